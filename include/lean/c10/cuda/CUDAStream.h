@@ -1,0 +1,1 @@
+#include <torchwick_lean/cuda.h>

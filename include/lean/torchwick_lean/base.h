@@ -1,0 +1,139 @@
+// What every lean header needs: the standard headers, the runtime's table and a few macros.
+//
+// The build generates the torchwick_named/ headers for each source file from the names in it, so
+// that a file pays only for the standard headers and operators that it uses. The headers stay
+// valid C++17, because a user's -std wins.
+#pragma once
+
+#include <torchwick/abi.h>
+#include <torchwick_named/features.h>
+
+// Always present because they change overload resolution: without them abs(-1.5) is 1.
+#include <math.h>
+#include <stdlib.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <initializer_list>
+#include <limits>
+#include <optional>
+#include <type_traits>
+#include <typeinfo>
+#include <utility>
+
+#if defined(TORCHWICK_USES_MIN_MAX) && defined(__GLIBCXX__)
+#include <bits/stl_algobase.h>
+#elif defined(TORCHWICK_USES_MIN_MAX)
+#include <algorithm>
+#endif
+#include <torchwick_named/headers.h>
+
+#ifdef __CUDACC__
+#define C10_HOST_DEVICE __host__ __device__
+#define C10_DEVICE __device__
+#define C10_HOST __host__
+#else
+#define C10_HOST_DEVICE
+#define C10_DEVICE
+#define C10_HOST
+#endif
+
+#define C10_LIKELY(expression) (__builtin_expect(static_cast<bool>(expression), 1))
+#define C10_UNLIKELY(expression) (__builtin_expect(static_cast<bool>(expression), 0))
+#define C10_STRINGIZE_IMPL(x) #x
+#define C10_STRINGIZE(x) C10_STRINGIZE_IMPL(x)
+#define C10_CONCATENATE_IMPL(a, b) a##b
+#define C10_CONCATENATE(a, b) C10_CONCATENATE_IMPL(a, b)
+
+// JIT builds are not optimised by default, and a call costs as much as these functions' bodies.
+#define TORCHWICK_INLINE __attribute__((always_inline)) inline
+
+// Defined by the glue file that is linked into every lean binary.
+#pragma GCC visibility push(hidden)
+extern "C" {
+extern const tw_table* torchwick_table;
+extern const tw_binary torchwick_binary;
+const tw_table* torchwick_connect(int keep_error);
+}
+#pragma GCC visibility pop
+
+// Real libtorch is in the same process. The inline namespace keeps these names apart from its
+// names, and the link step hides every symbol that mentions it.
+namespace c10 {
+inline namespace torchwick_v1 {
+using std::make_optional;
+using std::nullopt;
+using std::nullopt_t;
+using std::optional;
+}  // namespace torchwick_v1
+}  // namespace c10
+
+namespace at {
+using namespace c10;
+}
+namespace caffe2 {
+using namespace c10;
+}
+namespace torch {
+using namespace at;
+}
+
+namespace torchwick::lean {
+
+struct NoRuntime : std::exception {
+  const char* what() const noexcept override {
+    return "this extension needs torchwick's runtime, in a Python process (pip install torchwick)";
+  }
+};
+
+inline const tw_table* connect() {
+  const tw_table* table = torchwick_connect(0);
+  if (table == nullptr) {
+    throw NoRuntime();
+  }
+  return table;
+}
+
+TORCHWICK_INLINE const tw_table* runtime() {
+  const tw_table* table = __atomic_load_n(&torchwick_table, __ATOMIC_ACQUIRE);
+  return table != nullptr ? table : connect();
+}
+
+TORCHWICK_INLINE tw_value make_value(int64_t tag, int64_t number = 0, int64_t size = 0) {
+  return {tag, {number}, {size}};
+}
+
+TORCHWICK_INLINE tw_value make_span(int64_t tag, const void* data, int64_t size) {
+  tw_value value = {tag, {0}, {size}};
+  value.p = data;
+  return value;
+}
+
+template <class T>
+tw_value make_number(T number) {
+  tw_value value = {TW_INT, {0}, {0}};
+  if constexpr (std::is_floating_point_v<T>) {
+    static_assert(sizeof(T) <= sizeof(double), "long double needs torch's own headers");
+    value.tag = TW_DOUBLE;
+    value.d = number;
+  } else {
+    value.i = static_cast<int64_t>(number);
+    if (std::is_same_v<T, bool>) {
+      value.tag = TW_BOOL;
+    } else if (std::is_unsigned_v<T> && value.i < 0) {
+      value.tag = TW_UINT;
+    }
+  }
+  return value;
+}
+
+// Takes the place of std::string_view in signatures, which would cost every build a header.
+struct Text {
+  Text(const char* text) : value(make_span(TW_STRING, text, -1)) {}
+  template <class S, class = std::enable_if_t<std::is_same_v<typename S::traits_type::char_type, char>>>
+  Text(const S& text) : value(make_span(TW_STRING, text.data(), static_cast<int64_t>(text.size()))) {}
+  tw_value value;
+};
+
+}  // namespace torchwick::lean

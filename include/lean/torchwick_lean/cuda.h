@@ -1,0 +1,170 @@
+// torch's CUDA streams, device guards and error checks.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <torchwick_lean/aten.h>
+
+#ifdef TORCHWICK_USES_CUBLAS
+#include <cublas_v2.h>
+#endif
+
+namespace torchwick::lean {
+
+inline void check_cuda(cudaError_t status, tw_location where) {
+  if (status != cudaSuccess) {
+    static_cast<void>(cudaGetLastError());
+    rethrow(runtime()->cuda_error(status, cudaGetErrorString(status), &where));
+  }
+}
+
+// Makes `device` current and gives the index that was. An index of -1 changes nothing.
+inline int32_t exchange_device(c10::Device device) {
+  TORCH_CHECK(device.is_cuda(), "CUDAGuardImpl initialized with non-CUDA DeviceType: ", device.type());
+  int32_t previous = -1;
+  check(runtime()->cuda_exchange_device(device.index(), &previous));
+  return previous;
+}
+
+}  // namespace torchwick::lean
+
+#define C10_CUDA_CHECK(expression)                               \
+  do {                                                           \
+    ::torchwick::lean::check_cuda(expression, TORCHWICK_HERE);   \
+  } while (0)
+#define AT_CUDA_CHECK(expression) C10_CUDA_CHECK(expression)
+#define C10_CUDA_KERNEL_LAUNCH_CHECK() C10_CUDA_CHECK(cudaGetLastError())
+
+namespace c10::cuda {
+inline namespace torchwick_v1 {
+
+class CUDAStream {
+ public:
+  CUDAStream(tw_stream_kind kind, DeviceIndex device) {
+    torchwick::lean::check(torchwick::lean::runtime()->cuda_stream(kind, device, &stream_));
+  }
+
+  cudaStream_t stream() const { return static_cast<cudaStream_t>(stream_.handle); }
+  operator cudaStream_t() const { return stream(); }
+  int64_t id() const { return stream_.id; }
+  DeviceIndex device_index() const { return static_cast<DeviceIndex>(stream_.device); }
+  Device device() const { return {kCUDA, device_index()}; }
+  void synchronize() const;
+
+  bool operator==(const CUDAStream& other) const {
+    return stream_.id == other.stream_.id && stream_.device == other.stream_.device;
+  }
+  bool operator!=(const CUDAStream& other) const { return !(*this == other); }
+
+  const tw_stream& torchwick_stream() const { return stream_; }
+
+ private:
+  tw_stream stream_;
+};
+
+// torch prints a stream by name; the conversion above would print its address.
+void torchwick_printed(CUDAStream) = delete;
+#ifdef TORCHWICK_USES_STREAMS
+void operator<<(std::ostream&, const CUDAStream&) = delete;
+#endif
+
+inline CUDAStream getCurrentCUDAStream(DeviceIndex device = -1) { return {TW_STREAM_CURRENT, device}; }
+inline CUDAStream getDefaultCUDAStream(DeviceIndex device = -1) { return {TW_STREAM_DEFAULT, device}; }
+inline CUDAStream getStreamFromPool(bool high_priority = false, DeviceIndex device = -1) {
+  return {high_priority ? TW_STREAM_POOL_HIGH_PRIORITY : TW_STREAM_POOL, device};
+}
+CUDAStream getStreamFromPool(int priority, DeviceIndex device = -1) = delete;
+inline void setCurrentCUDAStream(CUDAStream stream) {
+  torchwick::lean::check(torchwick::lean::runtime()->cuda_set_stream(&stream.torchwick_stream()));
+}
+inline DeviceIndex current_device() {
+  return static_cast<DeviceIndex>(torchwick::lean::exchange_device(kCUDA));
+}
+
+class CUDAGuard {
+ public:
+  explicit CUDAGuard(Device device) : original_(torchwick::lean::exchange_device(device)) {}
+  explicit CUDAGuard(DeviceIndex index) : CUDAGuard(Device(kCUDA, index)) {}
+  CUDAGuard(const CUDAGuard&) = delete;
+  CUDAGuard& operator=(const CUDAGuard&) = delete;
+  ~CUDAGuard() { torchwick_table->cuda_restore_device(original_); }
+
+  void set_device(Device device) { torchwick::lean::exchange_device(device); }
+  void set_index(DeviceIndex index) { set_device(Device(kCUDA, index)); }
+  Device original_device() const { return {kCUDA, static_cast<DeviceIndex>(original_)}; }
+
+ private:
+  int32_t original_;
+};
+
+class OptionalCUDAGuard {
+ public:
+  explicit OptionalCUDAGuard() = default;
+  explicit OptionalCUDAGuard(std::optional<Device> device) {
+    if (device) {
+      set_device(*device);
+    }
+  }
+  explicit OptionalCUDAGuard(std::optional<DeviceIndex> index) {
+    if (index) {
+      set_index(*index);
+    }
+  }
+  OptionalCUDAGuard(const OptionalCUDAGuard&) = delete;
+  OptionalCUDAGuard& operator=(const OptionalCUDAGuard&) = delete;
+  ~OptionalCUDAGuard() { reset(); }
+
+  void set_device(Device device) {
+    const int32_t previous = torchwick::lean::exchange_device(device);
+    original_ = original_ == -1 ? previous : original_;
+  }
+  void set_index(DeviceIndex index) { set_device(Device(kCUDA, index)); }
+  void reset() {
+    if (original_ != -1) {
+      torchwick_table->cuda_restore_device(std::exchange(original_, -1));
+    }
+  }
+
+ private:
+  int32_t original_ = -1;
+};
+
+class CUDAStreamGuard {
+ public:
+  explicit CUDAStreamGuard(CUDAStream stream)
+      : device_(stream.device()), original_(getCurrentCUDAStream(stream.device_index())) {
+    setCurrentCUDAStream(stream);
+  }
+  CUDAStreamGuard(const CUDAStreamGuard&) = delete;
+  CUDAStreamGuard& operator=(const CUDAStreamGuard&) = delete;
+  ~CUDAStreamGuard() {
+    if (tw_error error = torchwick_table->cuda_set_stream(&original_.torchwick_stream())) {
+      torchwick_table->error_release(error);
+    }
+  }
+
+ private:
+  CUDAGuard device_;
+  CUDAStream original_;
+};
+
+inline void CUDAStream::synchronize() const {
+  const CUDAGuard guard(device());
+  torchwick::lean::check(torchwick::lean::runtime()->cuda_synchronize_stream(&stream_));
+}
+
+}  // namespace torchwick_v1
+}  // namespace c10::cuda
+
+namespace at::cuda {
+using namespace c10::cuda;
+
+#ifdef TORCHWICK_USES_CUBLAS
+inline namespace torchwick_v1 {
+inline cublasHandle_t getCurrentCUDABlasHandle() {
+  void* handle = nullptr;
+  torchwick::lean::check(torchwick::lean::runtime()->cuda_blas_handle(&handle));
+  return static_cast<cublasHandle_t>(handle);
+}
+}  // namespace torchwick_v1
+#endif
+}  // namespace at::cuda

@@ -1,0 +1,79 @@
+// Where a tensor lives and how it is laid out: Device, Layout and MemoryFormat.
+#pragma once
+
+#include <torchwick_lean/error.h>
+
+namespace c10 {
+inline namespace torchwick_v1 {
+
+enum class DeviceType : int8_t { CPU = 0, CUDA = 1, HIP = 6, Meta = 9, XPU = 12, MPS = 13 };
+constexpr DeviceType kCPU = DeviceType::CPU;
+constexpr DeviceType kCUDA = DeviceType::CUDA;
+constexpr DeviceType kHIP = DeviceType::HIP;
+constexpr DeviceType kMeta = DeviceType::Meta;
+constexpr DeviceType kXPU = DeviceType::XPU;
+constexpr DeviceType kMPS = DeviceType::MPS;
+
+using DeviceIndex = int8_t;
+
+struct Device {
+  using Type = DeviceType;
+
+  Device(DeviceType type, DeviceIndex index = -1) : type_(type), index_(index) {}
+#ifdef TORCHWICK_USES_STRING
+  Device(const std::string& name) : Device(parse(name)) {}
+#else
+  Device(torchwick::lean::Text name) : Device(parse(name)) {}
+#endif
+
+  DeviceType type() const { return type_; }
+  DeviceIndex index() const { return index_; }
+  bool has_index() const { return index_ != -1; }
+  void set_index(DeviceIndex index) { index_ = index; }
+  bool is_cpu() const { return type_ == kCPU; }
+  bool is_cuda() const { return type_ == kCUDA; }
+  bool is_meta() const { return type_ == kMeta; }
+
+  bool operator==(const Device& other) const {
+    return type_ == other.type_ && index_ == other.index_;
+  }
+  bool operator!=(const Device& other) const { return !(*this == other); }
+
+ private:
+  static Device parse(torchwick::lean::Text name) {
+    tw_value device;
+    torchwick::lean::check(torchwick::lean::runtime()->parse_device(&name.value, &device));
+    return {static_cast<DeviceType>(device.i), static_cast<DeviceIndex>(device.size)};
+  }
+
+  DeviceType type_;
+  DeviceIndex index_;
+};
+
+enum class Layout : int8_t { Strided = 0, Sparse = 1, SparseCsr = 2, Mkldnn = 3 };
+constexpr Layout kStrided = Layout::Strided;
+constexpr Layout kSparse = Layout::Sparse;
+constexpr Layout kSparseCsr = Layout::SparseCsr;
+constexpr Layout kMkldnn = Layout::Mkldnn;
+
+enum class MemoryFormat : int8_t { Contiguous = 0, Preserve = 1, ChannelsLast = 2, ChannelsLast3d = 3 };
+
+inline tw_value torchwick_printed(DeviceType type) {
+  return torchwick::lean::make_value(TW_DEVICE, static_cast<int64_t>(type), -1);
+}
+inline tw_value torchwick_printed(Device device) {
+  return torchwick::lean::make_value(TW_DEVICE, static_cast<int64_t>(device.type()), device.index());
+}
+inline tw_value torchwick_printed(Layout layout) {
+  return torchwick::lean::make_value(TW_LAYOUT, static_cast<int64_t>(layout));
+}
+inline tw_value torchwick_printed(MemoryFormat format) {
+  return torchwick::lean::make_value(TW_MEMORY_FORMAT, static_cast<int64_t>(format));
+}
+TORCHWICK_PRINTABLE(DeviceType)
+TORCHWICK_PRINTABLE(Device)
+TORCHWICK_PRINTABLE(Layout)
+TORCHWICK_PRINTABLE(MemoryFormat)
+
+}  // namespace torchwick_v1
+}  // namespace c10

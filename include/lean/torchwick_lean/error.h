@@ -1,0 +1,232 @@
+// Exceptions, the TORCH_CHECK family and the messages that they build.
+#pragma once
+
+#include <torchwick_lean/base.h>
+
+namespace torchwick::lean {
+
+// Carries the runtime's error, and so torch's own exception, through the user's frames.
+class Failure : public std::exception {
+ public:
+  explicit Failure(tw_error error) : error_(error) {}
+  Failure(const Failure& other) noexcept : std::exception(other), error_(other.share()) {}
+  Failure& operator=(const Failure&) = delete;
+  ~Failure() override { torchwick_table->error_release(error_); }
+
+  const char* what() const noexcept override { return torchwick_table->error_what(error_); }
+  tw_error share() const noexcept {
+    torchwick_table->error_retain(error_);
+    return error_;
+  }
+
+ private:
+  tw_error error_;
+};
+
+}  // namespace torchwick::lean
+
+namespace c10 {
+inline namespace torchwick_v1 {
+struct Error : torchwick::lean::Failure {
+  using Failure::Failure;
+};
+struct IndexError : Error {
+  using Error::Error;
+};
+struct ValueError : Error {
+  using Error::Error;
+};
+struct TypeError : Error {
+  using Error::Error;
+};
+struct NotImplementedError : Error {
+  using Error::Error;
+};
+}  // namespace torchwick_v1
+}  // namespace c10
+
+namespace torchwick::lean {
+
+[[noreturn]] inline void rethrow(tw_error error) {
+  switch (torchwick_table->error_kind(error)) {
+    case TW_INDEX_ERROR:
+      throw c10::IndexError(error);
+    case TW_VALUE_ERROR:
+      throw c10::ValueError(error);
+    case TW_TYPE_ERROR:
+      throw c10::TypeError(error);
+    case TW_NOT_IMPLEMENTED_ERROR:
+      throw c10::NotImplementedError(error);
+    case TW_FOREIGN_ERROR:
+      throw Failure(error);
+    default:
+      throw c10::Error(error);
+  }
+}
+
+TORCHWICK_INLINE void check(tw_error error) {
+  if (error != nullptr) {
+    rethrow(error);
+  }
+}
+
+// For use in a catch block, at the edge of the binary.
+inline tw_error current_error() noexcept {
+  try {
+    throw;
+  } catch (const Failure& failure) {
+    return failure.share();
+  } catch (const std::exception& exception) {
+    return torchwick_table->error_from_exception(exception.what(), &typeid(exception));
+  } catch (...) {
+    return torchwick_table->error_from_exception(nullptr, nullptr);
+  }
+}
+
+// One part of a message. torch's types take part by defining torchwick_printed().
+template <class T>
+tw_value printed(const T& part) {
+  if constexpr (std::is_integral_v<T> && sizeof(T) == 1 && !std::is_same_v<T, bool>) {
+    return make_value(TW_CHAR, part);
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return make_number(part);
+  } else if constexpr (std::is_enum_v<T> && std::is_convertible_v<T, int> && sizeof(T) > 1) {
+    return make_number(+part);
+  } else if constexpr (std::is_convertible_v<const T&, Text>) {
+    return Text(part).value;
+  } else if constexpr (std::is_pointer_v<T>) {
+    static_assert(!std::is_convertible_v<T, const unsigned char*> &&
+                      !std::is_convertible_v<T, const signed char*>,
+                  "printing bytes as text needs torch's own headers");
+    return make_span(TW_POINTER, part, 0);
+  } else {
+    return torchwick_printed(part);
+  }
+}
+
+#ifdef TORCHWICK_USES_STRING
+inline std::string to_text(const tw_value* parts, size_t count) {
+  std::string text;
+  const tw_text_sink assign = [](void* target, const char* data, size_t size) {
+    static_cast<std::string*>(target)->assign(data, size);
+  };
+  check(runtime()->format(parts, count, assign, &text));
+  return text;
+}
+#endif
+
+// Source that names streams may print its own types or use manipulators, so it gets a real stream.
+// Other source has its messages put together by the runtime, which saves it <sstream>.
+#ifdef TORCHWICK_USES_STREAMS
+#define TORCHWICK_PRINTABLE(Type)                                      \
+  inline std::ostream& operator<<(std::ostream& stream, Type object) { \
+    const tw_value part = torchwick_printed(object);                   \
+    return stream << ::torchwick::lean::to_text(&part, 1);             \
+  }
+
+template <class... Parts>
+struct Message {
+  static constexpr size_t count = 1;
+  explicit Message(const Parts&... items) {
+    std::ostringstream stream;
+    ((stream << items), ...);
+    text = stream.str();
+    parts[0] = Text(text).value;
+  }
+  std::string text;
+  tw_value parts[1];
+};
+// The two kinds of Message may meet in one binary, so what uses them needs two names.
+#define TORCHWICK_MESSAGES streamed_messages
+#else
+#define TORCHWICK_PRINTABLE(Type)
+#define TORCHWICK_MESSAGES plain_messages
+#endif
+
+inline namespace TORCHWICK_MESSAGES {
+
+#ifndef TORCHWICK_USES_STREAMS
+template <class... Parts>
+struct Message {
+  static constexpr size_t count = sizeof...(Parts);
+  explicit Message(const Parts&... items) : parts{printed(items)...} {}
+  tw_value parts[count + 1];
+};
+#endif
+
+template <class... Parts>
+[[noreturn]] void fail(int32_t kind, tw_location where, const Parts&... parts) {
+  const Message<Parts...> message(parts...);
+  rethrow(runtime()->error_new(kind, &where, message.parts, message.count));
+}
+
+template <class... Parts>
+[[noreturn]] void fail_check(int32_t kind, tw_location where, const char* default_message,
+                             const Parts&... parts) {
+  if constexpr (sizeof...(Parts) == 0) {
+    fail(kind, where, default_message);
+  } else {
+    fail(kind, where, parts...);
+  }
+}
+
+template <class... Parts>
+void warn(tw_location where, const Parts&... parts) {
+  const Message<Parts...> message(parts...);
+  check(runtime()->warn(&where, message.parts, message.count));
+}
+
+}  // namespace TORCHWICK_MESSAGES
+}  // namespace torchwick::lean
+
+#define TORCHWICK_HERE (tw_location{__func__, __FILE__, static_cast<uint32_t>(__LINE__)})
+
+// A bare `if`, because source written for torch may leave out the semicolon after a check.
+#define TORCHWICK_CHECK(kind, condition, ...)                                                 \
+  if (C10_UNLIKELY(!(condition))) {                                                           \
+    ::torchwick::lean::fail_check(                                                            \
+        kind, TORCHWICK_HERE,                                                                 \
+        "Expected " #condition " to be true, but got false.  (Could this error message be "   \
+        "improved?  If so, please report an enhancement request to PyTorch.)",                \
+        ##__VA_ARGS__);                                                                       \
+  }
+
+#define TORCH_CHECK(condition, ...) TORCHWICK_CHECK(TW_ERROR, condition, ##__VA_ARGS__)
+#define TORCH_CHECK_INDEX(condition, ...) TORCHWICK_CHECK(TW_INDEX_ERROR, condition, ##__VA_ARGS__)
+#define TORCH_CHECK_VALUE(condition, ...) TORCHWICK_CHECK(TW_VALUE_ERROR, condition, ##__VA_ARGS__)
+#define TORCH_CHECK_TYPE(condition, ...) TORCHWICK_CHECK(TW_TYPE_ERROR, condition, ##__VA_ARGS__)
+#define TORCH_CHECK_NOT_IMPLEMENTED(condition, ...) \
+  TORCHWICK_CHECK(TW_NOT_IMPLEMENTED_ERROR, condition, ##__VA_ARGS__)
+
+#define TORCH_INTERNAL_ASSERT(condition, ...)                                                \
+  if (C10_UNLIKELY(!(condition))) {                                                          \
+    ::torchwick::lean::fail(TW_ERROR, TORCHWICK_HERE,                                        \
+                            #condition " INTERNAL ASSERT FAILED at " C10_STRINGIZE(__FILE__) \
+                            ":" C10_STRINGIZE(__LINE__) ", please report a bug to PyTorch. ", \
+                            ##__VA_ARGS__);                                                  \
+  }
+
+#define AT_ASSERT(...)                 \
+  do {                                 \
+    TORCH_INTERNAL_ASSERT(__VA_ARGS__) \
+  } while (false)
+#define AT_ASSERTM(...) AT_ASSERT(__VA_ARGS__)
+#define AT_ERROR(...)                                               \
+  do {                                                              \
+    ::torchwick::lean::fail(TW_ERROR, TORCHWICK_HERE, __VA_ARGS__); \
+  } while (false)
+#define TORCH_WARN(...) ::torchwick::lean::warn(TORCHWICK_HERE, __VA_ARGS__);
+
+#ifdef TORCHWICK_USES_STRING
+namespace c10 {
+inline namespace torchwick_v1 {
+inline namespace TORCHWICK_MESSAGES {
+template <class... Parts>
+std::string str(const Parts&... parts) {
+  const torchwick::lean::Message<Parts...> message(parts...);
+  return torchwick::lean::to_text(message.parts, message.count);
+}
+}  // namespace TORCHWICK_MESSAGES
+}  // namespace torchwick_v1
+}  // namespace c10
+#endif

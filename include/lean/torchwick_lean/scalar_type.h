@@ -1,0 +1,162 @@
+// Element types: ScalarType, its constants, the C++ types behind them, and caffe2::TypeMeta.
+#pragma once
+
+#include <torchwick_lean/error.h>
+
+// X(C++ type, name) for the dtypes whose elements lean source can hold.
+#define TORCHWICK_ELEMENT_TYPES(X) \
+  X(uint8_t, Byte)                 \
+  X(int8_t, Char)                  \
+  X(int16_t, Short)                \
+  X(int, Int)                      \
+  X(int64_t, Long)                 \
+  X(c10::Half, Half)               \
+  X(float, Float)                  \
+  X(double, Double)                \
+  X(bool, Bool)                    \
+  X(c10::BFloat16, BFloat16)       \
+  X(uint16_t, UInt16)              \
+  X(uint32_t, UInt32)              \
+  X(uint64_t, UInt64)
+
+// X(name, number) for the dtypes that lean source can name.
+#define TORCHWICK_DTYPES(X) \
+  X(Byte, 0)                \
+  X(Char, 1)                \
+  X(Short, 2)               \
+  X(Int, 3)                 \
+  X(Long, 4)                \
+  X(Half, 5)                \
+  X(Float, 6)               \
+  X(Double, 7)              \
+  X(ComplexHalf, 8)         \
+  X(ComplexFloat, 9)        \
+  X(ComplexDouble, 10)      \
+  X(Bool, 11)               \
+  X(QInt8, 12)              \
+  X(QUInt8, 13)             \
+  X(QInt32, 14)             \
+  X(BFloat16, 15)           \
+  X(Float8_e5m2, 23)        \
+  X(Float8_e4m3fn, 24)      \
+  X(Float8_e5m2fnuz, 25)    \
+  X(Float8_e4m3fnuz, 26)    \
+  X(UInt16, 27)             \
+  X(UInt32, 28)             \
+  X(UInt64, 29)
+
+namespace c10 {
+inline namespace torchwick_v1 {
+
+struct Half;
+struct BFloat16;
+
+#define TORCHWICK_ENUMERATOR(name, number) name = (number),
+enum class ScalarType : int8_t {
+  TORCHWICK_DTYPES(TORCHWICK_ENUMERATOR) Undefined = TW_DTYPE_UNDEFINED
+};
+#undef TORCHWICK_ENUMERATOR
+
+#define TORCHWICK_CONSTANT(name, number) constexpr ScalarType k##name = ScalarType::name;
+TORCHWICK_DTYPES(TORCHWICK_CONSTANT)
+#undef TORCHWICK_CONSTANT
+
+template <class T>
+struct CppTypeToScalarType;
+template <ScalarType>
+struct TorchwickElement;
+#define TORCHWICK_PAIR(Type, name)                       \
+  template <>                                            \
+  struct CppTypeToScalarType<Type> {                     \
+    static constexpr ScalarType value = ScalarType::name; \
+  };                                                     \
+  template <>                                            \
+  struct TorchwickElement<ScalarType::name> {            \
+    using type = Type;                                   \
+  };
+TORCHWICK_ELEMENT_TYPES(TORCHWICK_PAIR)
+#undef TORCHWICK_PAIR
+
+inline tw_value torchwick_printed(ScalarType type) {
+  return torchwick::lean::make_value(TW_DTYPE, static_cast<int64_t>(type));
+}
+TORCHWICK_PRINTABLE(ScalarType)
+
+inline size_t elementSize(ScalarType type) {
+  int64_t bytes = 0;
+  torchwick::lean::check(torchwick::lean::runtime()->dtype_size(static_cast<int32_t>(type), &bytes));
+  return static_cast<size_t>(bytes);
+}
+
+}  // namespace torchwick_v1
+}  // namespace c10
+
+namespace caffe2 {
+inline namespace torchwick_v1 {
+
+class TypeMeta {
+ public:
+  TypeMeta() = default;
+  static TypeMeta fromScalarType(ScalarType type) {
+    TypeMeta meta;
+    meta.type_ = type;
+    return meta;
+  }
+  template <class T>
+  static TypeMeta Make() {
+    return fromScalarType(CppTypeToScalarType<T>::value);
+  }
+
+  ScalarType toScalarType() const { return type_; }
+  size_t itemsize() const { return type_ == ScalarType::Undefined ? 0 : elementSize(type_); }
+  template <class T>
+  bool Match() const {
+    return type_ == CppTypeToScalarType<T>::value;
+  }
+
+  friend bool operator==(TypeMeta a, TypeMeta b) { return a.type_ == b.type_; }
+  friend bool operator!=(TypeMeta a, TypeMeta b) { return a.type_ != b.type_; }
+  friend bool operator==(TypeMeta a, ScalarType b) { return a.type_ == b; }
+  friend bool operator!=(TypeMeta a, ScalarType b) { return a.type_ != b; }
+  friend bool operator==(ScalarType a, TypeMeta b) { return a == b.type_; }
+  friend bool operator!=(ScalarType a, TypeMeta b) { return a != b.type_; }
+
+ private:
+  ScalarType type_ = ScalarType::Undefined;
+};
+
+inline tw_value torchwick_printed(TypeMeta meta) {
+  return torchwick::lean::make_value(TW_TYPE_META, static_cast<int64_t>(meta.toScalarType()));
+}
+TORCHWICK_PRINTABLE(TypeMeta)
+
+}  // namespace torchwick_v1
+}  // namespace caffe2
+
+namespace c10 {
+inline namespace torchwick_v1 {
+
+inline ScalarType typeMetaToScalarType(caffe2::TypeMeta meta) { return meta.toScalarType(); }
+inline caffe2::TypeMeta scalarTypeToTypeMeta(ScalarType type) {
+  return caffe2::TypeMeta::fromScalarType(type);
+}
+inline caffe2::TypeMeta get_default_dtype() {
+  return scalarTypeToTypeMeta(static_cast<ScalarType>(torchwick::lean::runtime()->default_dtype()));
+}
+
+}  // namespace torchwick_v1
+}  // namespace c10
+
+namespace torch {
+inline namespace torchwick_v1 {
+using Dtype = c10::ScalarType;
+constexpr Dtype kUInt8 = c10::kByte, kU8 = c10::kByte;
+constexpr Dtype kInt8 = c10::kChar, kI8 = c10::kChar;
+constexpr Dtype kInt16 = c10::kShort, kI16 = c10::kShort;
+constexpr Dtype kInt32 = c10::kInt, kI32 = c10::kInt;
+constexpr Dtype kInt64 = c10::kLong, kI64 = c10::kLong;
+constexpr Dtype kFloat16 = c10::kHalf, kF16 = c10::kHalf;
+constexpr Dtype kFloat32 = c10::kFloat, kF32 = c10::kFloat;
+constexpr Dtype kFloat64 = c10::kDouble, kF64 = c10::kDouble;
+}  // namespace torchwick_v1
+}  // namespace torch

@@ -1,0 +1,122 @@
+#include "runtime/cuda.h"
+
+#include "runtime/errors.h"
+#include "runtime/libtorch.h"
+
+namespace torchwick::runtime {
+namespace {
+
+// The layout of c10::cuda::CUDAStream.
+struct RawStream {
+  int8_t device_type;
+  int8_t device_index;
+  int64_t id;
+};
+constexpr int8_t kCuda = 1;
+
+bool torch_has_cuda() {
+  static const bool found = libtorch->library.find("_ZN3c104cuda14current_deviceEv") != nullptr;
+  return found;
+}
+
+// Looked up at first use, so that a binary with GPU code still loads beside a CPU-only torch. Where
+// a release added a last parameter, the older function ignores the extra argument.
+template <class Function>
+Function* cuda_function(const char* symbol, const char* older_symbol = nullptr) {
+  if (!torch_has_cuda()) {
+    throw_torch_error("this extension needs a GPU here, but torch " + libtorch->version +
+                      " was built without CUDA; install a CUDA build of torch");
+  }
+  void* older = older_symbol != nullptr ? libtorch->library.find(older_symbol) : nullptr;
+  return older != nullptr ? reinterpret_cast<Function*>(older) : libtorch->require<Function>(symbol);
+}
+
+int32_t exchange_device(int32_t device) {
+  static auto* const current = cuda_function<int8_t()>("_ZN3c104cuda14current_deviceEv");
+  static auto* const exchange = cuda_function<int8_t(int8_t)>("_ZN3c104cuda14ExchangeDeviceEa");
+  return device == -1 ? current() : exchange(static_cast<int8_t>(device));
+}
+
+// Runs in destructors, so like torch's guard it reports nothing.
+void restore_device(int32_t device) {
+  tw_error error = guarded([&] {
+    static auto* const restore = cuda_function<int(int8_t)>("_ZN3c104cuda14MaybeSetDeviceEa");
+    restore(static_cast<int8_t>(device));
+  });
+  if (error != nullptr) {
+    release_error(error);
+  }
+}
+
+tw_stream get_stream(int32_t kind, int8_t device) {
+  static auto* const current = cuda_function<RawStream(int8_t)>("_ZN3c104cuda20getCurrentCUDAStreamEa");
+  static auto* const standard = cuda_function<RawStream(int8_t)>("_ZN3c104cuda20getDefaultCUDAStreamEa");
+  static auto* const pooled = cuda_function<RawStream(bool, int8_t)>("_ZN3c104cuda17getStreamFromPoolEba");
+  static auto* const handle = cuda_function<void*(const RawStream*)>("_ZNK3c104cuda10CUDAStream6streamEv");
+  RawStream stream{};
+  if (kind == TW_STREAM_CURRENT) {
+    stream = current(device);
+  } else if (kind == TW_STREAM_DEFAULT) {
+    stream = standard(device);
+  } else {
+    stream = pooled(kind == TW_STREAM_POOL_HIGH_PRIORITY, device);
+  }
+  if (stream.device_type != kCuda || (device != -1 && stream.device_index != device)) {
+    throw_torch_error("torch " + libtorch->version + " has streams that this torchwick does not know");
+  }
+  return {stream.id, handle(&stream), stream.device_index};
+}
+
+RawStream raw_stream(const tw_stream& stream) { return {kCuda, static_cast<int8_t>(stream.device), stream.id}; }
+
+void synchronize(const tw_stream& stream) {
+  const RawStream raw = raw_stream(stream);
+  if (void* method = libtorch->library.find("_ZNK3c104cuda10CUDAStream11synchronizeEv")) {
+    reinterpret_cast<void (*)(const RawStream*)>(method)(&raw);
+  } else if (cuda_function<int32_t(void*, int32_t)>("torch_cuda_stream_synchronize")(stream.handle, stream.device) != 0) {
+    throw_torch_error("CUDA error while waiting for a stream");
+  }
+}
+
+void throw_cuda_error(int32_t status, const char* description, const tw_location& where) {
+  if (torch_has_cuda()) {
+    cuda_function<void(int32_t, const char*, const char*, uint32_t, bool, void*)>(
+        "_ZN3c104cuda29c10_cuda_check_implementationEiPKcS2_jbPNS0_19CUDAErrorLogCaptureE",
+        "_ZN3c104cuda29c10_cuda_check_implementationEiPKcS2_jb")(status, where.file, where.function,
+                                                                 where.line, true, nullptr);
+  }
+  throw_torch_error(std::string("CUDA error: ") + description);
+}
+
+}  // namespace
+
+void add_cuda_entries(tw_table& table) {
+  table.cuda_exchange_device = [](int32_t device, int32_t* previous) {
+    return guarded([&] { *previous = exchange_device(device); });
+  };
+  table.cuda_restore_device = restore_device;
+  table.cuda_stream = [](int32_t kind, int32_t device, tw_stream* out) {
+    return guarded([&] { *out = get_stream(kind, static_cast<int8_t>(device)); });
+  };
+  table.cuda_set_stream = [](const tw_stream* stream) {
+    return guarded([&] {
+      static auto* const set = cuda_function<void(RawStream)>("_ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE");
+      set(raw_stream(*stream));
+    });
+  };
+  table.cuda_synchronize_stream = [](const tw_stream* stream) {
+    return guarded([&] { synchronize(*stream); });
+  };
+  table.cuda_blas_handle = [](void** out) {
+    return guarded([&] {
+      static auto* const get = cuda_function<void*(bool)>("_ZN2at4cuda24getCurrentCUDABlasHandleEb",
+                                                          "_ZN2at4cuda24getCurrentCUDABlasHandleEv");
+      *out = get(true);
+    });
+  };
+  table.cuda_error = [](int32_t status, const char* description, const tw_location* where) {
+    return guarded([&] { throw_cuda_error(status, description, *where); });
+  };
+}
+
+}  // namespace torchwick::runtime

@@ -1,0 +1,91 @@
+// The Python module torchwick._runtime, through which lean binaries get the table.
+#include <string>
+
+#include "runtime/attach.h"
+#include "runtime/cuda.h"
+#include "runtime/errors.h"
+#include "runtime/lean_module.h"
+#include "runtime/operator_index.h"
+#include "runtime/operators.h"
+#include "runtime/python.h"
+#include "runtime/tensors.h"
+
+namespace torchwick::runtime {
+namespace {
+
+tw_table make_table() {
+  tw_table table = {};
+  table.version = TORCHWICK_TABLE_VERSION;
+  add_error_entries(table);
+  add_tensor_entries(table);
+  add_operator_entries(table);
+  add_cuda_entries(table);
+  add_module_entries(table);
+  return table;
+}
+
+// Runs `action` and turns its failure into an ImportError.
+template <class Action>
+bool succeeds(const Action& action) {
+  try {
+    action();
+    return true;
+  } catch (PythonError& error) {
+    error.restore();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_ImportError, error.what());
+  }
+  return false;
+}
+
+// load_library checks the record before it opens a binary; this covers every other way in.
+const tw_table* connect(const tw_binary* binary) {
+  static const tw_table table = make_table();
+  const bool connected = succeeds([&] {
+    const Reference loader = checked(PyImport_ImportModule("torchwick._loader"));
+    checked(PyObject_CallMethod(loader.get(), "check_record", "y", binary->record));
+    attach();
+  });
+  return connected ? &table : nullptr;
+}
+
+PyObject* self_check(PyObject* /*module*/, PyObject* /*unused*/) {
+  const bool passed = succeeds([] {
+    attach();
+    check_operator_layouts();
+  });
+  return passed ? Py_NewRef(Py_None) : nullptr;
+}
+
+PyObject* operator_arity(PyObject* /*module*/, PyObject* name) {
+  size_t arity = 0;
+  const bool found = succeeds([&] {
+    attach();
+    arity = find_entry_point(to_string(name)).parameters.size();
+  });
+  return found ? PyLong_FromSize_t(arity) : nullptr;
+}
+
+int fill(PyObject* module) {
+  const Reference capsule(PyCapsule_New(reinterpret_cast<void*>(connect), TORCHWICK_CONNECT_CAPSULE, nullptr));
+  return PyModule_AddObjectRef(module, "connect", capsule.get());
+}
+
+PyMethodDef methods[] = {
+    {"self_check", self_check, METH_NOARGS, "Raise ImportError unless this torch can run lean extensions."},
+    {"operator_arity", operator_arity, METH_O,
+     "Count an operator's arguments in this torch; raise ImportError if it cannot be called."},
+    {}};
+
+PyModuleDef_Slot slots[] = {{Py_mod_exec, reinterpret_cast<void*>(fill)},
+#ifdef Py_GIL_DISABLED
+                            {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
+                            {}};
+
+PyModuleDef definition = {PyModuleDef_HEAD_INIT, TORCHWICK_RUNTIME_MODULE, nullptr, 0, methods, slots, nullptr, nullptr, nullptr};
+
+}  // namespace
+}  // namespace torchwick::runtime
+
+PyMODINIT_FUNC PyInit__runtime() { return PyModuleDef_Init(&torchwick::runtime::definition); }

@@ -1,0 +1,49 @@
+// Errors as they travel through a lean binary, and the guard at each entry of the C table.
+#pragma once
+
+#include <torchwick/abi.h>
+
+#include <atomic>
+#include <exception>
+#include <string>
+#include <string_view>
+#include <typeinfo>
+
+struct tw_error_object {
+  std::atomic<int> references{1};
+  int32_t kind = TW_FOREIGN_ERROR;
+  // torch's own exception, when there is one. It gives what(), with torch's backtrace.
+  std::exception_ptr exception;
+  // Set when `exception` is absent or is a c10::Error standing in for a subclass.
+  bool has_message = false;
+  std::string message;
+  // The thrown type, or null if that was not a std::exception.
+  const std::type_info* type = nullptr;
+};
+
+namespace torchwick::runtime {
+
+// For use in a catch block.
+tw_error capture_exception() noexcept;
+
+template <class Action>
+tw_error guarded(const Action& action) noexcept {
+  try {
+    action();
+    return nullptr;
+  } catch (...) {
+    return capture_exception();
+  }
+}
+
+// Throws a real c10::Error, as TORCH_CHECK would.
+[[noreturn]] void throw_torch_error(const std::string& message);
+
+// Whether `type` is the class with this mangled name or derives from it. Names are compared
+// because the class may come from a library that the runtime was not compiled against.
+bool derives_from(const std::type_info& type, std::string_view mangled_name);
+
+void add_error_entries(tw_table& table);
+void release_error(tw_error error);
+
+}  // namespace torchwick::runtime

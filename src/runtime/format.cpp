@@ -1,0 +1,116 @@
+#include "runtime/format.h"
+
+#include <sstream>
+#include <stdexcept>
+
+#include "runtime/libtorch.h"
+
+namespace torchwick::runtime {
+namespace {
+
+constexpr std::string_view kDtypeNames[] = {
+    "Byte", "Char", "Short", "Int", "Long", "Half", "Float", "Double", "ComplexHalf", "ComplexFloat",
+    "ComplexDouble", "Bool", "QInt8", "QUInt8", "QInt32", "BFloat16", "QUInt4x2", "QUInt2x4",
+    "Bits1x8", "Bits2x4", "Bits4x2", "Bits8", "Bits16", "Float8_e5m2", "Float8_e4m3fn",
+    "Float8_e5m2fnuz", "Float8_e4m3fnuz", "UInt16", "UInt32", "UInt64", "UInt1", "UInt2", "UInt3",
+    "UInt4", "UInt5", "UInt6", "UInt7", "Int1", "Int2", "Int3", "Int4", "Int5", "Int6", "Int7",
+    "Float8_e8m0fnu", "Float4_e2m1fn_x2", "BComplex32", "Float8_e5m3fnu"};
+constexpr std::string_view kLayoutNames[] = {"Strided",   "Sparse",    "SparseCsr", "Mkldnn",
+                                             "SparseCsc", "SparseBsr", "SparseBsc", "Jagged"};
+constexpr std::string_view kFormatNames[] = {"Contiguous", "Preserve", "ChannelsLast", "ChannelsLast3d"};
+
+std::string_view name_in(std::span<const std::string_view> names, int64_t number,
+                         std::string_view unknown) {
+  return static_cast<uint64_t>(number) < names.size() ? names[static_cast<size_t>(number)] : unknown;
+}
+
+// A TypeMeta prints the name that torch's compiler gave the C++ type, so torch is asked for it.
+std::string_view element_type_name(int64_t dtype) {
+  struct Description {
+    size_t item_size;
+    void* functions[5];
+    uint64_t identifier;
+    std::string_view name;
+  };
+  static const auto* const descriptions =
+      libtorch->require<const Description*()>("_ZN6caffe28TypeMeta13typeMetaDatasEv")();
+  if (descriptions[6].item_size != sizeof(float) || descriptions[7].item_size != sizeof(double) ||
+      descriptions[6].name != "float") {
+    throw std::runtime_error("this torch describes its dtypes in a way that torchwick does not know");
+  }
+  return descriptions[dtype == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : dtype].name;
+}
+
+void print(std::ostream& out, const tw_value& value) {
+  switch (value.tag) {
+    case TW_BOOL:
+    case TW_INT:
+      out << value.i;
+      break;
+    case TW_UINT:
+      out << static_cast<uint64_t>(value.i);
+      break;
+    case TW_DOUBLE:
+      out << value.d;
+      break;
+    case TW_CHAR:
+      out << static_cast<char>(value.i);
+      break;
+    case TW_POINTER:
+      out << value.p;
+      break;
+    case TW_STRING:
+      out << text_of(value);
+      break;
+    case TW_INTS:
+      out << '[';
+      for (int64_t i = 0; i < value.size; ++i) {
+        out << (i == 0 ? "" : ", ") << static_cast<const int64_t*>(value.p)[i];
+      }
+      out << ']';
+      break;
+    case TW_DTYPE:
+      out << name_in(kDtypeNames, value.i, "UNKNOWN_SCALAR");
+      break;
+    case TW_TYPE_META:
+      out << element_type_name(value.i);
+      break;
+    case TW_DEVICE:
+      out << libtorch->device_type_name(static_cast<int8_t>(value.i), true);
+      if (value.size != -1) {
+        out << ':' << value.size;
+      }
+      break;
+    case TW_LAYOUT:
+      out << name_in(kLayoutNames, value.i, "Unknown layout");
+      break;
+    case TW_MEMORY_FORMAT:
+      out << name_in(kFormatNames, value.i, "Unknown memory format");
+      break;
+    default:
+      throw std::logic_error("a value with tag " + std::to_string(value.tag) + " cannot be printed");
+  }
+}
+
+}  // namespace
+
+std::string_view text_of(const tw_value& value) {
+  const auto* text = static_cast<const char*>(value.p);
+  if (value.size >= 0) {
+    return {text, static_cast<size_t>(value.size)};
+  }
+  if (text == nullptr) {
+    throw std::logic_error("a null pointer was passed as a string");
+  }
+  return text;
+}
+
+std::string format_parts(std::span<const tw_value> parts) {
+  std::ostringstream out;
+  for (const tw_value& part : parts) {
+    print(out, part);
+  }
+  return out.str();
+}
+
+}  // namespace torchwick::runtime

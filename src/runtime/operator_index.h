@@ -1,0 +1,47 @@
+// Finds an operator's entry point in libtorch and reads its signature.
+//
+// The parameter types come from the exported symbol itself, not from what the binary was built
+// against. A release that changes an int to a SymInt therefore still works, and one that changes
+// more gives an error instead of a wrong call.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace torchwick::runtime {
+
+enum class ParameterKind : uint8_t {
+  kTensor,
+  kTensorList,
+  kTensorListRef,  // c10::IListRef
+  kScalar,
+  kInt,
+  kSymInt,
+  kDouble,
+  kBool,
+  kDtype,
+  kLayout,
+  kMemoryFormat,
+  kDevice,
+  kString,
+  kInts,
+  kDoubles,
+  kGenerator
+};
+
+struct Parameter {
+  ParameterKind kind;
+  bool optional;
+};
+
+struct EntryPoint {
+  void* function;
+  std::vector<Parameter> parameters;
+};
+
+// `name` is "name.overload". The result lives as long as the process.
+const EntryPoint& find_entry_point(std::string_view name);
+
+}  // namespace torchwick::runtime

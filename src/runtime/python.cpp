@@ -1,0 +1,104 @@
+#include "runtime/python.h"
+
+#include "runtime/errors.h"
+#include "runtime/libtorch.h"
+
+namespace torchwick::runtime {
+namespace {
+
+PyObject* pybind_class(const std::type_info& type) {
+  const std::pair<const char*, PyObject*> classes[] = {
+      {"St9bad_alloc", PyExc_MemoryError},         {"St12domain_error", PyExc_ValueError},
+      {"St16invalid_argument", PyExc_ValueError},  {"St12length_error", PyExc_ValueError},
+      {"St12out_of_range", PyExc_IndexError},      {"St11range_error", PyExc_ValueError},
+      {"St14overflow_error", PyExc_OverflowError}};
+  for (const auto& [name, python_class] : classes) {
+    if (derives_from(type, name)) {
+      return python_class;
+    }
+  }
+  return nullptr;
+}
+
+PyObject* torch_class(int32_t kind) {
+  switch (kind) {
+    case TW_INDEX_ERROR:
+      return PyExc_IndexError;
+    case TW_VALUE_ERROR:
+      return PyExc_ValueError;
+    case TW_TYPE_ERROR:
+      return PyExc_TypeError;
+    case TW_NOT_IMPLEMENTED_ERROR:
+      return PyExc_NotImplementedError;
+    default:
+      return PyExc_RuntimeError;
+  }
+}
+
+void raise_exception(const std::exception_ptr& pointer, PyObject* plain_class) {
+  try {
+    std::rethrow_exception(pointer);
+  } catch (PythonError& error) {
+    error.restore();
+  } catch (const std::exception& exception) {
+    if (plain_class != nullptr || libtorch == nullptr) {
+      PyErr_SetString(plain_class != nullptr ? plain_class : PyExc_RuntimeError, exception.what());
+    } else {
+      libtorch->raise_in_python(pointer);
+    }
+  }
+}
+
+}  // namespace
+
+struct PythonError::State {
+  PyObject* type = nullptr;
+  PyObject* value = nullptr;
+  PyObject* traceback = nullptr;
+
+  ~State() {
+    Py_XDECREF(type);
+    Py_XDECREF(value);
+    Py_XDECREF(traceback);
+  }
+};
+
+PythonError::PythonError() : state_(std::make_shared<State>()) {
+  PyErr_Fetch(&state_->type, &state_->value, &state_->traceback);
+}
+
+void PythonError::restore() {
+  PyErr_Restore(std::exchange(state_->type, nullptr), std::exchange(state_->value, nullptr),
+                std::exchange(state_->traceback, nullptr));
+}
+
+Reference checked(PyObject* object) {
+  if (object == nullptr) {
+    throw PythonError();
+  }
+  return Reference(object);
+}
+
+std::string to_string(PyObject* text) {
+  Py_ssize_t size = 0;
+  const char* data = PyUnicode_AsUTF8AndSize(text, &size);
+  if (data == nullptr) {
+    throw PythonError();
+  }
+  return {data, static_cast<size_t>(size)};
+}
+
+void raise(tw_error error, bool torch_errors) {
+  const bool is_foreign = error->kind == TW_FOREIGN_ERROR;
+  PyObject* plain_class = is_foreign && !torch_errors && error->type != nullptr ? pybind_class(*error->type) : nullptr;
+  if (!error->has_message) {
+    raise_exception(error->exception, plain_class);
+  } else if (is_foreign && !torch_errors) {
+    PyErr_SetString(plain_class != nullptr ? plain_class : PyExc_RuntimeError, error->message.c_str());
+  } else {
+    PyErr_SetString(torch_class(error->kind), libtorch->python_message(error->message).c_str());
+  }
+  release_error(error);
+}
+
+}  // namespace torchwick::runtime
