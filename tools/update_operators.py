@@ -78,7 +78,9 @@ def installed_overloads() -> list[Overload]:
     overloads = []
     for function in parsed.native_functions:
         with native_function_manager(function):
-            overloads += [describe(function, variant.name == "method") for variant in function.variants]
+            overloads += [
+                describe(function, variant.name == "method") for variant in function.variants
+            ]
     return overloads
 
 
@@ -103,8 +105,14 @@ def call_column(overload: Overload) -> str:
         elif overload["options"] and name == "memory_format":
             codes.append("f" + positions[name])
         else:
-            is_list = name in positions and positions[name] != "s" and "List" in overload["parameters"][int(positions[name])][0]
-            codes.append(("m" if name in overload["mutated"] and not is_list else "a") + positions[name])
+            is_list = (
+                name in positions
+                and positions[name] != "s"
+                and "List" in overload["parameters"][int(positions[name])][0]
+            )
+            codes.append(
+                ("m" if name in overload["mutated"] and not is_list else "a") + positions[name]
+            )
     return " ".join(codes)
 
 
@@ -114,7 +122,8 @@ def row(overload: Overload, in_both: bool) -> str | None:
         return None  # lean source cannot make such an argument, so it cannot pick this overload
     letters = return_letters(overload["result"])
     mutates_optional = any(
-        name in overload["mutated"] and "optional" in kind for kind, name, _ in overload["parameters"]
+        name in overload["mutated"] and "optional" in kind
+        for kind, name, _ in overload["parameters"]
     )
     is_factory = overload["options"] or overload["name"].endswith("_like")
     place = "m" if overload["method"] else "F" if is_factory else "f"
@@ -141,7 +150,9 @@ def main() -> None:
         for python in sys.argv[1:]
     )
     everything = oldest | newest
-    omitted = OMITTED_NAMES | {overload["name"] for overload in everything.values() if overload["manual"]}
+    omitted = OMITTED_NAMES | {
+        overload["name"] for overload in everything.values() if overload["manual"]
+    }
     rows = {
         row(overload, oldest.get(key) == newest.get(key))
         for key, overload in everything.items()

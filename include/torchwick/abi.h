@@ -31,26 +31,26 @@ enum { TW_DTYPE_UNDEFINED = 127, TW_DTYPE_ANY = -1 };
 
 enum tw_tag {
   TW_NONE = 0,
-  TW_BOOL = 1,          // i
-  TW_INT = 2,           // i
-  TW_UINT = 3,          // i, read as unsigned
-  TW_DOUBLE = 4,        // d
-  TW_COMPLEX = 5,       // d, imaginary
-  TW_STRING = 6,        // p, size; a size of -1 means terminated by a zero
-  TW_TENSOR = 7,        // tensor; borrowed as an argument, owned as an operator's result
-  TW_TENSOR_SLOT = 8,   // p points at a tw_tensor, which the operator may replace
-  TW_INTS = 9,          // p points at `size` int64_t
-  TW_DOUBLES = 10,      // p points at `size` doubles
-  TW_TENSORS = 11,      // p points at `size` tw_tensor
-  TW_LIST = 12,         // p points at `size` tw_value; in a result, they follow one by one instead
-  TW_TUPLE = 13,        // as TW_LIST
-  TW_DTYPE = 14,        // i
-  TW_DEVICE = 15,       // i is the type, size the index
-  TW_LAYOUT = 16,       // i
-  TW_MEMORY_FORMAT = 17,// i
-  TW_TYPE_META = 18,    // i is a dtype, printed as its C++ type
-  TW_CHAR = 19,         // i
-  TW_POINTER = 20       // p
+  TW_BOOL = 1,         // i
+  TW_INT = 2,          // i
+  TW_UINT = 3,         // i, read as unsigned
+  TW_DOUBLE = 4,       // d
+  TW_COMPLEX = 5,      // d, imaginary
+  TW_STRING = 6,       // p, size; a size of -1 means terminated by a zero
+  TW_TENSOR = 7,       // tensor; borrowed as an argument, owned as an operator's result
+  TW_TENSOR_SLOT = 8,  // p points at a tw_tensor, which the operator may replace
+  TW_INTS = 9,         // p points at `size` int64_t
+  TW_DOUBLES = 10,     // p points at `size` doubles
+  TW_TENSORS = 11,     // p points at `size` tw_tensor
+  TW_LIST = 12,        // p points at `size` tw_value; in a result, they follow one by one instead
+  TW_TUPLE = 13,       // as TW_LIST
+  TW_DTYPE = 14,       // i
+  TW_DEVICE = 15,      // i is the type, size the index
+  TW_LAYOUT = 16,      // i
+  TW_MEMORY_FORMAT = 17,  // i
+  TW_TYPE_META = 18,      // i is a dtype, printed as its C++ type
+  TW_CHAR = 19,           // i
+  TW_POINTER = 20         // p
 };
 
 typedef struct tw_value {
@@ -181,7 +181,8 @@ typedef struct tw_table {
   // A message is its parts, each printed as torch's operator<< prints it.
   tw_error (*format)(const tw_value* parts, size_t count, tw_text_sink sink, void* context);
   tw_error (*warn)(const tw_location* where, const tw_value* parts, size_t count);
-  tw_error (*error_new)(int32_t kind, const tw_location* where, const tw_value* parts, size_t count);
+  tw_error (*error_new)(int32_t kind, const tw_location* where, const tw_value* parts,
+                        size_t count);
   // `type` is an Itanium ABI std::type_info. Both are null for what is not a std::exception.
   tw_error (*error_from_exception)(const char* what, const void* type);
   void (*error_retain)(tw_error error);

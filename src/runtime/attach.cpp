@@ -21,13 +21,16 @@ void check_tensor_layout(const Libtorch& torch) {
   constexpr int32_t kFloat = 6;
   RawTensor* tensor = nullptr;
   RawTensor* undefined = nullptr;
-  torch.require<int32_t(int64_t, const int64_t*, const int64_t*, int32_t, int32_t, int32_t, RawTensor**)>(
-      "aoti_torch_empty_strided")(1, &one, &one, kFloat, 0, -1, &tensor);
+  torch.require<int32_t(int64_t, const int64_t*, const int64_t*, int32_t, int32_t, int32_t,
+                        RawTensor**)>("aoti_torch_empty_strided")(1, &one, &one, kFloat, 0, -1,
+                                                                  &tensor);
   torch.require<int32_t(RawTensor**)>("aoti_torch_new_uninitialized_tensor")(&undefined);
   auto* const destroy = torch.require<int32_t(RawTensor*)>("aoti_torch_delete_tensor_object");
-  const std::unique_ptr<RawTensor, decltype(destroy)> owners[] = {{tensor, destroy}, {undefined, destroy}};
+  const std::unique_ptr<RawTensor, decltype(destroy)> owners[] = {{tensor, destroy},
+                                                                  {undefined, destroy}};
   if (tensor == nullptr || undefined == nullptr || undefined->impl != torch.undefined ||
-      tensor_impl_of(checked(static_cast<PyObject*>(torch.wrap_tensor(tensor))).get()) != tensor->impl) {
+      tensor_impl_of(checked(static_cast<PyObject*>(torch.wrap_tensor(tensor))).get()) !=
+          tensor->impl) {
     throw std::runtime_error("its tensors have a layout that this torchwick does not know");
   }
 }

@@ -22,11 +22,13 @@ bool type_is_one_of(PyObject* object, std::initializer_list<std::string_view> na
 
 bool read_number(const tw_type& type, PyObject* object, bool convert, tw_value& out) {
   if (type.tag == TW_DOUBLE) {
-    if (!convert && !PyFloat_Check(object) && !(libtorch->ints_match_floats_exactly && PyLong_Check(object))) {
+    if (!convert && !PyFloat_Check(object) &&
+        !(libtorch->ints_match_floats_exactly && PyLong_Check(object))) {
       return false;
     }
     out.d = PyFloat_AsDouble(object);
-  } else if (!PyLong_Check(object) && (PyFloat_Check(object) || (!convert && PyIndex_Check(object) == 0))) {
+  } else if (!PyLong_Check(object) &&
+             (PyFloat_Check(object) || (!convert && PyIndex_Check(object) == 0))) {
     return false;
   } else if (type.tag == TW_UINT) {
     out.i = static_cast<int64_t>(PyLong_AsUnsignedLong(object));
@@ -48,7 +50,8 @@ bool read_number(const tw_type& type, PyObject* object, bool convert, tw_value& 
     return true;
   }
   const int64_t range = int64_t{1} << (8 * type.bytes);
-  return type.tag == TW_UINT ? out.i >= 0 && out.i < range : out.i >= -range / 2 && out.i < range / 2;
+  return type.tag == TW_UINT ? out.i >= 0 && out.i < range
+                             : out.i >= -range / 2 && out.i < range / 2;
 }
 
 bool read_bool(PyObject* object, bool convert, tw_value& out) {
@@ -88,8 +91,9 @@ bool is_list_like(PyObject* object, bool convert) {
   if (PySequence_Check(object) != 0) {
     return !PyUnicode_Check(object) && !PyBytes_Check(object);
   }
-  return convert && (PyGen_Check(object) || PyAnySet_Check(object) ||
-                     type_is_one_of(object, {"dict_keys", "dict_values", "dict_items", "map", "zip"}));
+  return convert &&
+         (PyGen_Check(object) || PyAnySet_Check(object) ||
+          type_is_one_of(object, {"dict_keys", "dict_values", "dict_items", "map", "zip"}));
 }
 
 std::string joined_annotations(const tw_type& type, bool is_result) {
@@ -120,7 +124,8 @@ std::string plain_annotation(const tw_type& type, bool is_result) {
     case TW_INTS:
       return "Tuple[int, ...]";
     case TW_LIST:
-      return (is_result ? "list[" : "collections.abc.Sequence[") + joined_annotations(type, is_result) + "]";
+      return (is_result ? "list[" : "collections.abc.Sequence[") +
+             joined_annotations(type, is_result) + "]";
     case TW_TUPLE:
       return "tuple[" + (type.item_count == 0 ? "()" : joined_annotations(type, is_result)) + "]";
     default:
@@ -177,7 +182,8 @@ bool ArgumentReader::read_sequence(const tw_type& type, PyObject* object, tw_val
   }
   std::vector<tw_value>& values = lists_.emplace_front(static_cast<size_t>(size));
   for (Py_ssize_t i = 0; i < size; ++i) {
-    if (!read(*type.items[is_list ? 0 : i], PyTuple_GET_ITEM(items, i), values[static_cast<size_t>(i)])) {
+    if (!read(*type.items[is_list ? 0 : i], PyTuple_GET_ITEM(items, i),
+              values[static_cast<size_t>(i)])) {
       return false;
     }
   }
@@ -228,14 +234,16 @@ Reference to_python(const tw_value& value) {
       return checked(PyFloat_FromDouble(value.d));
     case TW_STRING: {
       const std::string_view text = text_of(value);
-      return checked(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), nullptr));
+      return checked(
+          PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), nullptr));
     }
     case TW_TENSOR: {
       const RawTensor raw = libtorch->raw(value.tensor);
       return checked(static_cast<PyObject*>(libtorch->wrap_tensor(&raw)));
     }
     default:
-      throw std::logic_error("a value with tag " + std::to_string(value.tag) + " has no Python form");
+      throw std::logic_error("a value with tag " + std::to_string(value.tag) +
+                             " has no Python form");
   }
 }
 
@@ -249,8 +257,9 @@ void tw_result_object::add(const tw_value& value) {
   using torchwick::runtime::checked;
   const bool is_container = value.tag == TW_LIST || value.tag == TW_TUPLE;
   torchwick::runtime::Reference object =
-      is_container ? checked(value.tag == TW_LIST ? PyList_New(value.size) : PyTuple_New(value.size))
-                   : torchwick::runtime::to_python(value);
+      is_container
+          ? checked(value.tag == TW_LIST ? PyList_New(value.size) : PyTuple_New(value.size))
+          : torchwick::runtime::to_python(value);
   PyObject* added = object.get();
   if (unfinished_.empty()) {
     root = std::move(object);

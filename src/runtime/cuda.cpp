@@ -28,7 +28,8 @@ Function* cuda_function(const char* symbol, const char* older_symbol = nullptr) 
                       " was built without CUDA; install a CUDA build of torch");
   }
   void* older = older_symbol != nullptr ? libtorch->library.find(older_symbol) : nullptr;
-  return older != nullptr ? reinterpret_cast<Function*>(older) : libtorch->require<Function>(symbol);
+  return older != nullptr ? reinterpret_cast<Function*>(older)
+                          : libtorch->require<Function>(symbol);
 }
 
 int32_t exchange_device(int32_t device) {
@@ -49,10 +50,14 @@ void restore_device(int32_t device) {
 }
 
 tw_stream get_stream(int32_t kind, int8_t device) {
-  static auto* const current = cuda_function<RawStream(int8_t)>("_ZN3c104cuda20getCurrentCUDAStreamEa");
-  static auto* const standard = cuda_function<RawStream(int8_t)>("_ZN3c104cuda20getDefaultCUDAStreamEa");
-  static auto* const pooled = cuda_function<RawStream(bool, int8_t)>("_ZN3c104cuda17getStreamFromPoolEba");
-  static auto* const handle = cuda_function<void*(const RawStream*)>("_ZNK3c104cuda10CUDAStream6streamEv");
+  static auto* const current =
+      cuda_function<RawStream(int8_t)>("_ZN3c104cuda20getCurrentCUDAStreamEa");
+  static auto* const standard =
+      cuda_function<RawStream(int8_t)>("_ZN3c104cuda20getDefaultCUDAStreamEa");
+  static auto* const pooled =
+      cuda_function<RawStream(bool, int8_t)>("_ZN3c104cuda17getStreamFromPoolEba");
+  static auto* const handle =
+      cuda_function<void*(const RawStream*)>("_ZNK3c104cuda10CUDAStream6streamEv");
   RawStream stream{};
   if (kind == TW_STREAM_CURRENT) {
     stream = current(device);
@@ -62,18 +67,22 @@ tw_stream get_stream(int32_t kind, int8_t device) {
     stream = pooled(kind == TW_STREAM_POOL_HIGH_PRIORITY, device);
   }
   if (stream.device_type != kCuda || (device != -1 && stream.device_index != device)) {
-    throw_torch_error("torch " + libtorch->version + " has streams that this torchwick does not know");
+    throw_torch_error("torch " + libtorch->version +
+                      " has streams that this torchwick does not know");
   }
   return {stream.id, handle(&stream), stream.device_index};
 }
 
-RawStream raw_stream(const tw_stream& stream) { return {kCuda, static_cast<int8_t>(stream.device), stream.id}; }
+RawStream raw_stream(const tw_stream& stream) {
+  return {kCuda, static_cast<int8_t>(stream.device), stream.id};
+}
 
 void synchronize(const tw_stream& stream) {
   const RawStream raw = raw_stream(stream);
   if (void* method = libtorch->library.find("_ZNK3c104cuda10CUDAStream11synchronizeEv")) {
     reinterpret_cast<void (*)(const RawStream*)>(method)(&raw);
-  } else if (cuda_function<int32_t(void*, int32_t)>("torch_cuda_stream_synchronize")(stream.handle, stream.device) != 0) {
+  } else if (cuda_function<int32_t(void*, int32_t)>("torch_cuda_stream_synchronize")(
+                 stream.handle, stream.device) != 0) {
     throw_torch_error("CUDA error while waiting for a stream");
   }
 }
@@ -100,7 +109,8 @@ void add_cuda_entries(tw_table& table) {
   };
   table.cuda_set_stream = [](const tw_stream* stream) {
     return guarded([&] {
-      static auto* const set = cuda_function<void(RawStream)>("_ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE");
+      static auto* const set =
+          cuda_function<void(RawStream)>("_ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE");
       set(raw_stream(*stream));
     });
   };
@@ -109,8 +119,8 @@ void add_cuda_entries(tw_table& table) {
   };
   table.cuda_blas_handle = [](void** out) {
     return guarded([&] {
-      static auto* const get = cuda_function<void*(bool)>("_ZN2at4cuda24getCurrentCUDABlasHandleEb",
-                                                          "_ZN2at4cuda24getCurrentCUDABlasHandleEv");
+      static auto* const get = cuda_function<void*(bool)>(
+          "_ZN2at4cuda24getCurrentCUDABlasHandleEb", "_ZN2at4cuda24getCurrentCUDABlasHandleEv");
       *out = get(true);
     });
   };

@@ -67,12 +67,16 @@ PyObject* operator_arity(PyObject* /*module*/, PyObject* name) {
 }
 
 int fill(PyObject* module) {
-  const Reference capsule(PyCapsule_New(reinterpret_cast<void*>(connect), TORCHWICK_CONNECT_CAPSULE, nullptr));
-  return PyModule_AddObjectRef(module, "connect", capsule.get());
+  const Reference capsule(
+      PyCapsule_New(reinterpret_cast<void*>(connect), TORCHWICK_CONNECT_CAPSULE, nullptr));
+  return PyModule_AddObjectRef(module, "connect", capsule.get()) != 0
+             ? -1
+             : PyModule_AddIntConstant(module, "TABLE_VERSION", TORCHWICK_TABLE_VERSION);
 }
 
 PyMethodDef methods[] = {
-    {"self_check", self_check, METH_NOARGS, "Raise ImportError unless this torch can run lean extensions."},
+    {"self_check", self_check, METH_NOARGS,
+     "Raise ImportError unless this torch can run lean extensions."},
     {"operator_arity", operator_arity, METH_O,
      "Count an operator's arguments in this torch; raise ImportError if it cannot be called."},
     {}};
@@ -83,7 +87,15 @@ PyModuleDef_Slot slots[] = {{Py_mod_exec, reinterpret_cast<void*>(fill)},
 #endif
                             {}};
 
-PyModuleDef definition = {PyModuleDef_HEAD_INIT, TORCHWICK_RUNTIME_MODULE, nullptr, 0, methods, slots, nullptr, nullptr, nullptr};
+PyModuleDef definition = {PyModuleDef_HEAD_INIT,
+                          TORCHWICK_RUNTIME_MODULE,
+                          nullptr,
+                          0,
+                          methods,
+                          slots,
+                          nullptr,
+                          nullptr,
+                          nullptr};
 
 }  // namespace
 }  // namespace torchwick::runtime

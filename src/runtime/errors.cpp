@@ -83,7 +83,8 @@ bool derives_from(const std::type_info& type, std::string_view mangled_name) {
   }
   if (const auto* multiple = dynamic_cast<const abi::__vmi_class_type_info*>(&type)) {
     return std::ranges::any_of(
-        std::span(static_cast<const abi::__base_class_type_info*>(multiple->__base_info), multiple->__base_count),
+        std::span(static_cast<const abi::__base_class_type_info*>(multiple->__base_info),
+                  multiple->__base_count),
         [&](const auto& base) { return derives_from(*base.__base_type, mangled_name); });
   }
   return false;
@@ -129,7 +130,8 @@ void add_error_entries(tw_table& table) {
   };
   table.warn = [](const tw_location* where, const tw_value* parts, size_t count) {
     return guarded([&] {
-      libtorch->warn(where->function, where->file, where->line, format_parts({parts, count}).c_str());
+      libtorch->warn(where->function, where->file, where->line,
+                     format_parts({parts, count}).c_str());
     });
   };
 }

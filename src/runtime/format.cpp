@@ -8,20 +8,63 @@
 namespace torchwick::runtime {
 namespace {
 
-constexpr std::string_view kDtypeNames[] = {
-    "Byte", "Char", "Short", "Int", "Long", "Half", "Float", "Double", "ComplexHalf", "ComplexFloat",
-    "ComplexDouble", "Bool", "QInt8", "QUInt8", "QInt32", "BFloat16", "QUInt4x2", "QUInt2x4",
-    "Bits1x8", "Bits2x4", "Bits4x2", "Bits8", "Bits16", "Float8_e5m2", "Float8_e4m3fn",
-    "Float8_e5m2fnuz", "Float8_e4m3fnuz", "UInt16", "UInt32", "UInt64", "UInt1", "UInt2", "UInt3",
-    "UInt4", "UInt5", "UInt6", "UInt7", "Int1", "Int2", "Int3", "Int4", "Int5", "Int6", "Int7",
-    "Float8_e8m0fnu", "Float4_e2m1fn_x2", "BComplex32", "Float8_e5m3fnu"};
+constexpr std::string_view kDtypeNames[] = {"Byte",
+                                            "Char",
+                                            "Short",
+                                            "Int",
+                                            "Long",
+                                            "Half",
+                                            "Float",
+                                            "Double",
+                                            "ComplexHalf",
+                                            "ComplexFloat",
+                                            "ComplexDouble",
+                                            "Bool",
+                                            "QInt8",
+                                            "QUInt8",
+                                            "QInt32",
+                                            "BFloat16",
+                                            "QUInt4x2",
+                                            "QUInt2x4",
+                                            "Bits1x8",
+                                            "Bits2x4",
+                                            "Bits4x2",
+                                            "Bits8",
+                                            "Bits16",
+                                            "Float8_e5m2",
+                                            "Float8_e4m3fn",
+                                            "Float8_e5m2fnuz",
+                                            "Float8_e4m3fnuz",
+                                            "UInt16",
+                                            "UInt32",
+                                            "UInt64",
+                                            "UInt1",
+                                            "UInt2",
+                                            "UInt3",
+                                            "UInt4",
+                                            "UInt5",
+                                            "UInt6",
+                                            "UInt7",
+                                            "Int1",
+                                            "Int2",
+                                            "Int3",
+                                            "Int4",
+                                            "Int5",
+                                            "Int6",
+                                            "Int7",
+                                            "Float8_e8m0fnu",
+                                            "Float4_e2m1fn_x2",
+                                            "BComplex32",
+                                            "Float8_e5m3fnu"};
 constexpr std::string_view kLayoutNames[] = {"Strided",   "Sparse",    "SparseCsr", "Mkldnn",
                                              "SparseCsc", "SparseBsr", "SparseBsc", "Jagged"};
-constexpr std::string_view kFormatNames[] = {"Contiguous", "Preserve", "ChannelsLast", "ChannelsLast3d"};
+constexpr std::string_view kFormatNames[] = {"Contiguous", "Preserve", "ChannelsLast",
+                                             "ChannelsLast3d"};
 
 std::string_view name_in(std::span<const std::string_view> names, int64_t number,
                          std::string_view unknown) {
-  return static_cast<uint64_t>(number) < names.size() ? names[static_cast<size_t>(number)] : unknown;
+  return static_cast<uint64_t>(number) < names.size() ? names[static_cast<size_t>(number)]
+                                                      : unknown;
 }
 
 // A TypeMeta prints the name that torch's compiler gave the C++ type, so torch is asked for it.
@@ -36,7 +79,8 @@ std::string_view element_type_name(int64_t dtype) {
       libtorch->require<const Description*()>("_ZN6caffe28TypeMeta13typeMetaDatasEv")();
   if (descriptions[6].item_size != sizeof(float) || descriptions[7].item_size != sizeof(double) ||
       descriptions[6].name != "float") {
-    throw std::runtime_error("this torch describes its dtypes in a way that torchwick does not know");
+    throw std::runtime_error(
+        "this torch describes its dtypes in a way that torchwick does not know");
   }
   return descriptions[dtype == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : dtype].name;
 }
@@ -88,7 +132,8 @@ void print(std::ostream& out, const tw_value& value) {
       out << name_in(kFormatNames, value.i, "Unknown memory format");
       break;
     default:
-      throw std::logic_error("a value with tag " + std::to_string(value.tag) + " cannot be printed");
+      throw std::logic_error("a value with tag " + std::to_string(value.tag) +
+                             " cannot be printed");
   }
 }
 

@@ -33,15 +33,21 @@ struct Call {
   PyObject* keywords;  // a tuple of names, or null; their values follow the positional ones
 
   Py_ssize_t keyword_count() const { return keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0; }
-  PyObject* keyword_value(Py_ssize_t i) const { return positional.data()[static_cast<Py_ssize_t>(positional.size()) + i]; }
+  PyObject* keyword_value(Py_ssize_t i) const {
+    return positional.data()[static_cast<Py_ssize_t>(positional.size()) + i];
+  }
 };
 
-Function* function_in(PyObject* capsule) { return static_cast<Function*>(PyCapsule_GetPointer(capsule, nullptr)); }
+Function* function_in(PyObject* capsule) {
+  return static_cast<Function*>(PyCapsule_GetPointer(capsule, nullptr));
+}
 
-bool read_arguments(const Overload& overload, const Call& call, ArgumentReader& reader, tw_value* values) {
+bool read_arguments(const Overload& overload, const Call& call, ArgumentReader& reader,
+                    tw_value* values) {
   const tw_type& types = *overload.definition.arguments;
   const auto count = static_cast<size_t>(types.item_count);
-  if (call.positional.size() > count || (overload.names.empty() && call.positional.size() < count)) {
+  if (call.positional.size() > count ||
+      (overload.names.empty() && call.positional.size() < count)) {
     return false;
   }
   Py_ssize_t unused_keywords = call.keyword_count();
@@ -79,7 +85,8 @@ PyObject* invoke(const Function& function, const Overload& overload, const tw_va
     }
   }
   // This issues the warnings, and throws if a filter makes one an error. The first error wins.
-  if (tw_error warning = torch_errors ? guarded([&] { libtorch->end_warnings(&warning_handler); }) : nullptr) {
+  if (tw_error warning =
+          torch_errors ? guarded([&] { libtorch->end_warnings(&warning_handler); }) : nullptr) {
     if (error == nullptr) {
       error = warning;
     } else {
@@ -106,7 +113,8 @@ std::string repr(PyObject* object) {
 
 void raise_mismatch(const Function& function, const Call& call) {
   std::string message =
-      function.name + "(): incompatible function arguments. The following argument types are supported:\n";
+      function.name +
+      "(): incompatible function arguments. The following argument types are supported:\n";
   for (size_t i = 0; i < function.overloads.size(); ++i) {
     message += "    " + std::to_string(i + 1) + ". " + function.overloads[i].signature + "\n";
   }
@@ -118,12 +126,14 @@ void raise_mismatch(const Function& function, const Call& call) {
     message += call.positional.empty() ? "kwargs: " : "; kwargs: ";
   }
   for (Py_ssize_t i = 0; i < call.keyword_count(); ++i) {
-    message += (i == 0 ? "" : ", ") + to_string(PyTuple_GET_ITEM(call.keywords, i)) + "=" + repr(call.keyword_value(i));
+    message += (i == 0 ? "" : ", ") + to_string(PyTuple_GET_ITEM(call.keywords, i)) + "=" +
+               repr(call.keyword_value(i));
   }
   PyErr_SetString(PyExc_TypeError, message.c_str());
 }
 
-PyObject* dispatch(PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+PyObject* dispatch(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                   PyObject* keywords) {
   const Function& function = *function_in(self);
   const Call call = {{arguments, static_cast<size_t>(count)}, keywords};
   try {
@@ -152,13 +162,15 @@ const auto kDispatch = reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(dis
 Overload make_overload(const tw_function& definition) {
   Overload overload = {definition, "(", definition.doc != nullptr ? definition.doc : "", {}, {}};
   for (int32_t i = 0; i < definition.arguments->item_count; ++i) {
-    const tw_parameter* parameter = definition.parameters != nullptr ? &definition.parameters[i] : nullptr;
+    const tw_parameter* parameter =
+        definition.parameters != nullptr ? &definition.parameters[i] : nullptr;
     overload.signature += i == 0 ? "" : ", ";
     overload.signature += parameter != nullptr ? parameter->name : "arg" + std::to_string(i);
     overload.signature += ": " + annotation(*definition.arguments->items[i], false);
     if (parameter != nullptr) {
       overload.names.push_back(checked(PyUnicode_InternFromString(parameter->name)));
-      overload.defaults.push_back(parameter->has_default != 0 ? to_python(parameter->default_value) : Reference());
+      overload.defaults.push_back(parameter->has_default != 0 ? to_python(parameter->default_value)
+                                                              : Reference());
       if (overload.defaults.back()) {
         overload.signature += " = " + repr(overload.defaults.back().get());
       }
@@ -182,7 +194,8 @@ std::string docstring(const Function& function) {
 
 Function& find_or_add(PyObject* module, const tw_binary& binary, const char* name) {
   PyObject* existing = PyDict_GetItemString(PyModule_GetDict(module), name);
-  if (existing != nullptr && PyCFunction_Check(existing) && PyCFunction_GET_FUNCTION(existing) == kDispatch) {
+  if (existing != nullptr && PyCFunction_Check(existing) &&
+      PyCFunction_GET_FUNCTION(existing) == kDispatch) {
     return *function_in(PyCFunction_GET_SELF(existing));
   }
   if (existing != nullptr && existing != Py_None && name[0] != '_') {
@@ -190,12 +203,13 @@ Function& find_or_add(PyObject* module, const tw_binary& binary, const char* nam
                              "\" with a function of the same name");
   }
   auto owner = std::make_unique<Function>(Function{name, "", {}, &binary, {}});
-  const Reference capsule =
-      checked(PyCapsule_New(owner.get(), nullptr, [](PyObject* self) { delete function_in(self); }));
+  const Reference capsule = checked(
+      PyCapsule_New(owner.get(), nullptr, [](PyObject* self) { delete function_in(self); }));
   Function& function = *owner.release();
   function.method = {function.name.c_str(), kDispatch, METH_FASTCALL | METH_KEYWORDS, nullptr};
   const Reference module_name = checked(PyModule_GetNameObject(module));
-  const Reference callable = checked(PyCFunction_NewEx(&function.method, capsule.get(), module_name.get()));
+  const Reference callable =
+      checked(PyCFunction_NewEx(&function.method, capsule.get(), module_name.get()));
   if (PyObject_SetAttrString(module, name, callable.get()) != 0) {
     throw PythonError();
   }

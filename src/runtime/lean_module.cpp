@@ -42,10 +42,10 @@ int fill(PyObject* module) {
 }
 
 void* python_module(const tw_module* source) {
-  auto* definition = new (std::nothrow) Definition{
-      {PyModuleDef_HEAD_INIT, source->name, nullptr, 0, nullptr, nullptr, nullptr, nullptr, nullptr},
-      {{{Py_mod_exec, reinterpret_cast<void*>(fill)}}},
-      source};
+  auto* definition = new (std::nothrow) Definition{{PyModuleDef_HEAD_INIT, source->name, nullptr, 0,
+                                                    nullptr, nullptr, nullptr, nullptr, nullptr},
+                                                   {{{Py_mod_exec, reinterpret_cast<void*>(fill)}}},
+                                                   source};
   if (definition == nullptr) {
     return PyErr_NoMemory();
   }

@@ -41,7 +41,9 @@ struct Libtorch {
   }
 
   RawTensor raw(tw_tensor tensor) const { return {tensor != nullptr ? tensor : undefined}; }
-  tw_tensor handle(void* impl) const { return impl != undefined ? static_cast<tw_tensor>(impl) : nullptr; }
+  tw_tensor handle(void* impl) const {
+    return impl != undefined ? static_cast<tw_tensor>(impl) : nullptr;
+  }
 
   LoadedLibrary library{"libtorch_python.so"};
   void* undefined = require<void>("_ZN3c1019UndefinedTensorImpl10_singletonE");
@@ -55,7 +57,8 @@ struct Libtorch {
   TORCHWICK_SYMBOL(get_stride, "aoti_torch_get_stride", Status(RawTensor*, int64_t, int64_t*));
   TORCHWICK_SYMBOL(get_sizes, "aoti_torch_get_sizes", Status(RawTensor*, int64_t**));
   TORCHWICK_SYMBOL(get_strides, "aoti_torch_get_strides", Status(RawTensor*, int64_t**));
-  TORCHWICK_SYMBOL(get_storage_offset, "aoti_torch_get_storage_offset", Status(RawTensor*, int64_t*));
+  TORCHWICK_SYMBOL(get_storage_offset, "aoti_torch_get_storage_offset",
+                   Status(RawTensor*, int64_t*));
   TORCHWICK_SYMBOL(get_dtype, "aoti_torch_get_dtype", Status(RawTensor*, int32_t*));
   TORCHWICK_SYMBOL(get_layout, "aoti_torch_get_layout", Status(RawTensor*, int32_t*));
   TORCHWICK_SYMBOL(get_device_type, "aoti_torch_get_device_type", Status(RawTensor*, int32_t*));
@@ -67,8 +70,10 @@ struct Libtorch {
   TORCHWICK_SYMBOL(warn, "aoti_torch_warn", void(const char*, const char*, uint32_t, const char*));
 
   TORCHWICK_SYMBOL(requires_grad, "_ZNK3c1010TensorImpl13requires_gradEv", bool(void*));
-  TORCHWICK_SYMBOL(set_requires_grad, "_ZN3c1010TensorImpl17set_requires_gradEb", void(void*, bool));
-  TORCHWICK_SYMBOL(throw_no_storage, "_ZNK3c1010TensorImpl27throw_data_ptr_access_errorEv", void(void*));
+  TORCHWICK_SYMBOL(set_requires_grad, "_ZN3c1010TensorImpl17set_requires_gradEb",
+                   void(void*, bool));
+  TORCHWICK_SYMBOL(throw_no_storage, "_ZNK3c1010TensorImpl27throw_data_ptr_access_errorEv",
+                   void(void*));
   TORCHWICK_SYMBOL(default_dtype, "_ZN3c1031get_default_dtype_as_scalartypeEv", int8_t());
   TORCHWICK_SYMBOL(device_type_name, "_ZN3c1014DeviceTypeNameB5cxx11ENS_10DeviceTypeEb",
                    std::string(int8_t, bool lower_case));
@@ -76,7 +81,8 @@ struct Libtorch {
                    "_ZN3c106DeviceC1ERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE",
                    void(int8_t*, const std::string&));
   TORCHWICK_SYMBOL(throw_error, "_ZN3c106detail14torchCheckFailEPKcS2_jS2_",
-                   void(const char* function, const char* file, uint32_t line, const char* message));
+                   void(const char* function, const char* file, uint32_t line,
+                        const char* message));
   TORCHWICK_SYMBOL(promote_symint, "_ZN3c106SymInt19promote_to_negativeEv", void(int64_t*));
   TORCHWICK_SYMBOL(begin_excluding, "_ZN3c104impl23ExcludeDispatchKeyGuardC1ENS_14DispatchKeySetE",
                    void(Returned*, uint64_t keys));
@@ -85,12 +91,14 @@ struct Libtorch {
   TORCHWICK_SYMBOL(wrap_tensor, "_Z16THPVariable_WrapRKN2at10TensorBaseE", void*(const RawTensor*));
   TORCHWICK_SYMBOL(begin_warnings, "_ZN5torch16PyWarningHandlerC1Ev", void(Returned*));
   TORCHWICK_SYMBOL(end_warnings, "_ZN5torch16PyWarningHandlerD1Ev", void(Returned*));
-  TORCHWICK_SYMBOL(raise_in_python,
-                   "_ZN5torch29translate_exception_to_pythonERKNSt15__exception_ptr13exception_ptrE",
-                   void(const std::exception_ptr&));
-  TORCHWICK_SYMBOL(python_message,
-                   "_ZN5torch15processErrorMsgENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE",
-                   std::string(std::string));
+  TORCHWICK_SYMBOL(
+      raise_in_python,
+      "_ZN5torch29translate_exception_to_pythonERKNSt15__exception_ptr13exception_ptrE",
+      void(const std::exception_ptr&));
+  TORCHWICK_SYMBOL(
+      python_message,
+      "_ZN5torch15processErrorMsgENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE",
+      std::string(std::string));
 #undef TORCHWICK_SYMBOL
 
   // These differ between releases and are learned from the running torch; see attach.cpp.

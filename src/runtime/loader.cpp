@@ -33,7 +33,8 @@ size_t count_symbols(const uint32_t* table) {
 
 }  // namespace
 
-LoadedLibrary::LoadedLibrary(const char* soname) : handle_(dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)) {
+LoadedLibrary::LoadedLibrary(const char* soname)
+    : handle_(dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)) {
   if (handle_ == nullptr) {
     throw std::runtime_error(std::string("importing torch did not load ") + soname);
   }
@@ -52,7 +53,8 @@ void LoadedLibrary::for_each_export(std::string_view prefix,
       if (entry->d_tag == tag) {
         // Some loaders relocate these entries and some do not.
         const ElfW(Addr) address = entry->d_un.d_ptr;
-        return reinterpret_cast<const void*>(address < map->l_addr ? address + map->l_addr : address);
+        return reinterpret_cast<const void*>(address < map->l_addr ? address + map->l_addr
+                                                                   : address);
       }
     }
     return nullptr;

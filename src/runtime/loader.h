@@ -15,7 +15,8 @@ class LoadedLibrary {
   // Null if there is no such symbol.
   void* find(const char* symbol) const;
   // Visits the library's own exports. The names stay valid for the life of the process.
-  void for_each_export(std::string_view prefix, const std::function<void(const char*)>& visit) const;
+  void for_each_export(std::string_view prefix,
+                       const std::function<void(const char*)>& visit) const;
 
  private:
   void* handle_;

@@ -63,16 +63,19 @@ Parameter parse_parameter(const std::string& type, std::string_view operator_nam
       {"c10::OptionalArrayRef<c10::SymInt>", {kInts, true}},
       {"std::optional<c10::ArrayRef<double>>", {kDoubles, true}},
       {"std::optional<at::Generator>", {kGenerator, true}}};
-  const auto* found = std::ranges::find(kTypes, type, &std::pair<std::string_view, Parameter>::first);
+  const auto* found =
+      std::ranges::find(kTypes, type, &std::pair<std::string_view, Parameter>::first);
   if (found == std::end(kTypes)) {
-    throw std::runtime_error("in torch " + libtorch->version + ", aten::" + std::string(operator_name) +
-                             " takes a " + type + ", which torchwick cannot pass; upgrade torchwick, " +
+    throw std::runtime_error("in torch " + libtorch->version +
+                             ", aten::" + std::string(operator_name) + " takes a " + type +
+                             ", which torchwick cannot pass; upgrade torchwick, " +
                              "or rebuild with headers=\"full\"");
   }
   return found->second;
 }
 
-std::vector<Parameter> parse_signature(const std::string& signature, std::string_view operator_name) {
+std::vector<Parameter> parse_signature(const std::string& signature,
+                                       std::string_view operator_name) {
   std::vector<Parameter> parameters;
   std::string type;
   int depth = 0;
@@ -106,9 +109,11 @@ const EntryPoint& find_entry_point(std::string_view name) {
   }
   const auto symbol = symbols.find(identifier);
   if (symbol == symbols.end()) {
-    throw std::runtime_error("torch " + libtorch->version + " has no operator aten::" + std::string(name));
+    throw std::runtime_error("torch " + libtorch->version +
+                             " has no operator aten::" + std::string(name));
   }
-  EntryPoint entry = {libtorch->require<void>(symbol->second), parse_signature(demangle(symbol->second), name)};
+  EntryPoint entry = {libtorch->require<void>(symbol->second),
+                      parse_signature(demangle(symbol->second), name)};
   return entry_points.emplace(identifier, std::move(entry)).first->second;
 }
 

@@ -41,10 +41,10 @@ struct RawDevice {
 constexpr int64_t kLargestBoxedSymInt = -(int64_t{1} << 62) - 1;
 
 constexpr std::pair<int64_t, RawScalar::Tag> kScalarTags[] = {{TW_DOUBLE, RawScalar::kDouble},
-                                                             {TW_INT, RawScalar::kInt},
-                                                             {TW_UINT, RawScalar::kUnsigned},
-                                                             {TW_COMPLEX, RawScalar::kComplex},
-                                                             {TW_BOOL, RawScalar::kBool}};
+                                                              {TW_INT, RawScalar::kInt},
+                                                              {TW_UINT, RawScalar::kUnsigned},
+                                                              {TW_COMPLEX, RawScalar::kComplex},
+                                                              {TW_BOOL, RawScalar::kBool}};
 
 // Turns values into torch's types, and keeps those alive until the call has returned.
 class Arguments {
@@ -81,12 +81,14 @@ class Arguments {
         return by_reference(symint(expect(value, TW_INT).i));
       case kDouble:
         expect(value, TW_DOUBLE);
-        return optional_ ? frame_.add_optional_double(value.d, present_) : frame_.add_double(value.d);
+        return optional_ ? frame_.add_optional_double(value.d, present_)
+                         : frame_.add_double(value.d);
       case kBool:
         return by_value(expect(value, TW_BOOL).i != 0);
       case kDtype:
         expect(value, TW_DTYPE);
-        return by_value(static_cast<int8_t>(value.i == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : value.i));
+        return by_value(static_cast<int8_t>(
+            value.i == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : value.i));
       case kLayout:
         return by_value(static_cast<int8_t>(expect(value, TW_LAYOUT).i));
       case kMemoryFormat:
@@ -175,7 +177,8 @@ class Arguments {
   }
 
   RawList integers(const tw_value& value) const {
-    const std::span list(static_cast<const int64_t*>(expect(value, TW_INTS).p), static_cast<size_t>(value.size));
+    const std::span list(static_cast<const int64_t*>(expect(value, TW_INTS).p),
+                         static_cast<size_t>(value.size));
     for (const int64_t number : list) {
       if (number <= kLargestBoxedSymInt) {
         throw_torch_error("IntArrayRef contains an int that cannot be represented as a SymInt: " +
@@ -213,12 +216,14 @@ tw_value read_scalar(const Returned& returned) {
       return {tag, {raw.value}, {raw.imaginary}};
     }
   }
-  throw_torch_error("a lean extension cannot hold a symbolic scalar; rebuild it with headers=\"full\"");
+  throw_torch_error(
+      "a lean extension cannot hold a symbolic scalar; rebuild it with headers=\"full\"");
 }
 
 // Takes over a std::vector<at::Tensor>'s memory, which free_list later returns.
 tw_value read_list(const Returned& returned) {
-  const std::span tensors(std::bit_cast<void**>(returned.words[0]), std::bit_cast<void**>(returned.words[1]));
+  const std::span tensors(std::bit_cast<void**>(returned.words[0]),
+                          std::bit_cast<void**>(returned.words[1]));
   for (void*& tensor : tensors) {
     tensor = libtorch->handle(tensor);
   }
@@ -231,7 +236,8 @@ void read_results(std::string_view returns, const Returned& returned, tw_value* 
   for (size_t i = 0; i < returns.size(); ++i) {
     switch (returns[i]) {
       case 'T':  // libstdc++ stores a tuple's members last first
-        results[i] = tensor_value(libtorch->handle(std::bit_cast<void*>(returned.words[returns.size() - 1 - i])));
+        results[i] = tensor_value(
+            libtorch->handle(std::bit_cast<void*>(returned.words[returns.size() - 1 - i])));
         break;
       case 'L':
         results[i] = read_list(returned);
@@ -257,7 +263,8 @@ tw_value register_result(char letter, uint64_t word) {
     case 'b':
       return {TW_BOOL, {byte}, {0}};
     case 'y':
-      return {TW_DTYPE, {byte == libtorch->undefined_dtype ? uint8_t{TW_DTYPE_UNDEFINED} : byte}, {0}};
+      return {
+          TW_DTYPE, {byte == libtorch->undefined_dtype ? uint8_t{TW_DTYPE_UNDEFINED} : byte}, {0}};
     case 'i':
       return {TW_INT, {static_cast<int64_t>(word)}, {0}};
     default:
@@ -270,10 +277,12 @@ void call(const EntryPoint& entry, const char* name, std::string_view returns,
   if (values.size() != entry.parameters.size()) {
     throw std::runtime_error("aten::" + std::string(name) + " takes " +
                              std::to_string(entry.parameters.size()) + " arguments in torch " +
-                             libtorch->version + ", but this extension passes " + std::to_string(values.size()));
+                             libtorch->version + ", but this extension passes " +
+                             std::to_string(values.size()));
   }
   const char first = returns.empty() ? 'R' : returns[0];
-  const bool in_memory = returns.size() > 1 || first == 'T' || first == 'L' || first == 'S' || first == 'B';
+  const bool in_memory =
+      returns.size() > 1 || first == 'T' || first == 'L' || first == 'S' || first == 'B';
   Arguments arguments(name, in_memory);
   for (size_t i = 0; i < values.size(); ++i) {
     arguments.add(entry.parameters[i], values[i]);
@@ -281,13 +290,15 @@ void call(const EntryPoint& entry, const char* name, std::string_view returns,
   if (in_memory) {
     read_results(returns, arguments.frame().call<Returned>(entry.function), results);
   } else if (first == 'd') {
-    results[0] = {TW_DOUBLE, {std::bit_cast<int64_t>(arguments.frame().call<double>(entry.function))}, {0}};
+    results[0] = {
+        TW_DOUBLE, {std::bit_cast<int64_t>(arguments.frame().call<double>(entry.function))}, {0}};
   } else {
     results[0] = register_result(first, arguments.frame().call<uint64_t>(entry.function));
   }
 }
 
-tw_value call_unchecked(const char* name, const char* returns, std::initializer_list<tw_value> values) {
+tw_value call_unchecked(const char* name, const char* returns,
+                        std::initializer_list<tw_value> values) {
   tw_value results[2] = {};
   call(find_entry_point(name), name, returns, values, results);
   return results[0];
@@ -300,7 +311,9 @@ constexpr tw_value kCpu = {TW_DEVICE, {0}, {-1}};
 bool layouts_hold() {
   constexpr tw_value kDoubleDtype = {TW_DTYPE, {7}, {0}};
   const auto make = [&](int64_t tag, int64_t bits) {
-    return call_unchecked("scalar_tensor", "T", {{tag, {bits}, {0}}, kDoubleDtype, kNone, kCpu, kNone}).tensor;
+    return call_unchecked("scalar_tensor", "T",
+                          {{tag, {bits}, {0}}, kDoubleDtype, kNone, kCpu, kNone})
+        .tensor;
   };
   const OwnedTensor low(make(TW_INT, -3));
   const OwnedTensor high(make(TW_DOUBLE, std::bit_cast<int64_t>(2.5)));
@@ -313,7 +326,9 @@ bool layouts_hold() {
   list.p = static_cast<const void*>(both);
   const OwnedTensor row(call_unchecked("stack", "T", {list, {TW_INT, {0}, {0}}}).tensor);
   const OwnedTensor last(
-      call_unchecked("select.int", "T", {tensor_value(row.get()), {TW_INT, {0}, {0}}, {TW_INT, {-1}, {0}}}).tensor);
+      call_unchecked("select.int", "T",
+                     {tensor_value(row.get()), {TW_INT, {0}, {0}}, {TW_INT, {-1}, {0}}})
+          .tensor);
   const tw_tensor rows[] = {row.get(), row.get()};
   list.p = static_cast<const void*>(rows);
   const OwnedTensor joined(call_unchecked("cat", "T", {list, {TW_INT, {0}, {0}}}).tensor);
@@ -325,14 +340,17 @@ bool layouts_hold() {
 
 void check_operator_layouts() {
   // On a thread of its own, the check is unseen by the caller's dispatch modes and profilers.
-  static const bool hold = std::async(std::launch::async | std::launch::deferred, layouts_hold).get();
+  static const bool hold =
+      std::async(std::launch::async | std::launch::deferred, layouts_hold).get();
   if (!hold) {
-    throw std::runtime_error("torch " + libtorch->version +
-                             " passes operator arguments in a way that this torchwick does not know");
+    throw std::runtime_error(
+        "torch " + libtorch->version +
+        " passes operator arguments in a way that this torchwick does not know");
   }
 }
 
-void call_operator(tw_operator& op, uint32_t flags, std::span<const tw_value> arguments, tw_value* results) {
+void call_operator(tw_operator& op, uint32_t flags, std::span<const tw_value> arguments,
+                   tw_value* results) {
   const std::atomic_ref<void*> resolved(op.resolved);
   void* entry = resolved.load(std::memory_order_acquire);
   if (entry == nullptr) {

@@ -14,7 +14,8 @@ inline tw_value tensor_value(tw_tensor tensor) {
 }
 
 // Beside the letters in abi.h, `returns` may be B, a SymBool. Throws torch's own exceptions.
-void call_operator(tw_operator& op, uint32_t flags, std::span<const tw_value> arguments, tw_value* results);
+void call_operator(tw_operator& op, uint32_t flags, std::span<const tw_value> arguments,
+                   tw_value* results);
 
 // New CPU tensors, owned by the caller.
 tw_tensor scalar_tensor(const tw_value& scalar, int32_t dtype);

@@ -8,9 +8,9 @@ namespace {
 
 PyObject* pybind_class(const std::type_info& type) {
   const std::pair<const char*, PyObject*> classes[] = {
-      {"St9bad_alloc", PyExc_MemoryError},         {"St12domain_error", PyExc_ValueError},
-      {"St16invalid_argument", PyExc_ValueError},  {"St12length_error", PyExc_ValueError},
-      {"St12out_of_range", PyExc_IndexError},      {"St11range_error", PyExc_ValueError},
+      {"St9bad_alloc", PyExc_MemoryError},        {"St12domain_error", PyExc_ValueError},
+      {"St16invalid_argument", PyExc_ValueError}, {"St12length_error", PyExc_ValueError},
+      {"St12out_of_range", PyExc_IndexError},     {"St11range_error", PyExc_ValueError},
       {"St14overflow_error", PyExc_OverflowError}};
   for (const auto& [name, python_class] : classes) {
     if (derives_from(type, name)) {
@@ -90,11 +90,13 @@ std::string to_string(PyObject* text) {
 
 void raise(tw_error error, bool torch_errors) {
   const bool is_foreign = error->kind == TW_FOREIGN_ERROR;
-  PyObject* plain_class = is_foreign && !torch_errors && error->type != nullptr ? pybind_class(*error->type) : nullptr;
+  PyObject* plain_class =
+      is_foreign && !torch_errors && error->type != nullptr ? pybind_class(*error->type) : nullptr;
   if (!error->has_message) {
     raise_exception(error->exception, plain_class);
   } else if (is_foreign && !torch_errors) {
-    PyErr_SetString(plain_class != nullptr ? plain_class : PyExc_RuntimeError, error->message.c_str());
+    PyErr_SetString(plain_class != nullptr ? plain_class : PyExc_RuntimeError,
+                    error->message.c_str());
   } else {
     PyErr_SetString(torch_class(error->kind), libtorch->python_message(error->message).c_str());
   }

@@ -54,7 +54,8 @@ class PerDtype {
   void* find(int32_t dtype) const {
     const char* type = kMangledTypes.at(static_cast<size_t>(dtype));
     const std::string start = std::string(prefix_) + (type != nullptr ? type : "v");
-    void* older = older_suffix_ != nullptr ? libtorch->library.find((start + older_suffix_).c_str()) : nullptr;
+    void* older = older_suffix_ != nullptr ? libtorch->library.find((start + older_suffix_).c_str())
+                                           : nullptr;
     return older != nullptr ? older : libtorch->require<void>(start + suffix_);
   }
 
@@ -65,13 +66,14 @@ class PerDtype {
 };
 
 constinit PerDtype typed_data("_ZNK2at10TensorBase8data_ptrI", "EEPT_v");
-constinit PerDtype typed_const_data("_ZNK2at10TensorBase14const_data_ptrI", "EEPKT_v", "Li0EEEPKT_v");
+constinit PerDtype typed_const_data("_ZNK2at10TensorBase14const_data_ptrI", "EEPKT_v",
+                                    "Li0EEEPKT_v");
 constinit PerDtype typed_item("_ZNK2at6Tensor4itemI", "EET_v");
 
 // The shim fails only for unusual tensors, such as nested ones. Newer releases keep the message.
 [[noreturn]] void throw_shim_error(const char* wanted) {
-  auto* last_message =
-      reinterpret_cast<const char* (*)()>(libtorch->library.find("torch_exception_get_what_without_backtrace"));
+  auto* last_message = reinterpret_cast<const char* (*)()>(
+      libtorch->library.find("torch_exception_get_what_without_backtrace"));
   throw_torch_error(last_message != nullptr ? last_message()
                                             : std::string("this kind of tensor has no ") + wanted);
 }
@@ -165,7 +167,8 @@ int64_t property(tw_tensor tensor, int32_t which, int64_t argument) {
   }
 }
 
-tw_value extents(Libtorch::Status (*getter)(RawTensor*, int64_t**), tw_tensor tensor, const char* wanted) {
+tw_value extents(Libtorch::Status (*getter)(RawTensor*, int64_t**), tw_tensor tensor,
+                 const char* wanted) {
   const RawTensor raw = libtorch->raw(tensor);
   tw_value list = {TW_INTS, {0}, {read(libtorch->get_dim, raw, "dim")}};
   list.p = read(getter, raw, wanted);
@@ -181,7 +184,8 @@ void* data(tw_tensor tensor, int32_t dtype, bool writable) {
   if (tensor == nullptr || (layout != kStrided && layout != kJagged)) {
     libtorch->throw_no_storage(raw.impl);
   }
-  return read(writable ? libtorch->get_mutable_data : libtorch->get_const_data, raw, "data pointer");
+  return read(writable ? libtorch->get_mutable_data : libtorch->get_const_data, raw,
+              "data pointer");
 }
 
 template <class T>

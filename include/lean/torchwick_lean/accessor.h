@@ -20,7 +20,8 @@ struct RestrictPtrTraits {
 };
 #endif
 
-template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits,
+          class Index = int64_t>
 class TensorAccessor;
 
 }  // namespace torchwick_v1
@@ -47,7 +48,8 @@ class Strided {
       return Row(data_ + strides_[0] * position, sizes_ + 1, strides_ + 1);
     }
   }
-  C10_HOST_DEVICE std::conditional_t<Rank == 1, const T&, const Row> operator[](Index position) const {
+  C10_HOST_DEVICE std::conditional_t<Rank == 1, const T&, const Row> operator[](
+      Index position) const {
     return (*const_cast<Strided*>(this))[position];
   }
 
@@ -77,11 +79,14 @@ class TensorAccessor : public torchwick::lean::Strided<T, Rank, Traits, Index, c
   IntArrayRef strides() const { return IntArrayRef(this->strides_, Rank); }
 };
 
-template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
-class GenericPackedTensorAccessor : public torchwick::lean::Strided<T, Rank, Traits, Index, Index[Rank]> {
+template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits,
+          class Index = int64_t>
+class GenericPackedTensorAccessor
+    : public torchwick::lean::Strided<T, Rank, Traits, Index, Index[Rank]> {
  public:
   template <class Source>
-  GenericPackedTensorAccessor(typename Traits<T>::PtrType data, const Source* sizes, const Source* strides)
+  GenericPackedTensorAccessor(typename Traits<T>::PtrType data, const Source* sizes,
+                              const Source* strides)
       : GenericPackedTensorAccessor::Strided(data) {
     for (size_t i = 0; i < Rank; ++i) {
       this->sizes_[i] = static_cast<Index>(sizes[i]);
@@ -90,7 +95,8 @@ class GenericPackedTensorAccessor : public torchwick::lean::Strided<T, Rank, Tra
   }
 };
 
-template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits,
+          class Index = int64_t>
 using PackedTensorAccessor = GenericPackedTensorAccessor<T, Rank, Traits, Index>;
 template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits>
 using PackedTensorAccessor32 = GenericPackedTensorAccessor<T, Rank, Traits, int32_t>;

@@ -111,8 +111,9 @@ class OptionalIntArrayRef {
       : list_(list.value_or(List())), present_(list.has_value()) {}
   OptionalIntArrayRef(const int64_t& only) : list_(only), present_(true) {}
   OptionalIntArrayRef(const std::initializer_list<int64_t>& items) : list_(items), present_(true) {}
-  template <class Items, class = std::enable_if_t<std::is_convertible_v<const Items&, IntArrayRef> &&
-                                                  !std::is_convertible_v<const Items&, int64_t>>>
+  template <class Items,
+            class = std::enable_if_t<std::is_convertible_v<const Items&, IntArrayRef> &&
+                                     !std::is_convertible_v<const Items&, int64_t>>>
   OptionalIntArrayRef(const Items& items) : list_(items), present_(true) {}
 
   bool has_value() const { return present_; }

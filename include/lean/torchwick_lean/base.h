@@ -131,8 +131,10 @@ tw_value make_number(T number) {
 // Takes the place of std::string_view in signatures, which would cost every build a header.
 struct Text {
   Text(const char* text) : value(make_span(TW_STRING, text, -1)) {}
-  template <class S, class = std::enable_if_t<std::is_same_v<typename S::traits_type::char_type, char>>>
-  Text(const S& text) : value(make_span(TW_STRING, text.data(), static_cast<int64_t>(text.size()))) {}
+  template <class S,
+            class = std::enable_if_t<std::is_same_v<typename S::traits_type::char_type, char>>>
+  Text(const S& text)
+      : value(make_span(TW_STRING, text.data(), static_cast<int64_t>(text.size()))) {}
   tw_value value;
 };
 

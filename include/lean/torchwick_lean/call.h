@@ -45,9 +45,10 @@ inline tw_value mutated(const Tensor& tensor) {
 
 // An operator that takes both options and a memory format gets one format from the two.
 inline tw_value merged_format(const c10::TensorOptions& options, const tw_value& format) {
-  TORCH_CHECK(!options.requires_grad(),
-              "Operators taking TensorOptions cannot take a TensorOptions with options.requires_grad "
-              "set as true. This isn't implemented yet.");
+  TORCH_CHECK(
+      !options.requires_grad(),
+      "Operators taking TensorOptions cannot take a TensorOptions with options.requires_grad "
+      "set as true. This isn't implemented yet.");
   TORCH_CHECK(!options.has_memory_format() || format.tag == TW_NONE,
               "Cannot set memory_format both in TensorOptions and explicit argument; please delete "
               "the redundant setter.");
@@ -57,7 +58,9 @@ inline tw_value merged_format(const c10::TensorOptions& options, const tw_value&
 struct Results {
   tw_value values[8];
 
-  Tensor tensor(size_t position = 0) const { return Tensor::torchwick_adopt(values[position].tensor); }
+  Tensor tensor(size_t position = 0) const {
+    return Tensor::torchwick_adopt(values[position].tensor);
+  }
 #ifdef TORCHWICK_USES_VECTOR
   template <class Item = Tensor>
   std::vector<Item> tensors() const {
@@ -73,7 +76,8 @@ struct Results {
 #endif
 };
 
-inline Results call(tw_operator& op, std::initializer_list<tw_value> arguments, uint32_t flags = 0) {
+inline Results call(tw_operator& op, std::initializer_list<tw_value> arguments,
+                    uint32_t flags = 0) {
   Results results;
   check(runtime()->call_operator(&op, flags, arguments.begin(), arguments.size(), results.values));
   return results;

@@ -52,7 +52,9 @@ struct Caster<std::string> {
   static std::string read(const tw_value& value) {
     return {static_cast<const char*>(value.p), static_cast<size_t>(value.size)};
   }
-  static void add(tw_result result, const std::string& text) { add_value(result, Text(text).value); }
+  static void add(tw_result result, const std::string& text) {
+    add_value(result, Text(text).value);
+  }
 };
 #endif
 

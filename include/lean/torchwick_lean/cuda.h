@@ -19,7 +19,8 @@ inline void check_cuda(cudaError_t status, tw_location where) {
 
 // Makes `device` current and gives the index that was. An index of -1 changes nothing.
 inline int32_t exchange_device(c10::Device device) {
-  TORCH_CHECK(device.is_cuda(), "CUDAGuardImpl initialized with non-CUDA DeviceType: ", device.type());
+  TORCH_CHECK(device.is_cuda(),
+              "CUDAGuardImpl initialized with non-CUDA DeviceType: ", device.type());
   int32_t previous = -1;
   check(runtime()->cuda_exchange_device(device.index(), &previous));
   return previous;
@@ -27,9 +28,9 @@ inline int32_t exchange_device(c10::Device device) {
 
 }  // namespace torchwick::lean
 
-#define C10_CUDA_CHECK(expression)                               \
-  do {                                                           \
-    ::torchwick::lean::check_cuda(expression, TORCHWICK_HERE);   \
+#define C10_CUDA_CHECK(expression)                             \
+  do {                                                         \
+    ::torchwick::lean::check_cuda(expression, TORCHWICK_HERE); \
   } while (0)
 #define AT_CUDA_CHECK(expression) C10_CUDA_CHECK(expression)
 #define C10_CUDA_KERNEL_LAUNCH_CHECK() C10_CUDA_CHECK(cudaGetLastError())
@@ -67,8 +68,12 @@ void torchwick_printed(CUDAStream) = delete;
 void operator<<(std::ostream&, const CUDAStream&) = delete;
 #endif
 
-inline CUDAStream getCurrentCUDAStream(DeviceIndex device = -1) { return {TW_STREAM_CURRENT, device}; }
-inline CUDAStream getDefaultCUDAStream(DeviceIndex device = -1) { return {TW_STREAM_DEFAULT, device}; }
+inline CUDAStream getCurrentCUDAStream(DeviceIndex device = -1) {
+  return {TW_STREAM_CURRENT, device};
+}
+inline CUDAStream getDefaultCUDAStream(DeviceIndex device = -1) {
+  return {TW_STREAM_DEFAULT, device};
+}
 inline CUDAStream getStreamFromPool(bool high_priority = false, DeviceIndex device = -1) {
   return {high_priority ? TW_STREAM_POOL_HIGH_PRIORITY : TW_STREAM_POOL, device};
 }

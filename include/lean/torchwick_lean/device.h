@@ -56,13 +56,19 @@ constexpr Layout kSparse = Layout::Sparse;
 constexpr Layout kSparseCsr = Layout::SparseCsr;
 constexpr Layout kMkldnn = Layout::Mkldnn;
 
-enum class MemoryFormat : int8_t { Contiguous = 0, Preserve = 1, ChannelsLast = 2, ChannelsLast3d = 3 };
+enum class MemoryFormat : int8_t {
+  Contiguous = 0,
+  Preserve = 1,
+  ChannelsLast = 2,
+  ChannelsLast3d = 3
+};
 
 inline tw_value torchwick_printed(DeviceType type) {
   return torchwick::lean::make_value(TW_DEVICE, static_cast<int64_t>(type), -1);
 }
 inline tw_value torchwick_printed(Device device) {
-  return torchwick::lean::make_value(TW_DEVICE, static_cast<int64_t>(device.type()), device.index());
+  return torchwick::lean::make_value(TW_DEVICE, static_cast<int64_t>(device.type()),
+                                     device.index());
 }
 inline tw_value torchwick_printed(Layout layout) {
   return torchwick::lean::make_value(TW_LAYOUT, static_cast<int64_t>(layout));

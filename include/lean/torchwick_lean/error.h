@@ -182,13 +182,14 @@ void warn(tw_location where, const Parts&... parts) {
 #define TORCHWICK_HERE (tw_location{__func__, __FILE__, static_cast<uint32_t>(__LINE__)})
 
 // A bare `if`, because source written for torch may leave out the semicolon after a check.
-#define TORCHWICK_CHECK(kind, condition, ...)                                                 \
-  if (C10_UNLIKELY(!(condition))) {                                                           \
-    ::torchwick::lean::fail_check(                                                            \
-        kind, TORCHWICK_HERE,                                                                 \
-        "Expected " #condition " to be true, but got false.  (Could this error message be "   \
-        "improved?  If so, please report an enhancement request to PyTorch.)",                \
-        ##__VA_ARGS__);                                                                       \
+#define TORCHWICK_CHECK(kind, condition, ...)                                  \
+  if (C10_UNLIKELY(!(condition))) {                                            \
+    ::torchwick::lean::fail_check(                                             \
+        kind, TORCHWICK_HERE,                                                  \
+        "Expected " #condition                                                 \
+        " to be true, but got false.  (Could this error message be "           \
+        "improved?  If so, please report an enhancement request to PyTorch.)", \
+        ##__VA_ARGS__);                                                        \
   }
 
 #define TORCH_CHECK(condition, ...) TORCHWICK_CHECK(TW_ERROR, condition, ##__VA_ARGS__)
@@ -198,12 +199,13 @@ void warn(tw_location where, const Parts&... parts) {
 #define TORCH_CHECK_NOT_IMPLEMENTED(condition, ...) \
   TORCHWICK_CHECK(TW_NOT_IMPLEMENTED_ERROR, condition, ##__VA_ARGS__)
 
-#define TORCH_INTERNAL_ASSERT(condition, ...)                                                \
-  if (C10_UNLIKELY(!(condition))) {                                                          \
-    ::torchwick::lean::fail(TW_ERROR, TORCHWICK_HERE,                                        \
-                            #condition " INTERNAL ASSERT FAILED at " C10_STRINGIZE(__FILE__) \
-                            ":" C10_STRINGIZE(__LINE__) ", please report a bug to PyTorch. ", \
-                            ##__VA_ARGS__);                                                  \
+#define TORCH_INTERNAL_ASSERT(condition, ...)                                               \
+  if (C10_UNLIKELY(!(condition))) {                                                         \
+    ::torchwick::lean::fail(                                                                \
+        TW_ERROR, TORCHWICK_HERE,                                                           \
+        #condition " INTERNAL ASSERT FAILED at " C10_STRINGIZE(__FILE__) ":" C10_STRINGIZE( \
+            __LINE__) ", please report a bug to PyTorch. ",                                 \
+        ##__VA_ARGS__);                                                                     \
   }
 
 #define AT_ASSERT(...)                 \

@@ -28,14 +28,16 @@ struct Binding;
 template <class Callable, size_t... Positions, class Result, class... Parameters>
 struct Binding<Callable, std::index_sequence<Positions...>, Result, Parameters...> {
   static constexpr size_t arity = sizeof...(Parameters);
-  static constexpr const tw_type* arguments = &TupleType<typename Argument<Parameters>::Type...>::type;
+  static constexpr const tw_type* arguments =
+      &TupleType<typename Argument<Parameters>::Type...>::type;
   static constexpr const tw_type* result = &CasterOf<Result>::type;
 
   static tw_error invoke(void* closure, [[maybe_unused]] const tw_value* values,
                          [[maybe_unused]] tw_result out) noexcept {
     Callable& callable = *static_cast<Callable*>(closure);
-#define TORCHWICK_ARGUMENTS \
-  Argument<Parameters>{Caster<typename Argument<Parameters>::Type>::read(values[Positions])}.pass()...
+#define TORCHWICK_ARGUMENTS                                                                  \
+  Argument<Parameters>{Caster<typename Argument<Parameters>::Type>::read(values[Positions])} \
+      .pass()...
     try {
       if constexpr (std::is_void_v<Result>) {
         callable(TORCHWICK_ARGUMENTS);
@@ -89,7 +91,8 @@ tw_value constant(const T& value) {
   } else if constexpr (is_number<T>) {
     return make_number(value);
   } else {
-    static_assert(std::is_convertible_v<const T&, const char*>, "this value needs torch's own headers");
+    static_assert(std::is_convertible_v<const T&, const char*>,
+                  "this value needs torch's own headers");
     return Text(value).value;
   }
 }
@@ -141,7 +144,9 @@ class module_ {
 
  private:
   static void apply(tw_function& function, tw_parameter*&, const char* doc) { function.doc = doc; }
-  static void apply(tw_function&, tw_parameter*& next, const arg& named) { *next++ = named.parameter; }
+  static void apply(tw_function&, tw_parameter*& next, const arg& named) {
+    *next++ = named.parameter;
+  }
 
   template <class Callable, class... Extras>
   module_& define(uint32_t flags, const char* name, Callable& callable, const Extras&... extras) {
@@ -149,9 +154,14 @@ class module_ {
     constexpr size_t named = (size_t{0} + ... + std::is_same_v<Extras, arg>);
     static_assert(named == 0 || named == Binding::arity, "name every argument or none");
     tw_parameter parameters[named + 1];
-    tw_function function = {name,           nullptr,         flags,
-                            Binding::arguments, Binding::result, named != 0 ? parameters : nullptr,
-                            Binding::invoke,    new Callable(static_cast<Callable&&>(callable))};
+    tw_function function = {name,
+                            nullptr,
+                            flags,
+                            Binding::arguments,
+                            Binding::result,
+                            named != 0 ? parameters : nullptr,
+                            Binding::invoke,
+                            new Callable(static_cast<Callable&&>(callable))};
     [[maybe_unused]] tw_parameter* next = parameters;
     (apply(function, next, extras), ...);
     torchwick::lean::check(torchwick_table->module_define(scope_, &function));
@@ -185,13 +195,13 @@ tw_error fill_module(tw_scope scope) noexcept {
 }  // namespace torchwick::lean
 
 // The entry point is CPython's own, so `import` opens a lean binary like any other.
-#define PYBIND11_MODULE(name, variable, ...)                                                    \
-  static void C10_CONCATENATE(torchwick_fill_, name)(::pybind11::module_&);                     \
-  extern "C" __attribute__((visibility("default"))) void* C10_CONCATENATE(PyInit_, name)() {    \
-    static const tw_module definition = {                                                       \
-        C10_STRINGIZE(name), ::torchwick::lean::module_flags(__VA_ARGS__), &torchwick_binary,   \
-        ::torchwick::lean::fill_module<C10_CONCATENATE(torchwick_fill_, name)>};                \
-    const tw_table* table = torchwick_connect(1);                                               \
-    return table != nullptr ? table->python_module(&definition) : nullptr;                      \
-  }                                                                                             \
+#define PYBIND11_MODULE(name, variable, ...)                                                  \
+  static void C10_CONCATENATE(torchwick_fill_, name)(::pybind11::module_&);                   \
+  extern "C" __attribute__((visibility("default"))) void* C10_CONCATENATE(PyInit_, name)() {  \
+    static const tw_module definition = {                                                     \
+        C10_STRINGIZE(name), ::torchwick::lean::module_flags(__VA_ARGS__), &torchwick_binary, \
+        ::torchwick::lean::fill_module<C10_CONCATENATE(torchwick_fill_, name)>};              \
+    const tw_table* table = torchwick_connect(1);                                             \
+    return table != nullptr ? table->python_module(&definition) : nullptr;                    \
+  }                                                                                           \
   void C10_CONCATENATE(torchwick_fill_, name)([[maybe_unused]] ::pybind11::module_ & variable)

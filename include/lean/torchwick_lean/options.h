@@ -42,19 +42,25 @@ struct TensorOptions {
   template <class... Parts, class = std::enable_if_t<std::is_constructible_v<Device, Parts&&...>>>
   TensorOptions(Parts&&... parts) : device_(torchwick_printed(Device(parts...))) {}
 
-  TensorOptions dtype(Maybe<ScalarType> type) const { return with(&TensorOptions::dtype_, type.value); }
+  TensorOptions dtype(Maybe<ScalarType> type) const {
+    return with(&TensorOptions::dtype_, type.value);
+  }
   TensorOptions dtype(caffe2::TypeMeta meta) const { return dtype(meta.toScalarType()); }
   template <class T>
   TensorOptions& dtype() {
     return *this = dtype(CppTypeToScalarType<T>::value);
   }
-  TensorOptions device(Maybe<Device> device) const { return with(&TensorOptions::device_, device.value); }
+  TensorOptions device(Maybe<Device> device) const {
+    return with(&TensorOptions::device_, device.value);
+  }
   template <class... Parts, class = std::enable_if_t<std::is_constructible_v<Device, Parts&&...>>>
   TensorOptions device(Parts&&... parts) const {
     return with(&TensorOptions::device_, torchwick_printed(Device(parts...)));
   }
   TensorOptions device_index(DeviceIndex index) const { return device(kCUDA, index); }
-  TensorOptions layout(Maybe<Layout> layout) const { return with(&TensorOptions::layout_, layout.value); }
+  TensorOptions layout(Maybe<Layout> layout) const {
+    return with(&TensorOptions::layout_, layout.value);
+  }
   TensorOptions memory_format(Maybe<MemoryFormat> format) const {
     return with(&TensorOptions::memory_format_, format.value);
   }
@@ -66,11 +72,13 @@ struct TensorOptions {
   }
 
   caffe2::TypeMeta dtype() const {
-    return has_dtype() ? scalarTypeToTypeMeta(static_cast<ScalarType>(dtype_.i)) : get_default_dtype();
+    return has_dtype() ? scalarTypeToTypeMeta(static_cast<ScalarType>(dtype_.i))
+                       : get_default_dtype();
   }
   Device device() const {
-    return has_device() ? Device(static_cast<DeviceType>(device_.i), static_cast<DeviceIndex>(device_.size))
-                        : Device(kCPU);
+    return has_device()
+               ? Device(static_cast<DeviceType>(device_.i), static_cast<DeviceIndex>(device_.size))
+               : Device(kCPU);
   }
   DeviceIndex device_index() const { return device().index(); }
   Layout layout() const { return static_cast<Layout>(layout_.i); }
@@ -90,7 +98,7 @@ struct TensorOptions {
   tw_value requires_grad_ = {};
 
  private:
-  TensorOptions with(tw_value TensorOptions::*field, const tw_value& value) const {
+  TensorOptions with(tw_value TensorOptions::* field, const tw_value& value) const {
     TensorOptions changed = *this;
     changed.*field = value;
     return changed;

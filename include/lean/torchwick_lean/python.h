@@ -12,7 +12,9 @@ namespace torchwick::lean {
 template <>
 struct Caster<Tensor> {
   static constexpr tw_type type = {TW_TENSOR, 0, 0, 0, nullptr};
-  TORCHWICK_INLINE static Tensor read(const tw_value& value) { return Tensor::torchwick_share(value.tensor); }
+  TORCHWICK_INLINE static Tensor read(const tw_value& value) {
+    return Tensor::torchwick_share(value.tensor);
+  }
   static void add(tw_result result, const Tensor& tensor) { add_value(result, argument(tensor)); }
 };
 

@@ -60,8 +60,9 @@ inline float float_from_half(uint32_t bits) {
 }
 
 C10_HOST_DEVICE inline uint16_t bfloat16_from_float(float number) {
-  return __builtin_isnan(number) ? uint16_t{0x7fc0}
-                                 : static_cast<uint16_t>(round_off(same_bits<uint32_t>(number), 16));
+  return __builtin_isnan(number)
+             ? uint16_t{0x7fc0}
+             : static_cast<uint16_t>(round_off(same_bits<uint32_t>(number), 16));
 }
 
 }  // namespace torchwick::lean
@@ -69,24 +70,27 @@ C10_HOST_DEVICE inline uint16_t bfloat16_from_float(float number) {
 namespace c10 {
 inline namespace torchwick_v1 {
 
-#define TORCHWICK_RAW_BITS(Type)                                                \
-  unsigned short x;                                                             \
-  struct from_bits_t {};                                                        \
-  C10_HOST_DEVICE static constexpr from_bits_t from_bits() { return {}; }       \
-  Type() = default;                                                             \
+#define TORCHWICK_RAW_BITS(Type)                                          \
+  unsigned short x;                                                       \
+  struct from_bits_t {};                                                  \
+  C10_HOST_DEVICE static constexpr from_bits_t from_bits() { return {}; } \
+  Type() = default;                                                       \
   C10_HOST_DEVICE constexpr Type(unsigned short bits, from_bits_t) : x(bits) {}
 
 struct alignas(2) Half {
   TORCHWICK_RAW_BITS(Half)
 #ifdef __CUDA_ARCH__
   C10_HOST_DEVICE Half(float number) : x(__half_as_short(__float2half(number))) {}
-  C10_HOST_DEVICE operator float() const { return __half2float(*reinterpret_cast<const __half*>(&x)); }
+  C10_HOST_DEVICE operator float() const {
+    return __half2float(*reinterpret_cast<const __half*>(&x));
+  }
 #else
   C10_HOST_DEVICE Half(float number) : x(torchwick::lean::half_from_float(number)) {}
   C10_HOST_DEVICE operator float() const { return torchwick::lean::float_from_half(x); }
 #endif
 #ifdef __CUDACC__
-  C10_HOST_DEVICE Half(const __half& number) : x(*reinterpret_cast<const unsigned short*>(&number)) {}
+  C10_HOST_DEVICE Half(const __half& number)
+      : x(*reinterpret_cast<const unsigned short*>(&number)) {}
   C10_HOST_DEVICE operator __half() const { return *reinterpret_cast<const __half*>(&x); }
 #endif
 };
@@ -113,24 +117,24 @@ struct alignas(2) BFloat16 {
 };
 
 // With a float or a double, the result is that type.
-#define TORCHWICK_WIDENING(Type, Wide, op)                                                    \
+#define TORCHWICK_WIDENING(Type, Wide, op)                                                      \
   C10_HOST_DEVICE inline Wide operator op(Type a, Wide b) { return static_cast<Wide>(a) op b; } \
   C10_HOST_DEVICE inline Wide operator op(Wide a, Type b) { return a op static_cast<Wide>(b); }
 // An integer is rounded to the reduced type first.
-#define TORCHWICK_NARROWING(Type, Integer, op)                                                   \
+#define TORCHWICK_NARROWING(Type, Integer, op)                                                     \
   C10_HOST_DEVICE inline Type operator op(Type a, Integer b) { return a op static_cast<Type>(b); } \
   C10_HOST_DEVICE inline Type operator op(Integer a, Type b) { return static_cast<Type>(a) op b; }
-#define TORCHWICK_OPERATOR(Type, op, assign)                                             \
-  C10_HOST_DEVICE inline Type operator op(const Type& a, const Type& b) {                \
-    return static_cast<float>(a) op static_cast<float>(b);                               \
-  }                                                                                      \
+#define TORCHWICK_OPERATOR(Type, op, assign)                                                  \
+  C10_HOST_DEVICE inline Type operator op(const Type& a, const Type& b) {                     \
+    return static_cast<float>(a) op static_cast<float>(b);                                    \
+  }                                                                                           \
   C10_HOST_DEVICE inline Type& operator assign(Type& a, const Type& b) { return a = a op b; } \
-  C10_HOST_DEVICE inline float& operator assign(float& a, const Type& b) {               \
-    return a assign static_cast<float>(b);                                               \
-  }                                                                                      \
-  TORCHWICK_WIDENING(Type, float, op)                                                    \
-  TORCHWICK_WIDENING(Type, double, op)                                                   \
-  TORCHWICK_NARROWING(Type, int, op)                                                     \
+  C10_HOST_DEVICE inline float& operator assign(float& a, const Type& b) {                    \
+    return a assign static_cast<float>(b);                                                    \
+  }                                                                                           \
+  TORCHWICK_WIDENING(Type, float, op)                                                         \
+  TORCHWICK_WIDENING(Type, double, op)                                                        \
+  TORCHWICK_NARROWING(Type, int, op)                                                          \
   TORCHWICK_NARROWING(Type, int64_t, op)
 #define TORCHWICK_ARITHMETIC(Type)                                   \
   TORCHWICK_OPERATOR(Type, +, +=)                                    \
@@ -178,7 +182,9 @@ class ReducedLimits {
   static constexpr int kUnit = 1 << (Digits - 1);  // the lowest bit of the exponent
   static constexpr int kInfinity = 0x8000 - kUnit;
   static constexpr int kBias = kInfinity / kUnit / 2;
-  static constexpr T bits(int pattern) { return T(static_cast<unsigned short>(pattern), T::from_bits()); }
+  static constexpr T bits(int pattern) {
+    return T(static_cast<unsigned short>(pattern), T::from_bits());
+  }
 
  public:
   static constexpr bool is_specialized = true;
@@ -201,4 +207,5 @@ class ReducedLimits {
 template <>
 class std::numeric_limits<c10::Half> : public torchwick::lean::ReducedLimits<c10::Half, 11> {};
 template <>
-class std::numeric_limits<c10::BFloat16> : public torchwick::lean::ReducedLimits<c10::BFloat16, 8> {};
+class std::numeric_limits<c10::BFloat16> : public torchwick::lean::ReducedLimits<c10::BFloat16, 8> {
+};

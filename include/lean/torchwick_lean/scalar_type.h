@@ -65,14 +65,14 @@ template <class T>
 struct CppTypeToScalarType;
 template <ScalarType>
 struct TorchwickElement;
-#define TORCHWICK_PAIR(Type, name)                       \
-  template <>                                            \
-  struct CppTypeToScalarType<Type> {                     \
+#define TORCHWICK_PAIR(Type, name)                        \
+  template <>                                             \
+  struct CppTypeToScalarType<Type> {                      \
     static constexpr ScalarType value = ScalarType::name; \
-  };                                                     \
-  template <>                                            \
-  struct TorchwickElement<ScalarType::name> {            \
-    using type = Type;                                   \
+  };                                                      \
+  template <>                                             \
+  struct TorchwickElement<ScalarType::name> {             \
+    using type = Type;                                    \
   };
 TORCHWICK_ELEMENT_TYPES(TORCHWICK_PAIR)
 #undef TORCHWICK_PAIR
@@ -84,7 +84,8 @@ TORCHWICK_PRINTABLE(ScalarType)
 
 inline size_t elementSize(ScalarType type) {
   int64_t bytes = 0;
-  torchwick::lean::check(torchwick::lean::runtime()->dtype_size(static_cast<int32_t>(type), &bytes));
+  torchwick::lean::check(
+      torchwick::lean::runtime()->dtype_size(static_cast<int32_t>(type), &bytes));
   return static_cast<size_t>(bytes);
 }
 

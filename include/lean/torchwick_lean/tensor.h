@@ -42,7 +42,9 @@ class Tensor {
  public:
   TORCHWICK_INLINE Tensor() noexcept = default;
   TORCHWICK_INLINE Tensor(const Tensor& other) noexcept : handle_(other.handle_) { retain(); }
-  TORCHWICK_INLINE Tensor(Tensor&& other) noexcept : handle_(other.handle_) { other.handle_ = nullptr; }
+  TORCHWICK_INLINE Tensor(Tensor&& other) noexcept : handle_(other.handle_) {
+    other.handle_ = nullptr;
+  }
   TORCHWICK_INLINE ~Tensor() {
     if (handle_ != nullptr) {
       torchwick_table->tensor_release(handle_);
@@ -86,7 +88,9 @@ class Tensor {
   bool is_cpu() const { return device_type() == kCPU; }
   bool is_cuda() const { return device_type() == kCUDA; }
   bool is_meta() const { return device_type() == kMeta; }
-  TensorOptions options() const { return TensorOptions(device()).dtype(scalar_type()).layout(layout()); }
+  TensorOptions options() const {
+    return TensorOptions(device()).dtype(scalar_type()).layout(layout());
+  }
   DeprecatedTypeProperties type() const { return {device_type(), layout(), scalar_type()}; }
 
   bool requires_grad() const { return property(TW_REQUIRES_GRAD) != 0; }
@@ -125,18 +129,21 @@ class Tensor {
   TensorAccessor<T, Rank> accessor() const& {
     return access<TensorAccessor<T, Rank>, T, Rank>();
   }
-  template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+  template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits,
+            class Index = int64_t>
   GenericPackedTensorAccessor<T, Rank, Traits, Index> generic_packed_accessor() const& {
     return access<GenericPackedTensorAccessor<T, Rank, Traits, Index>, T, Rank>();
   }
-  template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits, class Index = int64_t>
+  template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits,
+            class Index = int64_t>
   GenericPackedTensorAccessor<T, Rank, Traits, Index> packed_accessor() const& {
     return generic_packed_accessor<T, Rank, Traits, Index>();
   }
   template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits>
   PackedTensorAccessor32<T, Rank, Traits> packed_accessor32() const& {
-    TORCH_CHECK(numel() <= INT32_MAX,
-                "numel needs to be smaller than int32_t max; otherwise, please use packed_accessor64");
+    TORCH_CHECK(
+        numel() <= INT32_MAX,
+        "numel needs to be smaller than int32_t max; otherwise, please use packed_accessor64");
     return generic_packed_accessor<T, Rank, Traits, int32_t>();
   }
   template <class T, size_t Rank, template <class> class Traits = DefaultPtrTraits>
@@ -146,7 +153,7 @@ class Tensor {
   // An accessor of a temporary would outlive its memory.
   template <class T, size_t Rank>
   void accessor() && = delete;
-#define TORCHWICK_NOT_ON_TEMPORARIES(name)                                                     \
+#define TORCHWICK_NOT_ON_TEMPORARIES(name)                                                    \
   template <class T, size_t Rank, template <class> class = DefaultPtrTraits, class = int64_t> \
   void name() && = delete;
   TORCHWICK_NOT_ON_TEMPORARIES(generic_packed_accessor)
@@ -173,9 +180,20 @@ class Tensor {
   Tensor& operator/=(const Tensor& other);
   Tensor& operator/=(const Scalar& other);
 
+// The generated methods use this when they include `to`.
+#define TORCHWICK_TO_TYPE_META                                                                  \
+  Tensor to(caffe2::TypeMeta meta, bool non_blocking = false, bool copy = false) const {        \
+    return to(meta.toScalarType(), non_blocking, copy);                                         \
+  }                                                                                             \
+  Tensor to(Device target, caffe2::TypeMeta meta, bool non_blocking = false, bool copy = false) \
+      const {                                                                                   \
+    return to(target, meta.toScalarType(), non_blocking, copy);                                 \
+  }
 #include <torchwick_named/methods.h>
 
-  TORCHWICK_INLINE static Tensor torchwick_adopt(tw_tensor handle) { return Tensor(Adopt(), handle); }
+  TORCHWICK_INLINE static Tensor torchwick_adopt(tw_tensor handle) {
+    return Tensor(Adopt(), handle);
+  }
   TORCHWICK_INLINE static Tensor torchwick_share(tw_tensor handle) {
     if (handle != nullptr) {
       torchwick_table->tensor_retain(handle);
@@ -201,7 +219,8 @@ class Tensor {
   }
   int64_t property(int32_t which, int64_t argument = 0) const {
     int64_t result = 0;
-    torchwick::lean::check(torchwick::lean::runtime()->tensor_property(handle_, which, argument, &result));
+    torchwick::lean::check(
+        torchwick::lean::runtime()->tensor_property(handle_, which, argument, &result));
     return result;
   }
   DeviceType device_type() const { return static_cast<DeviceType>(property(TW_DEVICE_TYPE)); }
@@ -212,7 +231,8 @@ class Tensor {
   }
   void* memory(int32_t dtype, bool writable) const {
     void* address = nullptr;
-    torchwick::lean::check(torchwick::lean::runtime()->tensor_data(handle_, dtype, writable, &address));
+    torchwick::lean::check(
+        torchwick::lean::runtime()->tensor_data(handle_, dtype, writable, &address));
     return address;
   }
   template <class Accessor, class T, size_t Rank>

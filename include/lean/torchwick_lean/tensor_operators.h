@@ -5,10 +5,11 @@
 #include <torchwick_lean/call.h>
 
 // A function body that calls one operator. The results are in `results`.
-#define TORCHWICK_CALL(name, returns, ...)                    \
-  using namespace ::torchwick::lean;                          \
-  static tw_operator op = {name, returns, nullptr};           \
-  [[maybe_unused]] const Results results = call(op, {__VA_ARGS__})
+#define TORCHWICK_CALL_WITH(flags, name, returns, ...) \
+  using namespace ::torchwick::lean;                   \
+  static tw_operator op = {name, returns, nullptr};    \
+  [[maybe_unused]] const Results results = call(op, {__VA_ARGS__}, flags)
+#define TORCHWICK_CALL(...) TORCHWICK_CALL_WITH(0, __VA_ARGS__)
 #define TORCHWICK_RETURN_TENSOR(name, ...) \
   TORCHWICK_CALL(name, "T", __VA_ARGS__);  \
   return results.tensor()
@@ -49,8 +50,12 @@ inline Tensor Tensor::contiguous(MemoryFormat format) const {
   }
   TORCHWICK_RETURN_TENSOR("contiguous", argument(*this), argument(format));
 }
-inline Tensor Tensor::cpu() const { return torchwick::lean::convert(*this, options().device(kCPU)); }
-inline Tensor Tensor::cuda() const { return torchwick::lean::convert(*this, options().device(kCUDA)); }
+inline Tensor Tensor::cpu() const {
+  return torchwick::lean::convert(*this, options().device(kCPU));
+}
+inline Tensor Tensor::cuda() const {
+  return torchwick::lean::convert(*this, options().device(kCUDA));
+}
 inline Tensor Tensor::toType(ScalarType type) const {
   return torchwick::lean::convert(*this, options().dtype(type));
 }
@@ -82,10 +87,10 @@ inline Tensor Tensor::operator[](const Tensor& position) const {
 inline Tensor Tensor::operator-() const { TORCHWICK_RETURN_TENSOR("neg", argument(*this)); }
 inline Tensor Tensor::operator~() const { TORCHWICK_RETURN_TENSOR("bitwise_not", argument(*this)); }
 
-#define TORCHWICK_ASSIGN_FROM(Other, symbol, name, ...)                           \
-  inline Tensor& Tensor::operator symbol(const Other& other) {                    \
+#define TORCHWICK_ASSIGN_FROM(Other, symbol, name, ...)                                 \
+  inline Tensor& Tensor::operator symbol(const Other& other) {                          \
     TORCHWICK_CALL(name "_." #Other, "R", mutated(*this), argument(other) __VA_ARGS__); \
-    return *this;                                                                 \
+    return *this;                                                                       \
   }
 #define TORCHWICK_ASSIGN(...) \
   TORCHWICK_ASSIGN_FROM(Tensor, __VA_ARGS__) TORCHWICK_ASSIGN_FROM(Scalar, __VA_ARGS__)
@@ -94,8 +99,8 @@ TORCHWICK_ASSIGN(-=, "sub", TORCHWICK_ALPHA)
 TORCHWICK_ASSIGN(*=, "mul", )
 TORCHWICK_ASSIGN(/=, "div", )
 
-#define TORCHWICK_BINARY_WITH(Other, symbol, name, ...)                          \
-  inline Tensor operator symbol(const Tensor& x, const Other& y) {               \
+#define TORCHWICK_BINARY_WITH(Other, symbol, name, ...)                             \
+  inline Tensor operator symbol(const Tensor& x, const Other& y) {                  \
     TORCHWICK_RETURN_TENSOR(name "." #Other, argument(x), argument(y) __VA_ARGS__); \
   }
 #define TORCHWICK_BINARY(...) \
@@ -129,8 +134,12 @@ TORCHWICK_MIRRORED(>=, <=)
 TORCHWICK_MIRRORED(==, ==)
 TORCHWICK_MIRRORED(!=, !=)
 
-inline Tensor operator-(const Scalar& x, const Tensor& y) { return torchwick::lean::filled_like(y, x) -= y; }
-inline Tensor operator/(const Scalar& x, const Tensor& y) { return torchwick::lean::filled_like(y, x) /= y; }
+inline Tensor operator-(const Scalar& x, const Tensor& y) {
+  return torchwick::lean::filled_like(y, x) -= y;
+}
+inline Tensor operator/(const Scalar& x, const Tensor& y) {
+  return torchwick::lean::filled_like(y, x) /= y;
+}
 inline Tensor operator%(const Scalar& x, const Tensor& y) {
   Tensor left = torchwick::lean::filled_like(y, x);
   TORCHWICK_CALL("remainder_.Tensor", "R", mutated(left), argument(y));

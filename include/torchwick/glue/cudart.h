@@ -19,7 +19,7 @@
 #define TORCHWICK_COUNT_1 "incq torchwick_gpu_calls(%rip)\n"
 #define TORCHWICK_JUMP(slot) "jmp *" slot "(%rip)\n"
 #elif defined(__aarch64__)
-#define TORCHWICK_COUNT_1                                                    \
+#define TORCHWICK_COUNT_1                                                      \
   "adrp x16, torchwick_gpu_calls\nldr x17, [x16, :lo12:torchwick_gpu_calls]\n" \
   "add x17, x17, 1\nstr x17, [x16, :lo12:torchwick_gpu_calls]\n"
 #define TORCHWICK_JUMP(slot) "adrp x16, " slot "\nldr x16, [x16, :lo12:" slot "]\nbr x16\n"
@@ -28,11 +28,11 @@
 #endif
 #define TORCHWICK_COUNT_0 ""
 
-#define TORCHWICK_FORWARD(name, counted)                                       \
-  void __real_##name();                                                        \
-  void* torchwick_slot_##name = reinterpret_cast<void*>(__real_##name);        \
+#define TORCHWICK_FORWARD(name, counted)                                               \
+  void __real_##name();                                                                \
+  void* torchwick_slot_##name = reinterpret_cast<void*>(__real_##name);                \
   asm(".pushsection .text\n.p2align 2\n.globl __wrap_" #name "\n.hidden __wrap_" #name \
-      "\n.type __wrap_" #name ", %function\n__wrap_" #name                     \
+      "\n.type __wrap_" #name ", %function\n__wrap_" #name                             \
       ":\n" TORCHWICK_COUNT_##counted TORCHWICK_JUMP("torchwick_slot_" #name) ".popsection\n");
 #define TORCHWICK_SLOT(name, counted) {#name, &torchwick_slot_##name},
 
@@ -82,7 +82,8 @@ static const char* gpu_failure() {
     kUnsupportedPtx = 222
   };
   const int status = reinterpret_cast<int (*)()>(torchwick_slot_cudaPeekAtLastError)();
-  const bool no_gpu = status == kStubLibrary || status == kInsufficientDriver || status == kNoDevice;
+  const bool no_gpu =
+      status == kStubLibrary || status == kInsufficientDriver || status == kNoDevice;
   const bool wrong_gpu = status == kNoKernelImage || status == kUnsupportedPtx;
   if (status == 0 || (shares_cudart && !no_gpu && !wrong_gpu)) {
     return nullptr;
@@ -97,6 +98,7 @@ static const char* gpu_failure() {
   }
   static __thread char message[512];
   snprintf(message, sizeof(message), "CUDA error: %s%s",
-           reinterpret_cast<const char* (*)(int)>(torchwick_slot_cudaGetErrorString)(status), advice);
+           reinterpret_cast<const char* (*)(int)>(torchwick_slot_cudaGetErrorString)(status),
+           advice);
   return message;
 }

@@ -10,6 +10,6 @@ struct TorchwickNote {
   char text[(sizeof(TORCHWICK_RECORD) + 3) / 4 * 4];
 };
 
-__attribute__((used, aligned(4), section(".note.torchwick"))) static const TorchwickNote
-    torchwick_note = {sizeof("torchwick"), sizeof(TORCHWICK_RECORD), 1, "torchwick",
-                      TORCHWICK_RECORD};
+__attribute__((used, aligned(4),
+               section(".note.torchwick"))) static const TorchwickNote torchwick_note = {
+    sizeof("torchwick"), sizeof(TORCHWICK_RECORD), 1, "torchwick", TORCHWICK_RECORD};

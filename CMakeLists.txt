@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.22)
+project(torchwick LANGUAGES CXX)
+
+option(TORCHWICK_TESTS "Build the engine's tests, and treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+install(DIRECTORY include/ DESTINATION torchwick/include)
+
+# Elsewhere the Python layer is installed alone, and hands every build to torch.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
+  return()
+endif()
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+find_path(CRYPTO_HEADERS openssl/sha.h)
+find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto)
+if(NOT CRYPTO_HEADERS OR NOT CRYPTO_LIBRARY)
+  message(FATAL_ERROR "torchwick needs OpenSSL's headers: install libssl-dev or openssl-devel")
+endif()
+
+add_library(warnings INTERFACE)
+# gcc 12 gives false -Wrestrict warnings inside std::string.
+target_compile_options(warnings INTERFACE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                       $<$<BOOL:${TORCHWICK_TESTS}>:-Werror>)
+
+# Everything that decides what a build produces goes into the cache key.
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
+     src/support/*.cpp src/toolchain/*.cpp src/binary/*.cpp src/build/*.cpp)
+file(GLOB_RECURSE keyed_files CONFIGURE_DEPENDS
+     src/support/* src/toolchain/* src/binary/* src/build/* include/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${keyed_files})
+set(digests "")
+foreach(file IN LISTS keyed_files)
+  file(SHA256 "${file}" digest)
+  string(APPEND digests "${digest}")
+endforeach()
+string(SHA256 digest "${digests}")
+file(CONFIGURE OUTPUT engine_digest.cpp CONTENT [[
+#include "build/engine_digest.h"
+const char* const torchwick::kEngineDigest = "@digest@";
+]])
+
+add_library(engine STATIC ${engine_sources} "${PROJECT_BINARY_DIR}/engine_digest.cpp")
+target_include_directories(engine PUBLIC src include)
+target_include_directories(engine SYSTEM PUBLIC "${CRYPTO_HEADERS}")
+target_compile_definitions(engine PUBLIC OPENSSL_SUPPRESS_DEPRECATED)
+target_link_libraries(engine PUBLIC "${CRYPTO_LIBRARY}" ${CMAKE_DL_LIBS} Threads::Threads warnings)
+# The engine's time goes to system calls and compilers, so it is tuned to install quickly.
+target_compile_options(engine PRIVATE -O1)
+
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS FREE_THREADED NB_DOMAIN torchwick
+                    src/bindings/core.cpp)
+target_link_libraries(_core PRIVATE engine)
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.cpp)
+Python_add_library(_runtime MODULE WITH_SOABI ${runtime_sources})
+target_include_directories(_runtime PRIVATE src include)
+target_link_libraries(_runtime PRIVATE ${CMAKE_DL_LIBS} Threads::Threads warnings)
+
+install(TARGETS _core _runtime LIBRARY DESTINATION torchwick)
+
+if(TORCHWICK_TESTS)
+  find_package(GTest REQUIRED)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/engine/*.cpp)
+  add_executable(engine_tests ${test_sources})
+  target_compile_options(engine_tests PRIVATE -O0)
+  target_link_libraries(engine_tests PRIVATE engine GTest::gmock GTest::gtest_main)
+endif()

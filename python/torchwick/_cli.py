@@ -1,0 +1,155 @@
+"""The command line. It exits with 0 if all is well, 1 if a build fails and 2 for bad usage."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import re
+import runpy
+import sys
+import time
+from collections.abc import Sequence
+
+import torchwick
+from torchwick._reporter import OWN_LOGGER
+from torchwick._site import unserved_platform
+
+_FLAG_OPTIONS = {"--cflags": "the C++ compiler", "--cuda-flags": "nvcc", "--ldflags": "the linker"}
+
+
+def _demo(_: argparse.Namespace) -> None:
+    from torchwick._demo import run_demo
+
+    run_demo()
+
+
+def _build(options: argparse.Namespace) -> None:
+    output = options.output
+    is_folder = output.endswith("/") or os.path.isdir(output)
+    stem = os.path.basename(options.files[0] if is_folder else output).split(".")[0]
+    name = options.name or re.sub(r"\W|^(?=\d)|^$", "_", stem, flags=re.ASCII)
+    handler = logging.StreamHandler(sys.stdout)
+    OWN_LOGGER.addHandler(handler)
+    try:
+        path = torchwick.build(
+            name,
+            options.files,
+            extra_cflags=options.cflags,
+            extra_cuda_cflags=options.cuda_flags,
+            extra_ldflags=options.ldflags,
+            extra_include_paths=options.include,
+            verbose=options.verbose,
+            headers=options.headers,
+            force=options.force,
+            arch=options.arch,
+            output=os.path.join(output, f"{name}.so") if is_folder else output,
+        )
+    finally:
+        OWN_LOGGER.removeHandler(handler)
+    info = torchwick.build_info(path)
+    how = "taken from the cache" if info.cached else "built"
+    print(f"{path}: {how} in {info.seconds:.2f} s, with {info.headers} headers")
+
+
+def _cache(options: argparse.Namespace) -> None:
+    from torchwick import _core
+
+    cache = _core.Cache()
+    if options.action in ("prune", "clear"):
+        size = 0 if options.action == "clear" else cache.limit
+        if getattr(options, "max_size", None) is not None:
+            size = _core.parse_size(options.max_size, "--max-size")
+        print(f"freed {_core.format_size(cache.prune(size))}")
+        if size == 0 and cache.entries():
+            raise OSError(f"some entries in {cache.root} could not be removed; is it read-only?")
+    binaries = [entry for entry in cache.entries() if ("kind", "binary") in entry.notes]
+    for entry in binaries if options.action == "list" else ():
+        notes = dict(entry.notes)
+        used = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.last_used / 1e9))
+        print(f"{used}  {_core.format_size(entry.bytes):>10}  {notes['headers']}  {notes['name']}")
+    total = _core.format_size(sum(entry.bytes for entry in cache.entries()))
+    print(f"{cache.root}: {total} of {_core.format_size(cache.limit)}, binaries: {len(binaries)}")
+
+
+def _run(options: argparse.Namespace) -> int:
+    script, *arguments = options.words
+    torchwick.install()
+    sys.argv = [script, *arguments]
+    if options.module:
+        sys.path[0] = os.getcwd()
+        runpy.run_module(script, run_name="__main__", alter_sys=True)
+    else:
+        sys.path[0] = os.path.dirname(os.path.realpath(script))
+        runpy.run_path(script, run_name="__main__")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="torchwick", description=torchwick.__doc__)
+    parser.add_argument("--version", action="version", version=f"torchwick {torchwick.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    demo = commands.add_parser("demo", help="build a small extension and check it against torch")
+    demo.set_defaults(handler=_demo)
+
+    build = commands.add_parser("build", help="build source files into a binary")
+    build.set_defaults(handler=_build)
+    build.add_argument("files", nargs="+", metavar="FILE")
+    build.add_argument("-o", "--output", required=True, metavar="OUT", help="a file or a folder")
+    build.add_argument("--name", help="the module's name (default: OUT up to its first dot)")
+    build.add_argument("--arch", metavar="LIST", help="GPUs, as in TORCH_CUDA_ARCH_LIST")
+    build.add_argument("--headers", choices=("auto", "lean", "full"), default="auto")
+    build.add_argument(
+        "-I", "--include", action="append", metavar="FOLDER", help="search for headers"
+    )
+    for option, tool in _FLAG_OPTIONS.items():
+        build.add_argument(option, action="append", metavar="FLAGS", help=f"flags for {tool}")
+    build.add_argument("--force", action="store_true", help="ignore the cache")
+    build.add_argument("-v", "--verbose", action="store_true", help="show versions and commands")
+
+    run = commands.add_parser("run", help="run a script with torchwick in place of torch's builder")
+    run.add_argument("-m", dest="module", action="store_true", help="SCRIPT is a module's name")
+    run.add_argument("words", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGUMENT ...]")
+
+    cache = commands.add_parser("cache", help="list, measure, prune or clear the cache")
+    cache.set_defaults(handler=_cache)
+    actions = cache.add_subparsers(dest="action")
+    actions.add_parser("list", help="show the binaries, most recently used first")
+    actions.add_parser("size", help="show the folder, its size and its limit (the default)")
+    prune = actions.add_parser("prune", help="remove the least recently used entries")
+    prune.add_argument("--max-size", metavar="SIZE", help="such as 2G (default: the limit)")
+    actions.add_parser("clear", help="remove every entry")
+    return parser
+
+
+def _with_flags_joined(words: Sequence[str]) -> list[str]:
+    """argparse would take the value in `--cflags -O3` for another option."""
+    joined: list[str] = []
+    for word in words:
+        if words[0] == "build" and joined and joined[-1] in _FLAG_OPTIONS:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(_with_flags_joined(sys.argv[1:] if argv is None else argv))
+    if options.command == "run":
+        if not options.words:
+            parser.error("run needs a script")
+        if not options.module and not os.path.exists(options.words[0]):
+            parser.error(f"there is no script {options.words[0]}")
+        return _run(options)  # the script's own errors are its to show
+    try:
+        if reason := unserved_platform():
+            raise RuntimeError(f"{reason}; `torchwick run` works, through torch's builder")
+        options.handler(options)
+    except (ValueError, OSError, RuntimeError, ImportError) as error:
+        print(f"torchwick: {error}", file=sys.stderr)
+        return 2 if isinstance(error, (ValueError, OSError)) else 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

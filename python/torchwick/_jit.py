@@ -1,0 +1,155 @@
+"""Runs the engine for one call of the public functions, and loads what it gives."""
+
+from __future__ import annotations
+
+import contextvars
+import dataclasses
+import inspect
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from torchwick._info import BuildInfo, remember
+from torchwick._loader import open_library, open_module, remove_at_exit
+from torchwick._paths import from_engine, to_engine
+from torchwick._reporter import OWN_LOGGER, Reporter
+from torchwick._site import current_site, unserved_platform
+
+Arguments = dict[str, Any]
+
+active_logger = contextvars.ContextVar("active_logger", default=OWN_LOGGER)
+
+
+def _compile(arguments: Arguments) -> tuple[BuildInfo, str]:
+    """Gives the binary under its own name, and a path to load it by."""
+    from torchwick import _core
+    from torchwick._request import make_request
+
+    started = time.perf_counter()
+    request = make_request(arguments)
+    reporter = Reporter(request.name, bool(arguments["verbose"]), active_logger.get())
+    try:
+        result = _core.build(request, current_site(), reporter)
+    finally:
+        reporter.finish()
+    if result.temporary_folder:
+        remove_at_exit(result.temporary_folder)
+    info = BuildInfo(
+        "lean" if result.is_lean else "full",
+        result.reason or None,
+        result.cached,
+        from_engine(result.path),
+        time.perf_counter() - started,
+    )
+    lasting_path = from_engine(result.lasting_path)
+    remember(dataclasses.replace(info, path=lasting_path))
+    remember(info)
+    return info, lasting_path
+
+
+def _names(arguments: Arguments, suffixes: tuple[str, ...]) -> bool:
+    sources = arguments.get("sources")
+    files = sources if isinstance(sources, (list, tuple)) else [sources]
+    return any(str(file).endswith(suffixes) for file in files)
+
+
+def _unserved(arguments: Arguments) -> str:
+    if arguments["with_sycl"] or arguments.get("sycl_sources") or _names(arguments, (".sycl",)):
+        return "torchwick does not build SYCL"
+    return unserved_platform()
+
+
+def _needs_rocm(arguments: Arguments) -> bool:
+    import torch
+
+    return bool(torch.version.hip) and bool(
+        arguments["with_cuda"]
+        or arguments.get("cuda_sources")
+        or _names(arguments, (".cu", ".cuh", ".hip"))
+    )
+
+
+def _load_with_torch(arguments: Arguments, reason: str) -> Any:
+    from torchwick._install import torch_function
+
+    if arguments["headers"] == "lean":
+        raise RuntimeError(f'{reason}, so headers="lean" cannot be met; leave it out to use torch')
+    active_logger.get().info("%s, so torch builds %s", reason, arguments["name"])
+    started = time.perf_counter()
+    function = torch_function("load" if "sources" in arguments else "load_inline")
+    known = inspect.signature(function).parameters
+    result = function(**{key: value for key, value in arguments.items() if key in known})
+    if path := getattr(result, "__file__", result):
+        remember(
+            BuildInfo("full", reason, False, os.path.abspath(path), time.perf_counter() - started)
+        )
+    return result
+
+
+def _lean_refusal() -> str:
+    """Why lean binaries cannot run on this torch, if it is newer than any that was tested."""
+    import torch
+
+    from torchwick import _runtime
+    from torchwick._torch import NEWEST_TESTED, release_of
+
+    try:
+        if release_of(torch.__version__) > NEWEST_TESTED:
+            _runtime.self_check()
+    except ImportError as error:
+        return str(error)
+    return ""
+
+
+def load(arguments: Arguments) -> Any:
+    if reason := _unserved(arguments) or (
+        "torchwick does not build for ROCm" * _needs_rocm(arguments)
+    ):
+        return _load_with_torch(arguments, reason)
+    if arguments["headers"] == "auto" and (reason := _lean_refusal()):
+        active_logger.get().warning("%s", reason)
+        arguments = arguments | {"headers": "full"}
+    while True:
+        info, path = _compile(arguments)
+        if arguments.get("is_standalone"):
+            return info.path
+        try:
+            if arguments["is_python_module"]:
+                return open_module(arguments["name"], path)
+            open_library(path)
+            return info.path
+        except (ImportError, OSError):
+            # Another process may have cleared the cache since the binary was found.
+            if os.path.exists(path):
+                raise
+
+
+def build(arguments: Arguments) -> Path:
+    if reason := _unserved(arguments):
+        raise RuntimeError(f"{reason}; use load or load_inline, which hand the build to torch")
+    from torchwick import _core
+
+    output = os.path.abspath(arguments["output"]) if arguments["output"] is not None else None
+    if output is not None:
+        _check_output(output)
+    info, path = _compile(arguments)
+    if output is None:
+        return Path(info.path)
+    if os.path.isdir(output):
+        output = os.path.join(output, os.path.basename(info.path))
+    os.makedirs(os.path.dirname(output), exist_ok=True)
+    _core.replace_with_copy(to_engine(output), to_engine(path))
+    remember(dataclasses.replace(info, path=output))
+    return Path(output)
+
+
+def _check_output(output: str) -> None:
+    """A slip such as `-o kernel.cu` must not cost the user a file."""
+    if not os.path.exists(output) or os.path.isdir(output):
+        return
+    if os.path.isfile(output):
+        with open(output, "rb") as file:
+            if file.read(4) in (b"\x7fELF", b""):
+                return
+    raise ValueError(f"the output {output} exists and is not a binary; remove it or choose another")

@@ -1,0 +1,122 @@
+"""Opens binaries, after checking that this process can run them."""
+
+from __future__ import annotations
+
+import atexit
+import importlib.machinery
+import importlib.util
+import os
+import threading
+from types import ModuleType
+from typing import Any
+
+from torchwick._info import info_from_record, parse_record, read_binary, remember
+from torchwick._paths import AnyPath
+from torchwick._site import python_abi
+
+_RECORD_FORMAT = 1
+
+_lock = threading.RLock()
+_modules: dict[tuple[str, str], ModuleType] = {}
+# For each path given to load_library: the file that was there, and the name it was opened by.
+_opened: dict[str, tuple[tuple[int, ...], str]] = {}
+
+
+def remove_at_exit(folder: str) -> None:
+    import shutil
+
+    owner = os.getpid()
+    atexit.register(lambda: shutil.rmtree(folder, True) if os.getpid() == owner else None)
+
+
+def check_record(text: bytes) -> None:
+    """The runtime calls this, however a lean binary was opened."""
+    _check(parse_record(text.decode("utf-8", "surrogateescape")))
+
+
+def _check(record: dict[str, str]) -> None:
+    import torch
+
+    from torchwick import _runtime
+    from torchwick._torch import release_of
+
+    def refusal(built_for: str, actual: str) -> ImportError:
+        return ImportError(
+            f"{name} was built for {built_for}, and this is {actual}; rebuild it here"
+        )
+
+    name = record.get("name", "this extension")
+    if (
+        int(record["format"]) > _RECORD_FORMAT
+        or int(record.get("table", 0)) > _runtime.TABLE_VERSION
+    ):
+        raise ImportError(f"{name} was built by a newer torchwick; upgrade torchwick")
+    if "torch" in record and release_of(record["torch"]) != release_of(torch.__version__):
+        raise refusal(f"torch {record['torch']}", f"torch {torch.__version__}")
+    if record.get("python", python_abi()) != python_abi():
+        raise refusal(record["python"], python_abi())
+    if (
+        "cuda" in record
+        and torch.version.cuda
+        and torch.version.cuda.split(".")[0] != record["cuda"]
+    ):
+        raise refusal(f"CUDA {record['cuda']}", f"a torch for CUDA {torch.version.cuda}")
+
+
+def open_module(name: str, path: str) -> ModuleType:
+    import torch  # noqa: F401  # a binary finds libtorch and libcudart already loaded
+
+    with _lock:
+        if (name, path) not in _modules:
+            # pybind11 hands back the module that it last made under a spec's name. The part after
+            # the dot picks the entry point.
+            earlier = sum(other == name for other, _ in _modules)
+            spec_name = f"{name}_v{earlier}.{name}" if earlier else name
+            loader = importlib.machinery.ExtensionFileLoader(spec_name, path)
+            spec = importlib.machinery.ModuleSpec(spec_name, loader, origin=path)
+            spec.has_location = True
+            module = importlib.util.module_from_spec(spec)
+            loader.exec_module(module)
+            module.__name__ = name
+            _modules[name, path] = module
+        return _modules[name, path]
+
+
+def open_library(path: str) -> None:
+    import torch
+
+    torch.ops.load_library(path)
+
+
+def _name_to_open(path: str) -> str:
+    """The dynamic loader knows a library by its path, so a replaced file needs a new one."""
+    status = os.stat(path)
+    file = (status.st_ino, status.st_size, status.st_mtime_ns)
+    known, name = _opened.get(path, (file, path))
+    if known != file:
+        import shutil
+        import tempfile
+
+        folder = tempfile.mkdtemp(prefix="torchwick-")
+        remove_at_exit(folder)
+        name = shutil.copy(path, folder)
+    _opened[path] = (file, name)
+    return name
+
+
+def load_library(path: AnyPath) -> Any:
+    """Loads a binary from `build`, `build_inline` or `torchwick build`.
+
+    Gives its module. A binary without one is opened with `torch.ops.load_library`, which registers
+    its operators, and its path is returned.
+    """
+    path = os.path.abspath(path)
+    record, modules = read_binary(path)
+    _check(record)
+    with _lock:
+        opened = _name_to_open(path)
+    remember(info_from_record(opened, record))
+    if not modules:
+        open_library(opened)
+        return path
+    return open_module(record["name"] if record["name"] in modules else modules[0], opened)

@@ -1,0 +1,82 @@
+"""Checks the types of a call's arguments and hands them to the engine as a request."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from torchwick import _core
+from torchwick._paths import to_engine
+
+Arguments = dict[str, Any]
+
+
+def _items(arguments: Arguments, key: str) -> list[Any]:
+    value = arguments.get(key)
+    if isinstance(value, (str, os.PathLike)):
+        value = [value] if value else []
+    elif value is None:
+        value = []
+    items = list(value) if isinstance(value, Iterable) else [value]
+    for item in items:
+        if not isinstance(item, (str, os.PathLike)):
+            raise TypeError(f"{key} must be a string or a list of strings, and it has {item!r}")
+    return items
+
+
+def _texts(arguments: Arguments, key: str) -> list[str]:
+    items = _items(arguments, key)
+    if not all(isinstance(item, str) for item in items):
+        raise TypeError(f"{key} takes source text; to build files, use load or build")
+    return items
+
+
+def _paths(arguments: Arguments, key: str) -> list[str]:
+    return [to_engine(item) for item in _items(arguments, key)]
+
+
+def _inline_code(arguments: Arguments) -> _core.InlineCode:
+    code = _core.InlineCode()
+    code.cpp = _texts(arguments, "cpp_sources")
+    code.cuda = _texts(arguments, "cuda_sources")
+    functions = arguments["functions"]
+    if functions is not None:
+        if not isinstance(functions, (str, list, tuple, Mapping)):
+            raise ValueError(
+                f"Expected 'functions' to be a list or dict, but was {type(functions)}"
+            )
+        docs = functions if isinstance(functions, Mapping) else {}
+        names = dict.fromkeys(_texts(arguments, "functions"))
+        code.functions = [(name, str(docs.get(name, name))) for name in names]
+    code.implicit_headers = not arguments["no_implicit_headers"]
+    code.torch_errors = bool(arguments["with_pytorch_error_handling"])
+    code.gil_not_used = bool(arguments["gil_not_used"])
+    return code
+
+
+def make_request(arguments: Arguments) -> _core.Request:
+    for key in ("name", "headers"):
+        if not isinstance(arguments[key], str):
+            raise TypeError(f"{key} must be a string, and it is {arguments[key]!r}")
+    request = _core.Request()
+    request.name = arguments["name"]
+    request.headers = arguments["headers"]
+    request.files = _paths(arguments, "sources")
+    if "cpp_sources" in arguments:
+        request.code = _inline_code(arguments)
+    request.cflags = _paths(arguments, "extra_cflags")
+    request.cuda_flags = _paths(arguments, "extra_cuda_cflags")
+    request.ldflags = _paths(arguments, "extra_ldflags")
+    request.include_paths = _paths(arguments, "extra_include_paths")
+    request.build_directory = to_engine(arguments["build_directory"] or "")
+    if arguments["with_cuda"] is not None:
+        request.with_cuda = bool(arguments["with_cuda"])
+    if (arch := arguments["arch"]) is not None:
+        request.arch = ";".join(map(str, arch)) if isinstance(arch, (list, tuple)) else str(arch)
+    request.is_python_module = bool(arguments["is_python_module"])
+    request.is_standalone = bool(arguments.get("is_standalone"))
+    request.keep_intermediates = bool(arguments["keep_intermediates"])
+    request.use_pch = bool(arguments.get("use_pch"))
+    request.force = bool(arguments["force"])
+    return request

@@ -1,0 +1,65 @@
+"""Describes this Python environment to the engine, without importing torch if that can be helped."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import os
+import sys
+import sysconfig
+from typing import TYPE_CHECKING
+
+from torchwick._paths import to_engine
+
+if TYPE_CHECKING:
+    from torchwick import _core
+
+
+def unserved_platform() -> str:
+    """Why torchwick cannot build here; empty if it can."""
+    if sys.platform == "linux" and importlib.util.find_spec("torchwick._core") is not None:
+        return ""
+    return f"torchwick builds only on Linux for x86-64 and AArch64, and this is {sys.platform}"
+
+
+def python_abi() -> str:
+    return f"{sys.implementation.cache_tag}{sys.abiflags}"
+
+
+def _torch_root() -> str:
+    try:
+        spec = importlib.util.find_spec("torch")
+    except ValueError:  # a stand-in in sys.modules
+        return ""
+    return os.path.dirname(spec.origin) if spec is not None and spec.origin else ""
+
+
+@functools.cache
+def _torch_flags(root: str) -> list[str]:
+    """The ABI macros that torch's builder passes before 2.9. They are in no file."""
+    from torchwick import _core
+
+    major, minor = _core.torch_release(to_engine(root))
+    if not root or (major, minor) >= (2, 9):
+        return []
+    import torch
+
+    flags = [f"-D_GLIBCXX_USE_CXX11_ABI={int(torch._C._GLIBCXX_USE_CXX11_ABI)}"]
+    for name in ("COMPILER_TYPE", "STDLIB", "BUILD_ABI"):
+        if (value := getattr(torch._C, f"_PYBIND11_{name}", None)) is not None:
+            flags.append(f'-DPYBIND11_{name}="{value}"')
+    return flags
+
+
+def current_site() -> _core.Site:
+    from torchwick import _core
+
+    root = _torch_root()
+    site = _core.Site()
+    site.own_headers = to_engine(os.path.join(os.path.dirname(_core.__file__), "include"))
+    site.torch_root = to_engine(root)
+    site.torch_flags = _torch_flags(root)
+    site.python_abi = python_abi()
+    site.python_headers = [to_engine(sysconfig.get_path("include", scheme="posix_prefix"))]
+    site.python_folders = [to_engine(folder) for folder in (sys.prefix, *sys.path) if folder]
+    return site

@@ -1,0 +1,58 @@
+"""What the runtime can learn about torch only from Python."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import torch
+
+OLDEST_LEAN = (2, 10)
+NEWEST_TESTED = (2, 16)
+
+
+def release_of(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+@dataclass(frozen=True)
+class RuntimeFacts:
+    version: str
+    autograd_keys: int
+    """What torch's factory functions switch off while they run."""
+    tensor_class: type
+    int_annotation: str
+    """How this torch's pybind11 writes an int argument in a signature."""
+    ints_match_floats_exactly: bool
+    """Whether that pybind11 takes an int for a float without counting it as a conversion."""
+
+
+def runtime_facts() -> RuntimeFacts:
+    version = str(torch.__version__)
+    if release_of(version) < OLDEST_LEAN:
+        raise ImportError(
+            f"lean extensions need torch 2.10 or newer, and this is {version}; "
+            "upgrade torch, or build the extension here"
+        )
+    keys = torch._C.DispatchKeySet(torch._C.DispatchKey.ADInplaceOrView)
+    for name in ("AutogradFunctionality", "AutogradOther", "AutogradNestedTensor"):
+        keys |= torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, name))
+    signature = re.search(r"arg0: (.*?)\)", torch._C._jit_set_num_profiled_runs.__doc__ or "")
+    annotation = signature[1] if signature else "typing.SupportsInt"
+    return RuntimeFacts(
+        version,
+        keys.raw_repr(),
+        torch._C.TensorBase,
+        annotation,
+        ints_match_floats_exactly=_pybind_release() >= (3, 1),
+    )
+
+
+def _pybind_release() -> tuple[int, ...]:
+    header = f"{torch.__path__[0]}/include/pybind11/detail/common.h"
+    try:
+        with open(header, "rb") as file:
+            start = file.read(4096)
+    except OSError:
+        return (3, 1) if release_of(torch.__version__) >= NEWEST_TESTED else (3, 0)
+    return tuple(map(int, re.findall(rb"define PYBIND11_VERSION_M\w+OR (\d+)", start)))

@@ -1,0 +1,174 @@
+// The engine as the Python module torchwick._core. python/torchwick/_core.pyi describes it.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+
+#include "binary/elf.h"
+#include "bindings/text_caster.h"
+#include "build/builder.h"
+#include "build/cache/store.h"
+#include "support/error.h"
+#include "toolchain/cuda_kit.h"
+
+namespace nb = nanobind;
+
+namespace torchwick {
+namespace {
+
+// Passes news to a Python object, from a thread that does not hold the GIL.
+class PythonObserver : public Observer {
+ public:
+  explicit PythonObserver(nb::object reporter)
+      : reporter_(std::move(reporter)),
+        wants_details_(nb::cast<bool>(reporter_.attr("wants_details"))) {}
+
+  void detail(const std::string& message) override {
+    if (wants_details_) {
+      tell("detail", message);
+    }
+  }
+  void notice(const std::string& message) override { tell("notice", message); }
+  void waiting(const std::string& status) override {
+    // Taking the GIL from a busy thread costs milliseconds.
+    if (const auto now = std::chrono::steady_clock::now();
+        now - last_status_ > std::chrono::milliseconds(40)) {
+      last_status_ = now;
+      tell("waiting", status);
+    }
+  }
+
+ private:
+  void tell(const char* method, const std::string& text) const {
+    const nb::gil_scoped_acquire attached;
+    if (PyErr_CheckSignals() != 0) {
+      throw nb::python_error();
+    }
+    reporter_.attr(method)(text);
+  }
+
+  nb::object reporter_;
+  bool wants_details_;
+  std::chrono::steady_clock::time_point last_status_ = std::chrono::steady_clock::now();
+};
+
+// A compiler may print bytes in any encoding, and its message must still get through.
+void raise_as(PyObject* type, const Error& error) {
+  const std::string_view message = error.what();
+  const nb::object text =
+      nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+  PyErr_SetObject(type, text.ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const UsageError& error) {
+    raise_as(PyExc_ValueError, error);
+  } catch (const FileError& error) {
+    raise_as(error.code == ENOENT ? PyExc_FileNotFoundError : PyExc_OSError, error);
+  } catch (const Error& error) {
+    raise_as(PyExc_RuntimeError, error);
+  }
+}
+
+Result build_for_python(const Request& request, const Site& site, nb::object reporter) {
+  const Environment environment = Environment::current();
+  PythonObserver observer(std::move(reporter));
+  const nb::gil_scoped_release detached;
+  return build(request, site, environment, observer);
+}
+
+std::string describe_cuda_kit(const Site& site) {
+  Observer quiet;
+  return find_cuda_kit({true, site.python_folders}, TorchInstall::read(site.torch_root),
+                       {Environment::current(), quiet})
+      .description();
+}
+
+void bind_requests(nb::module_& module) {
+  nb::class_<InlineCode>(module, "InlineCode")
+      .def(nb::init<>())
+      .def_rw("cpp", &InlineCode::cpp)
+      .def_rw("cuda", &InlineCode::cuda)
+      .def_rw("functions", &InlineCode::functions)
+      .def_rw("implicit_headers", &InlineCode::implicit_headers)
+      .def_rw("torch_errors", &InlineCode::torch_errors)
+      .def_rw("gil_not_used", &InlineCode::gil_not_used);
+  nb::class_<Request>(module, "Request")
+      .def(nb::init<>())
+      .def_rw("name", &Request::name)
+      .def_rw("files", &Request::files)
+      .def_rw("code", &Request::code)
+      .def_rw("cflags", &Request::cflags)
+      .def_rw("cuda_flags", &Request::cuda_flags)
+      .def_rw("ldflags", &Request::ldflags)
+      .def_rw("include_paths", &Request::include_paths)
+      .def_rw("build_directory", &Request::build_directory)
+      .def_rw("with_cuda", &Request::with_cuda)
+      .def_rw("headers", &Request::headers)
+      .def_rw("arch", &Request::arch)
+      .def_rw("is_python_module", &Request::is_python_module)
+      .def_rw("is_standalone", &Request::is_standalone)
+      .def_rw("keep_intermediates", &Request::keep_intermediates)
+      .def_rw("use_pch", &Request::use_pch)
+      .def_rw("force", &Request::force);
+  nb::class_<Site>(module, "Site")
+      .def(nb::init<>())
+      .def_rw("own_headers", &Site::own_headers)
+      .def_rw("torch_root", &Site::torch_root)
+      .def_rw("torch_flags", &Site::torch_flags)
+      .def_rw("python_abi", &Site::python_abi)
+      .def_rw("python_headers", &Site::python_headers)
+      .def_rw("python_folders", &Site::python_folders);
+  nb::class_<Result>(module, "Result")
+      .def_ro("path", &Result::path)
+      .def_ro("lasting_path", &Result::lasting_path)
+      .def_ro("is_lean", &Result::is_lean)
+      .def_ro("reason", &Result::reason)
+      .def_ro("cached", &Result::cached)
+      .def_ro("temporary_folder", &Result::temporary_folder);
+  module.def("build", build_for_python);
+  module.def("describe_cuda_kit", describe_cuda_kit);
+  module.def("torch_release", [](const std::string& root) {
+    const TorchInstall torch = TorchInstall::read(root);
+    return std::pair(torch.major, torch.minor);
+  });
+}
+
+void bind_cache(nb::module_& module) {
+  nb::class_<EntrySummary>(module, "Entry")
+      .def_ro("folder", &EntrySummary::folder)
+      .def_prop_ro("notes", [](const EntrySummary& entry) { return entry.notes.lines; })
+      .def_ro("bytes", &EntrySummary::bytes)
+      .def_ro("last_used", &EntrySummary::last_used);
+  nb::class_<Store>(module, "Cache")
+      .def("__init__", [](Store* store) { new (store) Store("", Environment::current()); })
+      .def_prop_ro("root", &Store::root)
+      .def_prop_ro("limit", &Store::limit)
+      .def("entries", &Store::list)
+      .def("prune", [](const Store& store, uint64_t size) { return store.prune(size); });
+  module.def("parse_size", [](const std::string& text, const std::string& origin) {
+    return parse_size(text, origin);
+  });
+  module.def("format_size", format_size);
+}
+
+}  // namespace
+}  // namespace torchwick
+
+NB_MODULE(_core, module) {
+  using namespace torchwick;
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  bind_requests(module);
+  bind_cache(module);
+  module.def("read_binary", [](const std::string& path) {
+    const ElfFacts facts = read_elf(path);
+    return std::pair(facts.record, facts.modules);
+  });
+  module.def("parse_record", [](const std::string& text) { return Fields::parse(text).lines; });
+  module.def("replace_with_copy", replace_with_copy);
+}

@@ -1,0 +1,22 @@
+// The engine's entry point: from a request to a binary, lean if it can be, cached if it is.
+#pragma once
+
+#include "build/tools.h"
+
+namespace torchwick {
+
+struct Result {
+  std::string path;
+  // Another name for the same content that no later build will overwrite.
+  std::string lasting_path;
+  bool is_lean = false;
+  std::string reason;  // why not lean
+  bool cached = false;
+  // Set if the cache could not take the binary. The caller removes this folder when it is done.
+  std::string temporary_folder;
+};
+
+Result build(const Request& request, const Site& site, const Environment& environment,
+             Observer& observer);
+
+}  // namespace torchwick

@@ -1,0 +1,49 @@
+// Everything on disk that a cached result was made from, and the test of whether it still holds.
+//
+// Content decides. A stamp (size, inode and times) only saves reading a file again, and is kept
+// only for files that were at rest when they were read. Absences matter too: a header that appears
+// earlier on the include path changes a build without changing any file that it read.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "support/fields.h"
+#include "support/files.h"
+
+namespace torchwick {
+
+class Inputs {
+ public:
+  static Inputs from_fields(const Fields& fields);
+  void write_to(Fields& fields) const;
+
+  // `status` must have been taken before the content was read.
+  void add_file(const std::string& path, const FileStatus& status,
+                const std::string& content_digest);
+  // Reads the file now. Programs and shared libraries are known by fingerprint.
+  void add_file(const std::string& path);
+  void add_program(const std::string& path);
+  void add_absent(const std::string& path);
+  void merge(const Inputs& other);
+
+  bool has_file(const std::string& path) const { return files_.contains(path); }
+  Strings paths() const;
+  bool unchanged() const;
+
+ private:
+  struct File {
+    std::string digest;
+    std::string stamp;
+  };
+  // While a folder's stamp holds, nothing can have appeared in it.
+  struct Folder {
+    std::string stamp;
+    std::set<std::string> absent;
+  };
+
+  std::map<std::string, File> files_;
+  std::map<std::string, Folder> folders_;
+};
+
+}  // namespace torchwick

@@ -1,0 +1,211 @@
+#include "build/cache/store.h"
+
+#include <ranges>
+
+#include "support/error.h"
+#include "support/hash.h"
+#include "support/paths.h"
+
+namespace torchwick {
+namespace {
+
+constexpr uint64_t kBlock = 4096;
+constexpr const char* kDefaultLimit = "10G";
+// Each is tried in turn on a miss, so a header that is edited all day must not pile them up.
+constexpr size_t kEntriesPerKey = 16;
+constexpr int64_t kAbandonedAfter = 3600 * kSecond;
+
+std::string default_root(const Environment& environment) {
+  if (const std::string own = environment.get("TORCHWICK_CACHE_DIR"); !own.empty()) {
+    return own;
+  }
+  for (const char* variable : {"TORCH_EXTENSIONS_DIR", "XDG_CACHE_HOME"}) {
+    if (const std::string folder = environment.get(variable); !folder.empty()) {
+      return folder + "/torchwick";
+    }
+  }
+  return environment.get("HOME") + "/.cache/torchwick";
+}
+
+// The first line is the digest of the rest.
+std::optional<Fields> read_manifest(const std::string& folder) {
+  const std::string text = try_read_file(folder + "/manifest").value_or("");
+  const size_t end = text.find('\n');
+  if (end == std::string::npos ||
+      text.substr(0, end) != digest(std::string_view(text).substr(end + 1))) {
+    return std::nullopt;
+  }
+  return Fields::parse(text);
+}
+
+Fields notes_in(const Fields& manifest) {
+  Fields notes;
+  for (const auto& [key, value] : manifest.lines) {
+    if (key.starts_with("note.")) {
+      notes.add(key.substr(5), value);
+    }
+  }
+  return notes;
+}
+
+uint64_t bytes_in(const std::string& folder) {
+  uint64_t blocks = 1;
+  for (const std::string& name : list_folder(folder)) {
+    blocks +=
+        (status_of(path_from(folder, name)).value_or(FileStatus()).size + kBlock - 1) / kBlock;
+  }
+  return blocks * kBlock;
+}
+
+bool has_digest(const std::string& path, const std::string& expected) {
+  try {
+    return file_digest(path) == expected;
+  } catch (const FileError&) {
+    return false;
+  }
+}
+
+int64_t last_use(const std::string& path) {
+  return status_of(path).value_or(FileStatus()).modified;
+}
+
+}  // namespace
+
+Store::Store(const std::string& root, const Environment& environment)
+    : root_(root.empty() ? default_root(environment) : root) {
+  // Python and env files hand over a tilde that a shell would have expanded.
+  root_ = real_path(root_.starts_with("~/") ? environment.get("HOME") + root_.substr(1) : root_);
+  const std::string setting = environment.get("TORCHWICK_CACHE_SIZE");
+  limit_ = parse_size(setting.empty() ? kDefaultLimit : setting, "TORCHWICK_CACHE_SIZE");
+}
+
+std::optional<Entry> Store::find(const std::string& key, const Filter& accept) const {
+  const std::string parent = path("entries/" + key);
+  const Strings ids = list_folder(parent);
+  for (const std::string& id : std::views::reverse(ids)) {
+    const std::string folder = path_from(parent, id);
+    const std::optional<Fields> manifest = read_manifest(folder);
+    if (!manifest || manifest->get("key") != key) {
+      continue;
+    }
+    Entry entry = {notes_in(*manifest), {}, manifest->get("name")};
+    if (accept && !accept(entry.notes)) {
+      continue;
+    }
+    entry.inputs = Inputs::from_fields(*manifest);
+    entry.file = entry.file.empty() ? "" : path_from(folder, entry.file);
+    if (entry.inputs.unchanged() &&
+        (entry.file.empty() || has_digest(entry.file, manifest->get("digest")))) {
+      touch(folder);
+      return entry;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string Store::add(const std::string& key, const Entry& entry) const {
+  make_folders(path("drafts"));
+  const TemporaryFolder draft(path("drafts/" + random_name()));
+  Fields manifest;
+  manifest.add("key", key);
+  const std::string name = base_name(entry.file);
+  if (!name.empty()) {
+    manifest.add("name", name == "manifest" ? "manifest.bin" : name);
+    manifest.add("digest", file_digest(entry.file));
+    replace_with_copy(path_from(draft.path(), manifest.get("name")), entry.file);
+  }
+  for (const auto& [note, value] : entry.notes.lines) {
+    manifest.add("note." + note, value);
+  }
+  entry.inputs.write_to(manifest);
+  const std::string text = manifest.text();
+  write_file(draft.path() + "/manifest", digest(text) + "\n" + text);
+  const uint64_t bytes = bytes_in(draft.path());
+
+  const std::string parent = path("entries/" + key);
+  Strings older = list_folder(parent);
+  std::ranges::sort(older, std::greater(),
+                    [&](const std::string& id) { return last_use(path_from(parent, id)); });
+  for (size_t i = kEntriesPerKey - 1; i < older.size(); ++i) {
+    discard(path_from(parent, older[i]));
+  }
+  // Ids sort by age.
+  const std::string folder =
+      parent + "/" + std::to_string(file_clock()) + "-" + random_name().substr(0, 8);
+  make_folders(parent);
+  rename_path(draft.path(), folder);
+
+  if (append_to_file(path("ledger"), std::string(bytes / kBlock, '.')) * kBlock > limit_) {
+    prune(limit_ / 5 * 4, folder);
+  }
+  return name.empty() ? "" : path_from(folder, manifest.get("name"));
+}
+
+bool Store::try_add(const std::string& key, const Entry& entry) const {
+  try {
+    add(key, entry);
+    return true;
+  } catch (const FileError&) {
+    return false;
+  }
+}
+
+std::vector<EntrySummary> Store::list() const {
+  std::vector<EntrySummary> entries;
+  for (const std::string& key : list_folder(path("entries"))) {
+    const std::string parent = path("entries/" + key);
+    for (const std::string& id : list_folder(parent)) {
+      const std::string folder = path_from(parent, id);
+      try {
+        // The notes come first, and the inputs after them can run to megabytes.
+        entries.push_back({folder,
+                           notes_in(Fields::parse(read_part(folder + "/manifest", 0, kBlock))),
+                           bytes_in(folder), last_use(folder)});
+      } catch (const FileError&) {
+        entries.push_back({folder, {}, bytes_in(folder), 0});
+      }
+    }
+  }
+  std::ranges::sort(entries, std::greater(), &EntrySummary::last_used);
+  return entries;
+}
+
+uint64_t Store::prune(uint64_t size, const std::string& spared) const {
+  if (!is_folder(path(""))) {
+    return 0;
+  }
+  uint64_t seen = 0;
+  uint64_t freed = 0;
+  for (const EntrySummary& entry : list()) {
+    seen += entry.bytes;
+    if (seen > size && entry.folder != spared && discard(entry.folder)) {
+      freed += entry.bytes;
+      remove_if_empty(parent_of(entry.folder));
+    }
+  }
+  // What killed builds left behind.
+  for (const char* kind : {"drafts", "notes"}) {
+    for (const std::string& name : list_folder(path(kind))) {
+      if (const std::string leftover = path_from(path(kind), name);
+          last_use(leftover) < file_clock() - kAbandonedAfter) {
+        remove_tree(leftover);
+      }
+    }
+  }
+  replace_file(path("ledger"), std::string((seen - freed) / kBlock, '.'));
+  return freed;
+}
+
+bool Store::discard(const std::string& folder) const {
+  const std::string doomed = path("drafts/" + random_name());
+  try {
+    make_folders(path("drafts"));
+    rename_path(folder, doomed);
+    remove_tree(doomed);
+  } catch (const FileError&) {
+    remove_tree(folder);  // a full disk may refuse even a rename
+  }
+  return !status_of(folder);
+}
+
+}  // namespace torchwick

@@ -1,0 +1,189 @@
+#include "build/lean/obstacles.h"
+
+#include "support/files.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+namespace {
+
+const Choices kRealFolders = {"ATen/", "c10/", "caffe2/", "pybind11/", "THC/", "torch/"};
+
+// Whether torch's headers, or Python's behind them, might define the macro while lean's do not.
+bool might_differ(const std::string& macro, const Names& names, bool is_cuda) {
+  if (is_one_of(macro, {"TORCH_EXTENSION_NAME", "TORCH_API_INCLUDE_EXTENSION_H", "TORCH_VERSION",
+                        "TORCH_VERSION_MAJOR", "TORCH_VERSION_MINOR", "TORCH_VERSION_PATCH",
+                        "TORCH_CHECK", "AT_CHECK", "AT_ERROR", "AT_ASSERTM"})) {
+    return false;
+  }
+  const auto lacks = [&](const char* header) { return !names.includes.contains(header); };
+  if (macro == "CUDA_VERSION") {
+    return !is_cuda && lacks("cuda.h");
+  }
+  if (starts_with_any(macro, {"CUBLAS_VER", "CUSPARSE_VER", "CUSOLVER_VER"})) {
+    return lacks("cublas_v2.h") || !macro.starts_with("CUBLAS");
+  }
+  return starts_with_any(macro, {"TORCH_", "AT_", "ATEN_", "C10_", "CAFFE2_", "THC_", "PYBIND11_",
+                                 "PY_", "Py_", "PYTHON_", "HAVE_", "SIZEOF_", "THRUST_VERSION",
+                                 "__CUDA_FP16_TYPES", "__CUDA_BF16_TYPES"});
+}
+
+struct Location {
+  std::string file;
+  int64_t line = 0;
+};
+
+// Finds `file:12:` or nvcc's `file(12)`, at the start of a line or after a phrase that leads to it.
+std::optional<Location> location_in(std::string_view line) {
+  if (const std::string_view rest = line_after(line, " at line "); contains(rest, " of ")) {
+    return Location{std::string(trim(line_after(rest, " of "))), leading_number(rest).value_or(0)};
+  }
+  if (starts_with_any(trim(line), {"In file included from ", "from "})) {
+    line = line_after(line, "from ");
+  }
+  for (size_t at = 1;
+       !line.starts_with(' ') && (at = line.find_first_of(":(", at)) != std::string_view::npos;
+       ++at) {
+    if (at + 1 < line.size() && is_digit(line[at + 1])) {
+      return Location{std::string(line.substr(0, at)),
+                      leading_number(line.substr(at + 1)).value_or(0)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::string nth_line(std::string_view text, int64_t number) {
+  for (; number > 1 && contains(text, "\n"); --number) {
+    text.remove_prefix(text.find('\n') + 1);
+  }
+  return std::string(trim(text.substr(0, text.find('\n'))).substr(0, 160));
+}
+
+// The user's code at a location; nothing if the location is in a library's header.
+std::string users_code(const Location& location, const Spec& spec, const Tools& tools) {
+  for (const Source& source : spec.sources) {
+    if (location.file == source.name ||
+        (location.file == "bindings.cpp" && !source.after.empty())) {
+      return nth_line(location.file == source.name ? source.text : source.after, location.line);
+    }
+  }
+  Strings libraries = tools.cxx.include_folders;
+  append(libraries, tools.cuda_include_folders);
+  libraries.push_back(tools.site.own_headers);
+  const std::string path = real_path(location.file);
+  const bool is_library = contains(path, "/torchwick_named/") ||
+                          std::ranges::any_of(libraries, [&](const std::string& folder) {
+                            return is_inside(path, real_path(folder));
+                          });
+  return is_library || !location.file.starts_with('/')
+             ? ""
+             : nth_line(try_read_file(path).value_or(""), location.line);
+}
+
+std::string explain_missing_symbol(std::string_view symbol, const Spec& spec) {
+  const Strings parts = split(symbol.substr(0, symbol.find_first_of("(<[")), "`': ");
+  const std::string name = parts.empty() ? "" : parts.back();
+  std::string place;
+  for (const Source& source : spec.sources) {
+    if (const size_t at = source.text.find(name); place.empty() && at != std::string::npos) {
+      place = source.name + ":" +
+              std::to_string(1 + std::ranges::count(source.text.substr(0, at), '\n')) + ": ";
+    }
+  }
+  return place + name + " is not defined in the sources or in a library that is linked";
+}
+
+}  // namespace
+
+std::string obstacle_in_setup(const Spec& spec, const Tools& tools) {
+  if (spec.is_standalone) {
+    return "is_standalone: a program has no Python to run the lean runtime in";
+  }
+  if (tools.torch.is_older_than(2, 10)) {
+    return "torch " + tools.torch.version +
+           " is older than 2.10, the first that lean binaries run on";
+  }
+  if (tools.kit && tools.kit->static_runtime.empty()) {
+    return tools.kit->description() + " has no libcudart_static.a, which a lean binary carries";
+  }
+  for (const std::string& flag : spec.ldflags) {
+    if (starts_with_any(flag, {"-ltorch", "-lc10", "-lpython"}) ||
+        starts_with_any(base_name(flag), {"libtorch", "libc10", "libpython"})) {
+      return "extra_ldflags has " + flag + ", and a lean binary links neither torch nor Python";
+    }
+  }
+  return "";
+}
+
+std::string obstacle_in_conditionals(const Names& names, bool is_cuda,
+                                     const std::string& own_headers) {
+  for (const Test& test : names.tests) {
+    const bool differs = test.is_header ? (starts_with_any(test.subject, kRealFolders) ||
+                                           test.subject == "Python.h") &&
+                                              !is_file(own_headers + "/lean/" + test.subject)
+                                        : might_differ(test.subject, names, is_cuda);
+    if (differs) {
+      return test.place + ": the source tests " + test.subject +
+             ", which only torch's headers can answer";
+    }
+  }
+  return "";
+}
+
+bool holds_real_headers(const std::string& folder) {
+  return std::ranges::any_of(
+      Choices{"/torch/extension.h", "/torch/all.h", "/pybind11/pybind11.h", "/Python.h"},
+      [&](std::string_view header) { return is_file(folder + std::string(header)); });
+}
+
+std::string obstacle_in_headers(const Strings& paths) {
+  for (const std::string& path : paths) {
+    const bool is_real = path.ends_with("/Python.h") ||
+                         std::ranges::any_of(kRealFolders, [&](std::string_view folder) {
+                           const size_t at = path.rfind("/" + std::string(folder));
+                           return at != std::string::npos && holds_real_headers(path.substr(0, at));
+                         });
+    if (is_real) {
+      return "the source includes " + path + ", which has no lean form";
+    }
+  }
+  return "";
+}
+
+std::string explain_failure(const std::string& diagnostics, const Spec& spec, const Tools& tools) {
+  for (const char* marker : {"undefined reference to ", "undefined symbol: "}) {
+    if (const std::string_view symbol = line_after(diagnostics, marker); !symbol.empty()) {
+      return explain_missing_symbol(symbol, spec);
+    }
+  }
+  const Strings lines = split(diagnostics, "\n");
+  const auto is_error = [](const std::string& line) {
+    return !line.starts_with(' ') && contains_any(line, {"error: ", "error #"});
+  };
+  const auto first = std::ranges::find_if(lines, is_error);
+  if (first == lines.end()) {
+    return lines.empty() ? "the compiler failed" : lines.back();
+  }
+  const std::string message(line_after(line_after(*first, "error"), ": ").substr(0, 200));
+  // An error inside a header leads to the user's line through the notes before it (gcc) or after
+  // it (clang and nvcc).
+  Strings nearby = {*first};
+  nearby.insert(nearby.end(), std::make_reverse_iterator(first), lines.rend());
+  std::erase_if(nearby, [](const std::string& line) {
+    return contains_any(line, {"warning", "In file included", "   from "});
+  });
+  nearby.insert(nearby.end(), first, std::find_if(first + 1, lines.end(), is_error));
+  nearby.insert(nearby.end(), lines.begin(), first);
+  for (const std::string& line : nearby) {
+    const std::optional<Location> location = location_in(line);
+    if (const std::string code = location ? users_code(*location, spec, tools) : "";
+        location && !code.empty()) {
+      return join(
+          {location->file, ":", std::to_string(location->line), ": ", message, ", in `", code, "`"},
+          "");
+    }
+  }
+  return *first;
+}
+
+}  // namespace torchwick

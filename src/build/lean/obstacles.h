@@ -1,0 +1,32 @@
+// Why a build cannot be lean. Each function gives a reason, or nothing if it sees none.
+//
+// Most source that lean cannot serve just fails to compile. The checks here find the rest: source
+// that would compile and then mean something else.
+#pragma once
+
+#include "build/lean/scanner.h"
+#include "build/tools.h"
+
+namespace torchwick {
+
+struct NotLean {
+  std::string reason;
+};
+
+// Known before any source is read.
+std::string obstacle_in_setup(const Spec& spec, const Tools& tools);
+
+// A conditional that would take another branch with torch's headers.
+std::string obstacle_in_conditionals(const Names& names, bool is_cuda,
+                                     const std::string& own_headers);
+
+// One of torch's, pybind11's or Python's real headers among those that a compile read.
+std::string obstacle_in_headers(const Strings& paths);
+
+// Whether this include folder holds any of those real headers.
+bool holds_real_headers(const std::string& folder);
+
+// The user's line and the name behind the first error of a lean compile or link.
+std::string explain_failure(const std::string& diagnostics, const Spec& spec, const Tools& tools);
+
+}  // namespace torchwick

@@ -1,0 +1,196 @@
+#include "build/lean/scanner.h"
+
+#include <utility>
+
+#include "support/files.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+namespace {
+
+struct Token {
+  std::string_view text;
+  bool starts_line = false;
+
+  bool is_name() const {
+    return !text.empty() && is_name_character(text[0]) && !is_digit(text[0]) &&
+           !contains(text, "\"");
+  }
+};
+
+// The end of a quoted literal. One that is not closed on its line is a stray quote, as in #error.
+size_t end_of_literal(std::string_view text, size_t start) {
+  for (size_t at = start + 1; at < text.size() && text[at] != '\n'; ++at) {
+    if (text[at] == text[start]) {
+      return at + 1;
+    }
+    at += text[at] == '\\' ? 1U : 0U;
+  }
+  return start + 1;
+}
+
+size_t end_after(std::string_view text, std::string_view closer, size_t start) {
+  const size_t at = text.find(closer, start);
+  return at == std::string_view::npos ? text.size() : at + closer.size();
+}
+
+size_t end_of_token(std::string_view text, size_t start) {
+  if (text[start] == '"' || text[start] == '\'') {
+    return end_of_literal(text, start);
+  }
+  if (!is_name_character(text[start])) {
+    return start + (starts_with_any(text.substr(start), {"::", "->"}) ? 2 : 1);
+  }
+  size_t end = start;
+  while (end < text.size() &&
+         (is_name_character(text[end]) ||
+          (is_digit(text[start]) && (text[end] == '\'' || text[end] == '.')))) {
+    ++end;
+  }
+  if (text.substr(end).starts_with('"') &&
+      is_one_of(text.substr(start, end - start), {"R", "LR", "uR", "UR", "u8R"})) {
+    const std::string_view delimiter = text.substr(end + 1, text.find('(', end) - end - 1);
+    return end_after(text, ")" + std::string(delimiter) + "\"", end);
+  }
+  return end;
+}
+
+std::vector<Token> tokenize(std::string_view text) {
+  std::vector<Token> tokens;
+  bool starts_line = true;
+  for (size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size();) {
+    const std::string_view rest = text.substr(at);
+    if (starts_with_any(rest, {"\\\n", "\\\r\n"})) {
+      at = end_after(text, "\n", at);
+    } else if (rest.starts_with("/*")) {
+      at = end_after(text, "*/", at + 2);
+    } else if (rest.starts_with("//")) {
+      at = std::min(text.find_first_of("\r\n", at), text.size());
+    } else if (static_cast<unsigned char>(rest[0]) <= ' ') {
+      starts_line |= rest[0] == '\n' || rest[0] == '\r';
+      ++at;
+    } else {
+      const size_t end = end_of_token(text, at);
+      tokens.push_back({text.substr(at, end - at), std::exchange(starts_line, false)});
+      at = end;
+    }
+  }
+  return tokens;
+}
+
+class Scanner {
+ public:
+  explicit Scanner(const Strings& folders) : folders_(folders) {}
+
+  void read(const std::string& file, std::string_view text, const std::string& beside) {
+    const File current = {file, text, beside, tokenize(text)};
+    for (size_t i = 0; i < current.tokens.size(); ++i) {
+      if (current.tokens[i].starts_line && current.at(i) == "#") {
+        i = read_directive(current, i + 1);
+      } else if (current.tokens[i].is_name()) {
+        note_use(current, i);
+      }
+    }
+  }
+
+  void follow(const std::string& name, const std::string& beside) {
+    names.includes.insert(name);
+    Strings folders = folders_;
+    if (!beside.empty()) {
+      folders.insert(folders.begin(), beside);
+    }
+    for (const std::string& folder : folders) {
+      if (const std::string path = path_from(folder, name); is_file(path)) {
+        if (visited_.insert(real_path(path)).second) {
+          read(path, try_read_file(path).value_or(""), parent_of(path));
+        }
+        return;
+      }
+    }
+  }
+
+  Names names;
+
+ private:
+  struct File {
+    std::string name;
+    std::string_view text;
+    std::string beside;
+    std::vector<Token> tokens;
+
+    // Positions before the start wrap round to beyond the end.
+    std::string_view at(size_t i) const { return i < tokens.size() ? tokens[i].text : ""; }
+    bool continues_line(size_t i) const { return i < tokens.size() && !tokens[i].starts_line; }
+    std::string place(size_t i) const {
+      return name + ":" + std::to_string(1 + std::count(text.data(), at(i).data(), '\n'));
+    }
+    std::string header_name(size_t i) const {
+      std::string header(at(i).substr(std::min<size_t>(1, at(i).size())));
+      for (size_t next = i + 1; at(i) == "<" && continues_line(next) && !header.ends_with('>');
+           ++next) {
+        header += at(next);
+      }
+      return starts_with_any(at(i), {"<", "\""}) ? header.substr(0, header.size() - 1) : "";
+    }
+  };
+
+  void note_use(const File& file, size_t i) {
+    NameUse& use = names.uses[std::string(file.at(i))];
+    const std::string_view before = file.at(i - 1);
+    if (before == "." || before == "->") {
+      use.as_member = true;
+    } else if (before != "::") {
+      use.called |= file.at(i + 1) == "(";
+    } else if (file.at(i - 2) == "std") {
+      use.in_std = true;
+    } else {
+      use.qualified |= file.at(i - 2) != ">";
+    }
+    names.uses_namespace_std |= file.at(i) == "std" && before == "namespace";
+  }
+
+  // Gives the last token that is not to be read as code.
+  size_t read_directive(const File& file, size_t i) {
+    const std::string_view directive = file.at(i);
+    if (directive == "include") {
+      if (const std::string header = file.header_name(i + 1); !header.empty()) {
+        follow(header, file.at(i + 1) == "<" ? "" : file.beside);
+        while (file.continues_line(i + 1)) {
+          ++i;
+        }
+      }
+    } else if (is_one_of(directive, {"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef"})) {
+      const bool is_guard = directive == "ifndef" && file.at(i + 3) == "define" &&
+                            file.at(i + 4) == file.at(i + 1) && !file.continues_line(i + 5);
+      for (size_t next = i + 1; !is_guard && file.continues_line(next); ++next) {
+        if (file.at(next).starts_with("__has_include")) {
+          names.tests.push_back({file.header_name(next + 2), file.place(next), true});
+        } else if (file.tokens[next].is_name()) {
+          names.tests.push_back({std::string(file.at(next)), file.place(next), false});
+        }
+      }
+    }
+    return i;
+  }
+
+  const Strings& folders_;
+  std::set<std::string> visited_;
+};
+
+}  // namespace
+
+Names scan(const Source& source, const Strings& folders, const Strings& flags) {
+  Scanner scanner(folders);
+  for (const std::string& definition : option_values(flags, {"-D"})) {
+    scanner.read("-D", definition, "");
+  }
+  for (const std::string& header : option_values(flags, {"-include", "--pre-include"})) {
+    scanner.follow(header, "/");
+  }
+  scanner.read(source.name, source.before + source.after, "");
+  scanner.read(source.name, source.text, source.path.empty() ? "" : parent_of(source.path));
+  return std::move(scanner.names);
+}
+
+}  // namespace torchwick

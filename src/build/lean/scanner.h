@@ -1,0 +1,42 @@
+// Finds the names that a source file and its own headers use, without preprocessing them.
+//
+// Both branches of a conditional are read, so the result may hold more than the compiler will see.
+// It may hold less when a macro builds a name; the lean build then fails to compile, and torch's
+// headers take over.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "build/spec.h"
+
+namespace torchwick {
+
+struct NameUse {
+  bool as_member = false;  // x.name
+  bool qualified = false;  // at::name
+  bool in_std = false;     // std::name
+  bool called = false;     // name(...)
+};
+
+// A macro in a conditional, or a header in __has_include.
+struct Test {
+  std::string subject;
+  std::string place;  // file:line
+  bool is_header = false;
+};
+
+struct Names {
+  bool has(std::string_view name) const { return uses.contains(name); }
+
+  std::map<std::string, NameUse, std::less<>> uses;
+  std::set<std::string> includes;
+  std::vector<Test> tests;  // without include guards
+  bool uses_namespace_std = false;
+};
+
+// Follows includes that are beside their includer or in one of `folders`. `flags` count as source
+// where they define a macro or include a file.
+Names scan(const Source& source, const Strings& folders, const Strings& flags);
+
+}  // namespace torchwick

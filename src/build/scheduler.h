@@ -1,0 +1,37 @@
+// Runs commands side by side, within what the machine can bear.
+#pragma once
+
+#include <functional>
+
+#include "support/machine.h"
+#include "support/process.h"
+
+namespace torchwick {
+
+struct Job {
+  std::string label;
+  Command command;
+  uint64_t expected_memory = 0;  // of one thread; a guess until a job has been measured
+  int64_t threads = 1;
+  std::function<void(const Outcome&)> on_success;
+};
+
+struct Limits {
+  int64_t jobs = 1;
+  uint64_t memory = 0;
+};
+
+// The least of MAX_JOBS, TORCHWICK_MAX_MEMORY and what the machine has.
+Limits find_limits(const Environment& environment, const Resources& resources);
+
+// A command failed because of what it was given.
+struct JobFailure {
+  std::string label;
+  std::string report;
+};
+
+// A job that is killed or cannot fork is tried again with fewer beside it, and if it fails so even
+// alone, that is an Error. The first JobFailure stops all other jobs.
+void run_jobs(const std::vector<Job>& jobs, Limits limits, Observer& observer);
+
+}  // namespace torchwick

@@ -1,0 +1,76 @@
+// What to build: a caller's arguments, and the checked, canonical form that the engine works from.
+#pragma once
+
+#include <optional>
+
+#include "support/environment.h"
+#include "support/text.h"
+
+namespace torchwick {
+
+enum class Headers : uint8_t { kAuto, kLean, kFull };
+
+// The arguments of load_inline that become source files.
+struct InlineCode {
+  Strings cpp;
+  Strings cuda;
+  std::optional<std::vector<std::pair<std::string, std::string>>>
+      functions;  // names and docstrings
+  bool implicit_headers = true;
+  bool torch_errors = true;
+  bool gil_not_used = false;
+};
+
+// Settings that pass from a request to its spec unchanged.
+struct Options {
+  std::string name;
+  std::optional<std::string> arch;
+  bool is_python_module = true;
+  bool is_standalone = false;
+  bool keep_intermediates = true;
+  bool use_pch = false;
+  bool force = false;
+};
+
+struct Request : Options {
+  Strings files;
+  std::optional<InlineCode> code;
+  Strings cflags;
+  Strings cuda_flags;
+  Strings ldflags;
+  Strings include_paths;
+  std::string build_directory;
+  std::optional<bool> with_cuda;
+  std::string headers = "auto";
+};
+
+struct Source {
+  std::string path;  // empty for text that is in no file
+  std::string name;  // as diagnostics show it
+  std::string text;  // what the user wrote
+  bool is_cuda = false;
+  std::string before;  // generated lines around inline text
+  std::string after;
+
+  // All of it, with the user's lines numbered from 1.
+  std::string whole_text() const;
+};
+
+struct Spec : Options {
+  std::vector<Source> sources;
+  Strings cflags;
+  Strings cuda_flags;
+  Strings ldflags;
+  Strings include_folders;
+  std::string build_folder;  // empty unless the caller chose one
+  bool with_cuda = false;
+  Headers headers = Headers::kAuto;
+
+  bool has_cuda_source() const { return std::ranges::any_of(sources, &Source::is_cuda); }
+  std::string file_name() const { return is_standalone ? name : name + ".so"; }
+};
+
+// Reads the source files. Bad arguments are UsageErrors.
+Spec make_spec(const Request& request, const Environment& environment);
+
+}  // namespace torchwick

@@ -1,0 +1,43 @@
+// What a spec is built with and for.
+#pragma once
+
+#include "build/spec.h"
+#include "toolchain/cuda_host.h"
+
+namespace torchwick {
+
+// The Python environment that the engine was called from.
+struct Site {
+  std::string own_headers;  // torchwick's include folder
+  std::string torch_root;   // empty if torch is not installed
+  Strings torch_flags;      // ABI macros that older releases need
+  std::string python_abi;   // such as cpython-312-x86_64-linux-gnu
+  Strings python_headers;
+  Strings python_folders;
+};
+
+struct Tools {
+  Site site;
+  TorchInstall torch;
+  Compiler cxx;
+
+  std::optional<CudaKit> kit;
+  Strings cuda_include_folders;
+  // These are set only if there is CUDA source.
+  std::optional<CudaHost> cuda_host;
+  Strings architecture_flags;  // none if the user's flags name architectures
+  Strings gpu_targets;
+  bool guessed_architectures = false;
+
+  // Stands for the compilers, their variables and whatever `native` means here.
+  std::string cxx_identity;
+  std::string nvcc_identity;
+
+  std::string torch_identity() const {
+    return join({torch.version, torch.commit, torch.root}, " ");
+  }
+};
+
+Tools find_tools(const Spec& spec, const Site& site, const Host& host);
+
+}  // namespace torchwick

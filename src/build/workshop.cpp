@@ -1,0 +1,296 @@
+#include "build/workshop.h"
+
+#include "build/engine_digest.h"
+#include "build/lean/obstacles.h"
+#include "support/error.h"
+#include "support/hash.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+namespace {
+
+void write_files(const std::string& folder, const Files& files) {
+  for (const auto& [name, content] : files) {
+    make_folders(parent_of(path_from(folder, name)));
+    write_file(path_from(folder, name), content);
+  }
+}
+
+// nvcc compiles architectures side by side, and each takes its own memory.
+int64_t threads_of(const Unit& unit, const Tools& tools) {
+  const Strings values =
+      unit.source.is_cuda ? option_values(unit.arguments, {"-t", "--threads"}) : Strings();
+  const int64_t asked = values.empty() ? 1 : leading_number(values.back()).value_or(1);
+  const int64_t targets = std::max<int64_t>(1, std::ssize(tools.gpu_targets));
+  return asked <= 0 ? targets : std::min(asked, targets);
+}
+
+void require_output(const std::string& file, const std::string& label, const Outcome& outcome) {
+  if (!is_file(file)) {
+    throw JobFailure{label, "nothing was produced; check the flags.\n" + outcome.err};
+  }
+}
+
+}  // namespace
+
+Workshop::Workshop(const Spec& spec, const Tools& tools, const Store& store, const Host& host)
+    : spec_(spec),
+      tools_(tools),
+      store_(store),
+      host_(host),
+      work_(host.environment),
+      current_folder_(spec.build_folder.empty() ? work_.path() + "/source" : spec.build_folder),
+      aliases_(work_.path()),
+      tracker_({work_.path(), tools.site.own_headers}) {
+  make_folders(current_folder_);
+  // A compiler quotes a faulty line from the file that #line names.
+  for (const Source& source : spec.sources) {
+    if (source.path.empty() && (spec.build_folder.empty() || spec.keep_intermediates)) {
+      replace_file(path_from(current_folder_, source.name), source.text);
+    }
+    if (!source.after.empty() && spec.build_folder.empty()) {
+      write_file(current_folder_ + "/bindings.cpp", source.after);
+    }
+  }
+}
+
+Product Workshop::make(const Plan& plan) {
+  std::vector<Product> header;
+  if (plan.precompiled_header) {
+    header = compile(plan, {*plan.precompiled_header}, nullptr);
+  }
+  return link(plan, compile(plan, plan.units, header.empty() ? nullptr : header.data()));
+}
+
+std::vector<Product> Workshop::compile(const Plan& plan, const std::vector<Unit>& units,
+                                       const Product* precompiled) {
+  std::vector<Product> objects(units.size());
+  std::vector<Job> jobs;
+  for (size_t i = 0; i < units.size(); ++i) {
+    const std::string key = key_of(units[i]);
+    if (std::optional<Entry> entry = spec_.force ? std::nullopt : store_.find(key)) {
+      // Another process may prune the entry before the link has read it.
+      try {
+        objects[i] = {new_folder() + "/cached.o", {std::move(entry->inputs), true}};
+        link_or_copy(objects[i].file, entry->file);
+        host_.observer.detail(units[i].source.name + " is unchanged");
+        continue;
+      } catch (const FileError&) {
+        objects[i] = {};
+      }
+    }
+    jobs.push_back(compile_job(
+        plan, units[i], key, units[i].uses_precompiled_header ? precompiled : nullptr, objects[i]));
+  }
+  // The heaviest take longest, so they start first.
+  std::ranges::stable_sort(jobs, std::greater(), &Job::expected_memory);
+  run(jobs);
+  return objects;
+}
+
+Job Workshop::compile_job(const Plan& plan, const Unit& unit, const std::string& key,
+                          const Product* precompiled, Product& object) {
+  const Source& source = unit.source;
+  const std::string folder = new_folder();
+  write_files(folder + "/include", unit.headers);
+  std::string input = source.path;
+  if (input.empty()) {
+    input = folder + "/" + source.name;
+    write_file(input, source.whole_text());
+  }
+
+  Strings words;
+  if (source.is_cuda) {
+    words = nvcc_command(unit, folder, input);
+  } else {
+    words = tools_.cxx.command();
+    if (source.path.empty() && !spec_.build_folder.empty()) {
+      append(words, {"-iquote", spec_.build_folder});
+    }
+    if (precompiled != nullptr) {
+      make_folders(folder + "/first/torch");
+      make_link(folder + "/first/torch/extension.h.gch", precompiled->file);
+      write_file(folder + "/first/torch/extension.h", "#include_next <torch/extension.h>\n");
+      words.push_back("-I" + folder + "/first");
+    }
+    append(words, unit.arguments);
+  }
+  object.file = folder + "/unit.o";
+  if (!unit.headers.empty()) {
+    append(words, {"-isystem", folder + "/include"});
+  }
+  append(words, {"-MD", "-MF", folder + "/unit.d", "-c", input, "-o", object.file});
+
+  const auto on_success = [&, key, folder, precompiled,
+                           started = file_clock()](const Outcome& outcome) {
+    require_output(object.file, source.name, outcome);
+    if (!outcome.err.empty()) {
+      host_.observer.detail(aliases_.restore(std::string(trim(outcome.err))));
+    }
+    Strings read;
+    for (const std::string& name :
+         parse_depfile(try_read_file(folder + "/unit.d").value_or(": missing"))) {
+      const std::string path = path_from(current_folder_, aliases_.restore(name));
+      // nvcc also lists the names in #line directives.
+      if (name != source.name || !source.path.empty()) {
+        if (status_of(path) || !contains(source.text, "\"" + name + "\"")) {
+          read.push_back(path);
+        }
+      }
+    }
+    const Strings named =
+        files_named_in(with_nested_flags(unit.arguments, spec_.build_folder), spec_.build_folder);
+    object.observed = tracker_.of_compile(read, named, include_folders_of(unit), started);
+    object.observed.settled &= source.path.empty() || try_read_file(source.path) == source.text;
+    if (precompiled != nullptr) {
+      object.observed.merge(precompiled->observed);
+    }
+    if (std::string reason =
+            plan.is_lean ? obstacle_in_headers(object.observed.inputs.paths()) : "";
+        !reason.empty()) {
+      throw NotLean{source.name + ": " + reason};
+    }
+    if (object.observed.settled) {
+      store_.try_add(
+          key,
+          {{{{"kind", "object"}, {"name", source.name}}}, object.observed.inputs, object.file});
+    }
+  };
+  return {source.name, command(words, plan), unit.expected_memory, threads_of(unit, tools_),
+          on_success};
+}
+
+// May replace `input` with a file that includes it.
+Strings Workshop::nvcc_command(const Unit& unit, const std::string& folder, std::string& input) {
+  if (!tools_.kit || !tools_.cuda_host) {
+    throw std::logic_error("a CUDA unit was planned without a kit");
+  }
+  Strings words = tools_.kit->nvcc;
+  const Compiler& compiler = tools_.cuda_host->compiler;
+  if (!tools_.cuda_host->named_in_flags) {
+    append(words,
+           {"-ccbin", aliases_.alias(parent_of(compiler.path)) + "/" + base_name(compiler.path)});
+    for (const std::string& flag : compiler.flags) {
+      words.push_back("-Xcompiler=" + flag);
+    }
+  }
+  std::string beside = unit.source.path.empty() ? spec_.build_folder : "";
+  // nvcc resolves a link that it is given as its input.
+  if (const std::string real = real_path(input);
+      aliases_.alias(real) != real || aliases_.alias(input) != input) {
+    beside = parent_of(input);
+    write_file(folder + "/unit.cu", "#include \"" + aliases_.alias(input) + "\"\n");
+    input = folder + "/unit.cu";
+  }
+  if (!beside.empty()) {
+    words.push_back("-Xcompiler=-iquote," + aliases_.alias(beside));
+  }
+  // gcc would otherwise report a system header by its real path, which nvcc misreads.
+  const Strings arguments = with_folders_changed(
+      unit.arguments, [&](const std::string& path) { return aliases_.alias(path); });
+  if (arguments != unit.arguments && compiler.family == CompilerFamily::kGcc) {
+    words.emplace_back("-Xcompiler=-fno-canonical-system-headers");
+  }
+  append(words, arguments);
+  if (input.ends_with(".cuh")) {
+    append(words, {"-x", "cu"});
+  }
+  return words;
+}
+
+Strings Workshop::include_folders_of(const Unit& unit) const {
+  const Environment& environment = host_.environment;
+  const Compiler& compiler =
+      unit.source.is_cuda && tools_.cuda_host ? tools_.cuda_host->compiler : tools_.cxx;
+  Strings flags = unit.arguments;
+  append(flags,
+         split(environment.get("NVCC_PREPEND_FLAGS") + " " + environment.get("NVCC_APPEND_FLAGS"),
+               " "));
+  Strings folders = include_folders_in(with_nested_flags(flags, spec_.build_folder));
+  append(folders, compiler.include_folders);
+  if (unit.source.path.empty()) {
+    folders.push_back(current_folder_);
+  }
+  for (std::string& folder : folders) {
+    folder = path_from(current_folder_, folder);
+  }
+  return folders;
+}
+
+Product Workshop::link(const Plan& plan, const std::vector<Product>& objects) {
+  const std::string folder = new_folder();
+  write_files(folder + "/link", plan.link_files);
+  Product binary = {folder + "/binary/" + spec_.file_name(), {}};
+  make_folders(parent_of(binary.file));
+  Strings words = tools_.cxx.command();
+  for (const Product& object : objects) {
+    words.push_back(object.file);
+    binary.observed.merge(object.observed);
+  }
+  for (const std::string& argument : plan.link_arguments) {
+    words.push_back(replace_all(argument, kWorkFolder, folder + "/link"));
+  }
+  append(words, {"-Wl,--trace", "-o", binary.file});
+
+  const auto on_success = [&, started = file_clock()](const Outcome& outcome) {
+    require_output(binary.file, "the link", outcome);
+    const Strings flags = with_nested_flags(plan.link_arguments, spec_.build_folder);
+    Strings files = parse_link_trace(outcome.out, current_folder_);
+    append(files, files_named_in(flags, spec_.build_folder));
+    Strings folders = option_values(flags, {"-L"});
+    append(folders, split(host_.environment.get("LIBRARY_PATH"), ":"));
+    for (std::string& searched : folders) {
+      searched = path_from(current_folder_, searched);
+    }
+    binary.observed.merge(tracker_.of_link(files, folders, option_values(flags, {"-l"}), started));
+  };
+  run({{"the link", command(words, plan), 0, 1, on_success}});
+  return binary;
+}
+
+std::string Workshop::key_of(const Unit& unit) const {
+  Hasher key;
+  key.add_all({"object", kEngineDigest,
+               unit.source.is_cuda ? tools_.nvcc_identity : tools_.cxx_identity, unit.source.path,
+               unit.source.whole_text(), spec_.build_folder});
+  // The digest covers torchwick's headers, so environments that install it can share objects.
+  for (const std::string& argument : unit.arguments) {
+    key.add(replace_all(argument, tools_.site.own_headers, "<torchwick>"));
+  }
+  for (const auto& [name, content] : unit.headers) {
+    key.add(name).add(content);
+  }
+  return key.finish();
+}
+
+std::string Workshop::new_folder() {
+  std::string folder = work_.path() + "/" + std::to_string(folders_++);
+  make_folders(folder);
+  return folder;
+}
+
+Command Workshop::command(Strings words, const Plan& plan) const {
+  // The compilers' own temporary files go too if they are killed.
+  const Environment environment = host_.environment.with("TMPDIR", work_.path());
+  // A lean build's errors are read to give the reason.
+  return {std::move(words), plan.is_lean ? environment.with("LANGUAGE", "en") : environment,
+          current_folder_};
+}
+
+void Workshop::run(const std::vector<Job>& jobs) {
+  try {
+    run_jobs(jobs,
+             find_limits(host_.environment, jobs.size() > 1 ? available_resources() : Resources()),
+             host_.observer);
+  } catch (JobFailure& failure) {
+    Strings lines = split(aliases_.restore(failure.report), "\n");
+    std::erase_if(lines, [](const std::string& line) {
+      return line.starts_with('/') && is_file(line);
+    });  // from --trace
+    failure.report = join(lines, "\n");
+    throw;
+  }
+}
+
+}  // namespace torchwick

@@ -1,0 +1,50 @@
+// Carries out a plan in a private folder, taking objects from the cache where it can.
+#pragma once
+
+#include "build/cache/dependencies.h"
+#include "build/cache/store.h"
+#include "build/path_aliases.h"
+#include "build/plan.h"
+#include "build/scheduler.h"
+
+namespace torchwick {
+
+struct Product {
+  std::string file;
+  Observed observed;
+};
+
+class Workshop {
+ public:
+  Workshop(const Spec& spec, const Tools& tools, const Store& store, const Host& host);
+
+  // The product lasts as long as the workshop. Throws JobFailure if the source is at fault, and
+  // NotLean if a lean plan turns out to read real headers.
+  Product make(const Plan& plan);
+
+ private:
+  std::vector<Product> compile(const Plan& plan, const std::vector<Unit>& units,
+                               const Product* precompiled);
+  Job compile_job(const Plan& plan, const Unit& unit, const std::string& key,
+                  const Product* precompiled, Product& object);
+  Strings nvcc_command(const Unit& unit, const std::string& folder, std::string& input);
+  Strings include_folders_of(const Unit& unit) const;
+  Product link(const Plan& plan, const std::vector<Product>& objects);
+
+  std::string key_of(const Unit& unit) const;
+  std::string new_folder();
+  Command command(Strings words, const Plan& plan) const;
+  void run(const std::vector<Job>& jobs);
+
+  const Spec& spec_;
+  const Tools& tools_;
+  const Store& store_;
+  const Host& host_;
+  TemporaryFolder work_;
+  std::string current_folder_;  // where the compilers run
+  PathAliases aliases_;
+  DependencyTracker tracker_;
+  size_t folders_ = 0;
+};
+
+}  // namespace torchwick

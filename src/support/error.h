@@ -1,0 +1,24 @@
+// The engine's failures. Each message says what went wrong and what to do about it.
+#pragma once
+
+#include <stdexcept>
+
+namespace torchwick {
+
+// The work could not be done.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The request itself is wrong: a bad argument, variable or input file.
+struct UsageError : Error {
+  using Error::Error;
+};
+
+// A file could not be read or written.
+struct FileError : Error {
+  FileError(const std::string& message, int code) : Error(message), code(code) {}
+  int code;  // errno
+};
+
+}  // namespace torchwick

@@ -1,0 +1,27 @@
+// What this machine offers: cores, memory and processes within cgroup limits, and its GPUs.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace torchwick {
+
+struct Resources {
+  static constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
+  int64_t cores = kUnlimited;
+  int64_t memory = kUnlimited;     // bytes that can still be used
+  int64_t processes = kUnlimited;  // that can still be started
+};
+
+// /proc and /sys are read under `root`.
+Resources available_resources(const std::string& root = "");
+
+// The compute capability of each visible NVIDIA GPU, as 90 for 9.0.
+std::vector<int> visible_gpus();
+
+// Differs between processors for which -march=native differs.
+std::string processor_identity();
+
+}  // namespace torchwick

@@ -1,0 +1,23 @@
+// How long work talks to whoever asked for it.
+#pragma once
+
+#include <string>
+
+namespace torchwick {
+
+class Observer {
+ public:
+  Observer() = default;
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+  virtual ~Observer() = default;
+
+  // What verbose mode shows.
+  virtual void detail(const std::string& /*message*/) {}
+  // What a user should know even of a build that succeeds.
+  virtual void notice(const std::string& /*message*/) {}
+  // Called several times a second during a wait. Throwing from it cancels the work.
+  virtual void waiting(const std::string& /*status*/) {}
+};
+
+}  // namespace torchwick

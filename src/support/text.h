@@ -1,0 +1,58 @@
+// Small operations on text. Text is bytes: nothing here depends on a locale or an encoding.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace torchwick {
+
+using Strings = std::vector<std::string>;
+using Choices = std::initializer_list<std::string_view>;
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+// Bytes outside ASCII count, as they may spell a letter.
+inline bool is_name_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || is_digit(c) ||
+         static_cast<unsigned char>(c) >= 0x80;
+}
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+inline bool is_one_of(std::string_view text, Choices choices) {
+  return std::ranges::find(choices, text) != choices.end();
+}
+inline bool contains_any(std::string_view text, Choices parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
+}
+inline bool starts_with_any(std::string_view text, Choices prefixes) {
+  return std::ranges::any_of(prefixes,
+                             [&](std::string_view start) { return text.starts_with(start); });
+}
+inline void append(Strings& list, const Strings& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+// Cuts at any of the separators and drops empty pieces.
+Strings split(std::string_view text, std::string_view separators);
+std::string join(const Strings& pieces, std::string_view separator);
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// The rest of the line after the first `marker`, or nothing if there is no marker.
+std::string_view line_after(std::string_view text, std::string_view marker);
+// The number at the start, after any blanks.
+std::optional<int64_t> leading_number(std::string_view text);
+
+// Reads sizes such as "500M" or "1.5GiB", in powers of 1024. `origin` is named in the error.
+uint64_t parse_size(std::string_view text, const std::string& origin);
+std::string format_size(uint64_t bytes);
+
+// A C string literal, quotes included, that holds exactly these bytes.
+std::string c_literal(std::string_view text);
+
+}  // namespace torchwick

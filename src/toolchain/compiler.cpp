@@ -1,0 +1,172 @@
+#include "toolchain/compiler.h"
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/hash.h"
+#include "support/paths.h"
+#include "support/process.h"
+#include "support/shell_words.h"
+
+namespace torchwick {
+namespace {
+
+// The compiler is the last word that names a program. What comes before it launches it.
+Compiler split_command(const std::string& setting, const std::string& origin,
+                       const Environment& environment) {
+  const Strings words =
+      find_program(setting, environment).empty() ? split_words(setting, origin) : Strings{setting};
+  Compiler compiler;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const std::string path = word->starts_with('-') ? "" : find_program(*word, environment);
+    if (path.empty() && word == words.begin()) {
+      break;
+    }
+    if (!path.empty()) {
+      compiler.launcher.assign(words.begin(), word);
+      compiler.path = path;
+      compiler.flags.assign(word + 1, words.end());
+    }
+  }
+  if (compiler.path.empty()) {
+    throw Error(origin + " is \"" + setting +
+                "\", but there is no such program. Install g++ or clang++, " + "or set " + origin +
+                " to a compiler's path");
+  }
+  if (!compiler.launcher.empty()) {
+    compiler.launcher[0] = find_program(compiler.launcher[0], environment);
+  }
+  return compiler;
+}
+
+// The lines of -v are translated in other locales, but the paths in them keep their places: a
+// searched folder stands alone after a space, a missing one ends a line in quotes, and a program
+// that the driver runs starts its line.
+void read_verbose_output(const std::string& output, Probe& probe, Hasher& identity) {
+  for (const std::string& line : split(output, "\n")) {
+    const Strings pieces = split(line, "\"");
+    const std::string text(trim(line));
+    if (line.starts_with(" /") && is_folder(text)) {
+      identity.add(real_path(text));
+      probe.answer.add("include", text);
+    } else if (line.ends_with('"') && pieces.size() == 2 && pieces[1].starts_with('/')) {
+      probe.answer.add("include", pieces[1]);
+      if (!status_of(pieces[1])) {
+        probe.programs.push_back(pieces[1]);
+      }
+    } else if (starts_with_any(line, {" /", " \"/"})) {
+      if (const std::string program = line[1] == '"' ? pieces[1] : split(line, " ")[0];
+          is_file(program)) {
+        identity.add(file_fingerprint(program));
+        probe.programs.push_back(program);
+      }
+    }
+  }
+}
+
+Probe probe_compiler(const Compiler& compiler, const std::string& origin, const Host& host) {
+  Strings words = compiler.command();
+  // Any standard header defines the library's macros.
+  append(words, {"-x", "c++", "-E", "-dM", "-v", "-include", "cstddef", "/dev/null"});
+  const Outcome outcome = run({words, host.environment.with("LC_ALL", "C"), "/"}, host.observer);
+  const auto macro = [&](const std::string& name) {
+    return std::string(line_after(outcome.out, "#define " + name + " "));
+  };
+  if (!outcome.succeeded() || macro("__GNUC__").empty()) {
+    throw Error(origin + " (" + quote_words(compiler.command()) +
+                ") does not work as a C++ compiler of the gcc or " +
+                "clang kind; install one or point " + origin + " at one. Asked for its macros:\n" +
+                outcome.report().substr(0, 2000));
+  }
+
+  Probe probe;
+  const bool is_clang = !macro("__clang__").empty();
+  probe.answer.add("family", is_clang ? "clang" : "gcc");
+  probe.answer.add(
+      "version",
+      is_clang
+          ? join(
+                {macro("__clang_major__"), macro("__clang_minor__"), macro("__clang_patchlevel__")},
+                ".")
+          : join({macro("__GNUC__"), macro("__GNUC_MINOR__"), macro("__GNUC_PATCHLEVEL__")}, "."));
+  const char* gnu_abi = macro("_GLIBCXX_USE_CXX11_ABI") == "1" ? "cxx11" : "pre-cxx11";
+  probe.answer.add("string_abi", macro("_LIBCPP_VERSION").empty() ? gnu_abi : "libc++");
+
+  // gcc prints its macros in an order that depends on addresses.
+  Strings macros = split(outcome.out, "\n");
+  std::ranges::sort(macros);
+  Hasher identity;
+  identity.add_all(macros).add_all(compiler.flags);
+  read_verbose_output(outcome.err, probe, identity);
+
+  Strings programs = {compiler.path};
+  for (const std::string& word : compiler.launcher) {
+    if (const std::string path = find_program(word, host.environment); !path.empty()) {
+      programs.push_back(path);
+    } else {
+      identity.add(word);
+    }
+  }
+  probe.lasting = std::ranges::none_of(programs, is_script);
+  for (const char* tool : {"as", "ld"}) {
+    if (const std::string path = find_program(tool, host.environment); !path.empty()) {
+      programs.push_back(path);
+    }
+  }
+  for (const std::string& program : programs) {
+    identity.add(file_fingerprint(program));
+    probe.programs.push_back(program);
+    // A wrapper that bears the compiler's name runs the next of that name on the PATH.
+    for (const std::string& folder : split(host.environment.get("PATH"), ":")) {
+      probe.programs.push_back(path_from(folder, base_name(program)));
+    }
+  }
+  probe.answer.add("identity", identity.finish());
+  return probe;
+}
+
+}  // namespace
+
+Strings Compiler::command() const {
+  Strings words = launcher;
+  words.push_back(path);
+  append(words, flags);
+  return words;
+}
+
+std::string Compiler::description() const {
+  return (family == CompilerFamily::kGcc ? "gcc " : "clang ") + version + " (" +
+         quote_words(command()) + ")";
+}
+
+Compiler identify_compiler(const std::string& setting, const std::string& origin,
+                           const Host& host) {
+  Compiler compiler = split_command(setting, origin, host.environment);
+  Strings question = {"compiler", host.environment.get("PATH")};
+  append(question, compiler_variables(host.environment));
+  append(question, compiler.command());
+  const Fields answer =
+      host.remember(question, [&] { return probe_compiler(compiler, origin, host); });
+  compiler.family = answer.get("family") == "clang" ? CompilerFamily::kClang : CompilerFamily::kGcc;
+  compiler.version = answer.get("version");
+  compiler.major = static_cast<int>(leading_number(compiler.version).value_or(0));
+  compiler.string_abi = answer.get("string_abi");
+  compiler.include_folders = answer.all("include");
+  compiler.identity = answer.get("identity");
+  return compiler;
+}
+
+Compiler find_compiler(const Host& host) {
+  if (const std::string setting(trim(host.environment.get("CXX"))); !setting.empty()) {
+    return identify_compiler(setting, "CXX", host);
+  }
+  for (const char* name : {"c++", "g++", "clang++"}) {
+    if (!find_program(name, host.environment).empty()) {
+      return identify_compiler(name, "CXX", host);
+    }
+  }
+  throw Error(
+      "there is no C++ compiler on the PATH. Install g++ or clang++, or set CXX to a compiler's "
+      "path");
+}
+
+}  // namespace torchwick

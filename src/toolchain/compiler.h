@@ -1,0 +1,33 @@
+// The host C++ compiler. It is identified by its predefined macros, never by its name or banner.
+#pragma once
+
+#include "toolchain/host.h"
+
+namespace torchwick {
+
+enum class CompilerFamily : uint8_t { kGcc, kClang };
+
+struct Compiler {
+  Strings launcher;  // such as ccache
+  std::string path;  // links unresolved, since a wrapper may act on the name that it is called by
+  Strings flags;
+
+  CompilerFamily family = CompilerFamily::kGcc;
+  int major = 0;
+  std::string version;
+  std::string string_abi;  // "cxx11", "pre-cxx11" or "libc++"
+  Strings include_folders;
+  // Equal for the same compiler however it was reached.
+  std::string identity;
+
+  Strings command() const;
+  std::string description() const;
+};
+
+// `setting` is a path or a command line, as in CXX. `origin` is named in errors.
+Compiler identify_compiler(const std::string& setting, const std::string& origin, const Host& host);
+
+// The one in CXX, or else the system's.
+Compiler find_compiler(const Host& host);
+
+}  // namespace torchwick

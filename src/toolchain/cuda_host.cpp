@@ -1,0 +1,87 @@
+#include "toolchain/cuda_host.h"
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+namespace {
+
+constexpr int64_t kNoLimit = 40;
+
+struct Limits {
+  int64_t gcc = kNoLimit;
+  int64_t clang = kNoLimit;
+
+  bool accept(const Compiler& compiler) const {
+    return compiler.major <= (compiler.family == CompilerFamily::kGcc ? gcc : clang);
+  }
+};
+
+Limits read_limits(const CudaKit& kit) {
+  const std::string header = try_read_file(kit.include_folder + "/crt/host_config.h").value_or("");
+  return {
+      leading_number(line_after(header, "#if __GNUC__ > ")).value_or(kNoLimit),
+      leading_number(line_after(header, "#if (__clang_major__ >= ")).value_or(kNoLimit + 1) - 1};
+}
+
+// Newest first, and gcc before clang as in nvcc's own default.
+Strings installed_compilers(const Limits& limits, const Environment& environment) {
+  Strings names;
+  for (const auto& [stem, newest] :
+       {std::pair("g++", limits.gcc), std::pair("clang++", limits.clang)}) {
+    names.emplace_back(stem);
+    for (int64_t major = newest; major >= 7; --major) {
+      names.push_back(std::string(stem) + "-" + std::to_string(major));
+    }
+  }
+  std::erase_if(names,
+                [&](const std::string& name) { return find_program(name, environment).empty(); });
+  return names;
+}
+
+}  // namespace
+
+CudaHost choose_cuda_host(const CudaKit& kit, const Compiler& cxx, const Strings& flags,
+                          const Host& host) {
+  const Strings stated = option_values(flags, {"-ccbin", "--compiler-bindir"});
+  if (const std::string named = stated.empty() ? host.environment.get("NVCC_CCBIN") : stated.back();
+      !named.empty()) {
+    return {identify_compiler(is_folder(named) ? named + "/gcc" : named,
+                              stated.empty() ? "NVCC_CCBIN" : "-ccbin", host),
+            true};
+  }
+  const bool unchecked = std::ranges::any_of(
+      flags, [](const std::string& flag) { return flag.ends_with("-allow-unsupported-compiler"); });
+  const Limits limits = unchecked ? Limits() : read_limits(kit);
+
+  // torch gives nvcc the compiler in CC.
+  std::optional<Compiler> wanted;
+  if (const std::string setting(trim(host.environment.get("CC"))); !setting.empty()) {
+    wanted = identify_compiler(setting, "CC", host);
+  } else if (cxx.family == CompilerFamily::kGcc || find_program("g++", host.environment).empty()) {
+    wanted = cxx;
+  }
+  if (wanted && limits.accept(*wanted)) {
+    return {*wanted};
+  }
+  const std::string problem =
+      kit.description() + " accepts gcc up to " + std::to_string(limits.gcc) + " and clang up to " +
+      std::to_string(limits.clang) + ", not " + wanted.value_or(cxx).description();
+  for (const std::string& name : installed_compilers(limits, host.environment)) {
+    if (const Compiler other = identify_compiler(name, name, host); limits.accept(other)) {
+      if (wanted) {
+        host.observer.detail(problem + "; nvcc gets " + other.description());
+      }
+      return {other};
+    }
+  }
+  if (limits.accept(cxx)) {
+    return {cxx};
+  }
+  throw Error(problem + ". Install g++-" + std::to_string(limits.gcc) +
+              ", or set CC to a compiler that it accepts");
+}
+
+}  // namespace torchwick

@@ -1,0 +1,254 @@
+#include "toolchain/cuda_kit.h"
+
+#include <set>
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/hash.h"
+#include "support/paths.h"
+#include "support/process.h"
+#include "support/shell_words.h"
+
+namespace torchwick {
+namespace {
+
+#ifdef __aarch64__
+constexpr const char* kTarget = "/targets/sbsa-linux";
+constexpr const char* kDistributionLibraries = "/lib/aarch64-linux-gnu";
+#else
+constexpr const char* kTarget = "/targets/x86_64-linux";
+constexpr const char* kDistributionLibraries = "/lib/x86_64-linux-gnu";
+#endif
+
+constexpr const char* kHowToInstall =
+    "Install the CUDA toolkit (from NVIDIA, with `conda install -c conda-forge cuda-nvcc`, or with "
+    "`pip install \"cuda-toolkit[nvcc,cccl,cudart]\"`), or set CUDA_HOME to the folder that holds "
+    "bin/nvcc";
+
+struct Candidate {
+  Strings nvcc;
+  std::string origin;
+  std::string root;  // empty if it must be learned from nvcc
+};
+
+std::string find_headers(const std::string& root) {
+  for (const std::string& folder : {root + kTarget + "/include", root + "/include"}) {
+    if (is_file(folder + "/cuda_runtime.h")) {
+      return real_path(folder);
+    }
+  }
+  return "";
+}
+
+Probe probe_nvcc(const Candidate& candidate, const Host& host) {
+  const auto ask = [&](const Strings& arguments) {
+    Strings words = candidate.nvcc;
+    append(words, arguments);
+    return run({words, host.environment.with("LC_ALL", "C"), "/"}, host.observer);
+  };
+  const Outcome banner = ask({"--version"});
+  if (split(line_after(banner.out, "release "), ".").size() < 2) {
+    throw Error(quote_words(candidate.nvcc) + " (from " + candidate.origin +
+                ") does not work as nvcc. " + kHowToInstall + ". Asked for its version:\n" +
+                banner.report());
+  }
+  Probe probe;
+  probe.answer.add("release", std::string(line_after(banner.out, "release ")));
+
+  // --list-gpu-code leaves out the variants with a suffix, which only the help names.
+  std::set<std::string> architectures;
+  for (const std::string& word :
+       split(ask({"--list-gpu-code"}).out + ask({"--help"}).out, " \n',.")) {
+    if (word.starts_with("sm_") && word.size() > 4 && is_digit(word[3])) {
+      architectures.insert(word.substr(3));
+    }
+  }
+  probe.answer.add("architectures", join({architectures.begin(), architectures.end()}, " "));
+
+  const std::string& program = candidate.nvcc.back();
+  std::string root = parent_of(parent_of(real_path(program)));
+  if (find_headers(root).empty()) {
+    // A wrapper lives outside the kit, and the real nvcc says where it is.
+    const std::string folder(
+        line_after(ask({"--dryrun", "-E", "-x", "cu", "/dev/null"}).err, "#$ _HERE_="));
+    root = folder.empty() ? root : real_path(folder + "/..");
+  }
+  probe.answer.add("root", root);
+
+  Hasher identity;
+  identity.add(banner.out);
+  probe.programs = {program, root + "/bin/nvcc.profile", root + "/bin/ptxas",
+                    root + "/bin/cudafe++", root + "/nvvm/bin/cicc"};
+  for (const std::string& part : probe.programs) {
+    identity.add(is_file(part) ? file_fingerprint(part) : "");
+  }
+  probe.answer.add("identity", identity.finish());
+  probe.lasting = !is_script(program);
+  return probe;
+}
+
+void find_libraries(CudaKit& kit) {
+  for (const char* place : {kTarget, "", kDistributionLibraries}) {
+    for (const char* name : {"/lib64", "/lib", ""}) {
+      const std::string folder = kit.root + place + name;
+      // pip's kits have only the name with a version.
+      const std::string shared =
+          folder + "/libcudart.so." + std::to_string(kit.major) + (kit.major < 12 ? ".0" : "");
+      const std::string archive = folder + "/libcudart_static.a";
+      if (is_file(shared) || is_file(archive)) {
+        kit.library_folder = real_path(folder);
+        kit.shared_runtime = is_file(shared) ? real_location(shared) : "";
+        kit.static_runtime = is_file(archive) ? real_location(archive) : "";
+        return;
+      }
+    }
+  }
+}
+
+CudaKit inspect(const Candidate& candidate, const Host& host) {
+  CudaKit kit;
+  kit.nvcc = candidate.nvcc;
+  kit.origin = candidate.origin;
+  kit.root = candidate.root;
+  if (!kit.nvcc.empty()) {
+    Strings question = {"nvcc"};
+    append(question, kit.nvcc);
+    const Fields answer = host.remember(question, [&] { return probe_nvcc(candidate, host); });
+    const Strings release = split(answer.get("release"), ".");
+    kit.major = static_cast<int>(leading_number(release.at(0)).value_or(0));
+    kit.minor = static_cast<int>(leading_number(release.at(1)).value_or(0));
+    kit.architectures = split(answer.get("architectures"), " ");
+    kit.identity = answer.get("identity");
+    kit.root = kit.root.empty() || find_headers(kit.root).empty() ? answer.get("root") : kit.root;
+  }
+  kit.include_folder = find_headers(kit.root);
+  if (kit.nvcc.empty() && !kit.include_folder.empty()) {
+    const int64_t version =
+        leading_number(line_after(read_file(kit.include_folder + "/cuda_runtime_api.h"),
+                                  "#define CUDART_VERSION"))
+            .value_or(0);
+    kit.major = static_cast<int>(version / 1000);
+    kit.minor = static_cast<int>(version % 1000 / 10);
+  }
+  find_libraries(kit);
+  if (kit.include_folder.empty() || kit.library_folder.empty()) {
+    throw Error("the CUDA toolkit in " + kit.root + " (from " + kit.origin + ") has no " +
+                (kit.include_folder.empty() ? "cuda_runtime.h" : "libcudart") +
+                ". Install its runtime package (cuda-cudart-dev, or nvidia-cuda-runtime with pip), "
+                "or set CUDA_HOME to a whole toolkit");
+  }
+  return kit;
+}
+
+Candidate in_folder(const std::string& root, const std::string& origin) {
+  const std::string nvcc = root + "/bin/nvcc";
+  return {is_executable(nvcc) ? Strings{real_location(nvcc)} : Strings{}, origin, real_path(root)};
+}
+
+std::optional<Candidate> named_by_user(const KitSearch& search, const Environment& environment) {
+  if (const std::string setting(trim(environment.get("PYTORCH_NVCC"))); !setting.empty()) {
+    Strings words =
+        is_executable(setting) ? Strings{setting} : split_words(setting, "PYTORCH_NVCC");
+    for (std::string* word : {&words.front(), &words.back()}) {
+      *word = find_program(*word, environment);
+      if (word->empty()) {
+        throw Error("PYTORCH_NVCC is \"" + setting +
+                    "\", but there is no such program; correct it or unset it");
+      }
+    }
+    return Candidate{words, "PYTORCH_NVCC", ""};
+  }
+  const std::string variable = environment.get("CUDA_HOME").empty() ? "CUDA_PATH" : "CUDA_HOME";
+  const std::string root = environment.get(variable);
+  if (root.empty()) {
+    return std::nullopt;
+  }
+  const std::string stated = variable + " is \"" + root + "\", which ";
+  if (!is_folder(root)) {
+    throw Error(
+        stated + (contains(root, ":") ? "is a list" : "is not a folder") +
+        ". Set it to the one folder that holds bin/nvcc, or unset it to let torchwick search");
+  }
+  Candidate candidate = in_folder(root, variable);
+  if (candidate.nvcc.empty() && search.needs_nvcc) {
+    throw Error(stated + "has no bin/nvcc. " +
+                (is_executable(root + "/nvcc") ? "Set it to " + real_path(root + "/..")
+                                               : std::string(kHowToInstall)));
+  }
+  return candidate;
+}
+
+std::vector<Candidate> installed_kits(const KitSearch& search, const Environment& environment) {
+  std::vector<Candidate> found;
+  const auto consider = [&](const std::string& root, const std::string& origin) {
+    if (is_executable(root + "/bin/nvcc") || (!search.needs_nvcc && !find_headers(root).empty())) {
+      found.push_back(in_folder(root, origin));
+    }
+  };
+  for (const std::string& folder : split(environment.get("PATH"), ":")) {
+    if (is_executable(folder + "/nvcc")) {
+      found.push_back({{real_location(folder + "/nvcc")}, "PATH", ""});
+    }
+  }
+  if (const std::string prefix = environment.get("CONDA_PREFIX"); !prefix.empty()) {
+    consider(prefix, "CONDA_PREFIX");
+  }
+  for (const std::string& folder : search.python_folders) {
+    consider(folder, "Python's environment");
+    for (const std::string& name : list_folder(folder + "/nvidia")) {
+      if (name.size() > 2 && name.starts_with("cu") && is_digit(name[2])) {
+        consider(path_from(folder + "/nvidia", name), "Python's packages");
+      }
+    }
+  }
+  consider(search.system_folder + "/cuda", "the system");
+  Strings versions = list_folder(search.system_folder);
+  std::ranges::reverse(versions);
+  for (const std::string& name : versions) {
+    if (name.starts_with("cuda-")) {
+      consider(path_from(search.system_folder, name), "the system");
+    }
+  }
+  consider("/opt/cuda", "the system");
+  return found;
+}
+
+}  // namespace
+
+CudaKit find_cuda_kit(const KitSearch& search, const TorchInstall& torch, const Host& host) {
+  if (const std::optional<Candidate> named = named_by_user(search, host.environment)) {
+    return inspect(*named, host);
+  }
+  std::optional<CudaKit> first;
+  std::string problems;
+  for (const Candidate& candidate : installed_kits(search, host.environment)) {
+    try {
+      CudaKit kit = inspect(candidate, host);
+      if (describe_mismatch(kit, torch).empty()) {
+        return kit;
+      }
+      first = first.value_or(kit);
+    } catch (const Error& error) {
+      problems += std::string("\n") + error.what();
+    }
+  }
+  if (!first) {
+    throw Error(problems.empty()
+                    ? std::string("this build has CUDA code, and nvcc was not found. ") +
+                          kHowToInstall
+                    : "no CUDA toolkit here is usable:" + problems);
+  }
+  return *first;
+}
+
+std::string describe_mismatch(const CudaKit& kit, const TorchInstall& torch) {
+  if (torch.cuda_major() == 0 || torch.cuda_major() == kit.major) {
+    return "";
+  }
+  return "the toolkit is " + kit.description() + ", but torch " + torch.version + " (" +
+         torch.root + ") was built for CUDA " + torch.cuda + ". Set CUDA_HOME to a CUDA " +
+         std::to_string(torch.cuda_major()) + " toolkit, or install a torch built for CUDA " +
+         std::to_string(kit.major);
+}
+
+}  // namespace torchwick

@@ -1,0 +1,42 @@
+// Finding a CUDA toolkit, in NVIDIA's, a distribution's, conda's or pip's layout.
+#pragma once
+
+#include "toolchain/host.h"
+#include "toolchain/torch_install.h"
+
+namespace torchwick {
+
+struct CudaKit {
+  Strings nvcc;        // the command; empty for a kit that has only headers and libraries
+  std::string origin;  // how it was found
+  std::string root;
+  std::string include_folder;
+  std::string library_folder;
+  std::string shared_runtime;  // empty if the kit has none
+  std::string static_runtime;  // likewise
+
+  int major = 0;
+  int minor = 0;
+  Strings architectures;  // what nvcc can target: "80", "90a", ...
+  std::string identity;
+
+  std::string version() const { return std::to_string(major) + "." + std::to_string(minor); }
+  std::string description() const {
+    return "CUDA " + version() + " (" + root + ", from " + origin + ")";
+  }
+};
+
+struct KitSearch {
+  bool needs_nvcc = true;
+  Strings python_folders;  // Python's prefix and the folders that it installs packages in
+  std::string system_folder = "/usr/local";
+};
+
+// A kit named by PYTORCH_NVCC, CUDA_HOME or CUDA_PATH is used or refused, never passed over. Among
+// the others, the first with torch's CUDA major wins.
+CudaKit find_cuda_kit(const KitSearch& search, const TorchInstall& torch, const Host& host);
+
+// Says how the two differ and how to fix it; empty if they agree or torch has no CUDA.
+std::string describe_mismatch(const CudaKit& kit, const TorchInstall& torch);
+
+}  // namespace torchwick

@@ -1,0 +1,35 @@
+// Reading the flags that users pass.
+#pragma once
+
+#include <functional>
+
+#include "support/text.h"
+
+namespace torchwick {
+
+// torch writes flags into a ninja file that a shell then reads. So an item may hold several flags
+// or none, quotes may span items, and `$$` means `$`. An item that is an existing path, alone or
+// after -I or -L, is kept whole. `origin` is named in errors.
+Strings split_flags(const Strings& items, const std::string& origin);
+
+// The values of an option, written as `name value` or `name=value`, or for -I and its like
+// `namevalue`.
+Strings option_values(const Strings& flags, Choices names);
+
+// Applies `change` to the folders after -I, -L and their like.
+Strings with_folders_changed(const Strings& flags,
+                             const std::function<std::string(const std::string&)>& change);
+
+// Makes those folders real paths, so that spelling does not matter.
+// Relative ones start from `folder`, and stay as they are if that is empty.
+Strings with_real_folders(const Strings& flags, const std::string& folder);
+
+// The flags, followed by what response files and wrappers such as -Xcompiler and -Wl, carry.
+Strings with_nested_flags(const Strings& flags, const std::string& folder);
+
+Strings include_folders_in(const Strings& flags);
+
+// The existing files that flags name, such as a version script or a plugin.
+Strings files_named_in(const Strings& flags, const std::string& folder);
+
+}  // namespace torchwick

@@ -1,0 +1,33 @@
+// An installed torch, read from its files so that it need not be imported.
+#pragma once
+
+#include "support/text.h"
+
+namespace torchwick {
+
+struct TorchInstall {
+  // `root` is the folder of the package. An empty one gives a torch that is not installed.
+  static TorchInstall read(const std::string& root);
+
+  bool installed() const { return !root.empty(); }
+  bool is_older_than(int other_major, int other_minor) const {
+    return installed() && std::pair(major, minor) < std::pair(other_major, other_minor);
+  }
+  // Zero for a build without CUDA.
+  int cuda_major() const { return static_cast<int>(leading_number(cuda).value_or(0)); }
+
+  Strings include_folders() const;
+  std::string library_folder() const { return root + "/lib"; }
+  // The -std flag that torch's own builder passes.
+  std::string standard_flag() const;
+
+  std::string root;
+  std::string version;  // such as 2.11.0+cu130
+  std::string commit;
+  std::string cuda;  // such as 13.0
+  int major = 0;
+  int minor = 0;
+  int patch = 0;
+};
+
+}  // namespace torchwick
