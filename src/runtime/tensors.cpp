@@ -2,6 +2,8 @@
 
 #include <array>
 #include <atomic>
+#include <cfloat>
+#include <cmath>
 #include <cstring>
 
 #include "runtime/errors.h"
@@ -12,6 +14,7 @@
 namespace torchwick::runtime {
 namespace {
 
+constexpr int32_t kInt = 3;
 constexpr int32_t kLong = 4;
 constexpr int32_t kFloat = 6;
 constexpr int32_t kDouble = 7;
@@ -193,9 +196,35 @@ void store(void* out, T value) {
   std::memcpy(out, &value, sizeof(T));
 }
 
+// Gives false unless the value plainly fits.
+bool cast_in_range(const tw_value& scalar, int32_t dtype, void* out) {
+  if (scalar.tag != TW_BOOL && scalar.tag != TW_INT && scalar.tag != TW_DOUBLE) {
+    return false;
+  }
+  const bool is_real = scalar.tag == TW_DOUBLE;
+  const double number = is_real ? scalar.d : static_cast<double>(scalar.i);
+  if (dtype == kDouble) {
+    store(out, number);
+  } else if (dtype == kFloat && (!std::isfinite(number) || std::abs(number) <= FLT_MAX)) {
+    store(out, is_real ? static_cast<float>(number) : static_cast<float>(scalar.i));
+  } else if (dtype == kBool) {
+    store(out, number != 0);
+  } else if (dtype == kLong && (!is_real || std::abs(number) < 0x1p62)) {
+    store(out, is_real ? static_cast<int64_t>(number) : scalar.i);
+  } else if (dtype == kInt && std::abs(number) <= INT32_MAX) {
+    store(out, static_cast<int32_t>(number));
+  } else {
+    return false;
+  }
+  return true;
+}
+
 // torch checks for overflow in its headers, by rules that vary between releases. item<T>() applies
 // the running release's.
 void cast_scalar(const tw_value& scalar, int32_t dtype, void* out) {
+  if (cast_in_range(scalar, dtype, out)) {
+    return;
+  }
   int32_t own_dtype = kLong;
   switch (scalar.tag) {
     case TW_BOOL:
@@ -212,10 +241,6 @@ void cast_scalar(const tw_value& scalar, int32_t dtype, void* out) {
       break;
     default:
       break;
-  }
-  if (own_dtype == dtype && dtype != kBool) {
-    store(out, scalar.i);
-    return;
   }
   const OwnedTensor holder(scalar_tensor(scalar, own_dtype));
   read_item(holder.get(), dtype, out);

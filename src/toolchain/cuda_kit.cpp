@@ -1,5 +1,6 @@
 #include "toolchain/cuda_kit.h"
 
+#include <ranges>
 #include <set>
 
 #include "support/error.h"
@@ -201,15 +202,15 @@ std::vector<Candidate> installed_kits(const KitSearch& search, const Environment
       }
     }
   }
-  consider(search.system_folder + "/cuda", "the system");
-  Strings versions = list_folder(search.system_folder);
-  std::ranges::reverse(versions);
-  for (const std::string& name : versions) {
-    if (name.starts_with("cuda-")) {
-      consider(path_from(search.system_folder, name), "the system");
+  for (const std::string& folder : search.system_folders) {
+    consider(folder + "/cuda", "the system");
+    const Strings names = list_folder(folder);
+    for (const std::string& name : std::views::reverse(names)) {
+      if (name.starts_with("cuda-")) {
+        consider(path_from(folder, name), "the system");
+      }
     }
   }
-  consider("/opt/cuda", "the system");
   return found;
 }
 

@@ -29,7 +29,7 @@ struct CudaKit {
 struct KitSearch {
   bool needs_nvcc = true;
   Strings python_folders;  // Python's prefix and the folders that it installs packages in
-  std::string system_folder = "/usr/local";
+  Strings system_folders = {"/usr/local", "/opt"};
 };
 
 // A kit named by PYTORCH_NVCC, CUDA_HOME or CUDA_PATH is used or refused, never passed over. Among

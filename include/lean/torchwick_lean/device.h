@@ -6,7 +6,7 @@
 namespace c10 {
 inline namespace torchwick_v1 {
 
-enum class DeviceType : int8_t { CPU = 0, CUDA = 1, HIP = 6, Meta = 9, XPU = 12, MPS = 13 };
+enum class DeviceType : int8_t { CPU = 0, CUDA = 1, HIP = 6, XPU = 12, MPS = 13, Meta = 14 };
 constexpr DeviceType kCPU = DeviceType::CPU;
 constexpr DeviceType kCUDA = DeviceType::CUDA;
 constexpr DeviceType kHIP = DeviceType::HIP;

@@ -7,7 +7,7 @@ namespace torchwick::lean {
 
 template <class T>
 struct Caster<std::optional<T>> {
-  static constexpr const tw_type& inner = CasterOf<T>::type;
+  static constexpr tw_type inner = CasterOf<T>::type;
   static_assert(inner.optional == 0, "nested optionals need torch's own headers");
   static constexpr tw_type type = {inner.tag, 1, inner.bytes, inner.item_count, inner.items};
 

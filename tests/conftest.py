@@ -1,0 +1,27 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+for variable in list(os.environ):
+    if variable.startswith("TORCHWICK_") or variable in ("TORCH_EXTENSIONS_DIR", "MAX_JOBS", "RANK"):
+        del os.environ[variable]
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """Every test starts with an empty cache and one GPU architecture."""
+    monkeypatch.setenv("TORCHWICK_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("TORCH_CUDA_ARCH_LIST", "8.0+PTX")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """A build directory for slow builds, which parallel workers then do only once."""
+    base = tmp_path_factory.getbasetemp()
+    return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "shared"

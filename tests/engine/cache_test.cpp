@@ -1,0 +1,62 @@
+#include "build/cache/build_lock.h"
+#include "build/cache/dependencies.h"
+#include "scratch.h"
+
+namespace torchwick {
+namespace {
+
+constexpr const char* kKey = "0123456789abcdef";
+
+TEST(Store, KeepsNotesAndPathsWhateverTheyHold) {
+  const Scratch scratch;
+  const Store store(scratch.path(), {});
+  Entry entry = {{{{"reason", "a=b\\n\nc "}}}, {}, scratch.write("manifest", "content")};
+  const std::string input = scratch.write("odd \n\\ name", "1");
+  entry.inputs.add_file(input);
+  store.add(kKey, entry);
+  const Entry found = store.find(kKey).value_or(Entry());
+  EXPECT_EQ(found.notes.lines, entry.notes.lines);
+  EXPECT_EQ(read_file(found.file), "content");
+  write_file(input, "2");
+  EXPECT_FALSE(store.find(kKey));
+}
+
+TEST(Store, KeepsOnlySomeEntriesForOneKey) {
+  const Scratch scratch;
+  const Store store(scratch.path(), {});
+  for (int i = 0; i < 40; ++i) {
+    store.add(kKey, {{{{"number", std::to_string(i)}}}, {}, ""});
+  }
+  EXPECT_EQ(store.list().size(), 16);
+  EXPECT_EQ(store.find(kKey).value_or(Entry()).notes.get("number"), "39");
+}
+
+TEST(BuildLock, AHolderThatHasStoppedIsNotAwaitedForEver) {
+  struct Listener : Observer {
+    void notice(const std::string& message) override { heard = message; }
+    std::string heard;
+  } listener;
+  const Scratch scratch;
+  const Store store(scratch.path(), {});
+  const BuildLock holder(store, kKey, listener);
+  const BuildLock waiter(store, kKey, listener, std::chrono::milliseconds(50));
+  EXPECT_THAT(listener.heard, testing::MatchesRegex("process [0-9]+ on .* has stopped making progress.*"));
+}
+
+TEST(Depfile, UndoesMakesEscapes) {
+  EXPECT_EQ(parse_depfile("o: a\\ b \\\n c$$d\\#e f\\g\n\nc:\n"), (Strings{"a b", "c$d#e", "f\\g"}));
+  EXPECT_EQ(parse_depfile("o : a \\\n    b\n"), (Strings{"a", "b"}));
+  EXPECT_EQ(parse_depfile(""), Strings{});
+}
+
+TEST(Sizes, AreReadAsPeopleWriteThem) {
+  EXPECT_EQ(parse_size("10G", ""), uint64_t{10} << 30);
+  EXPECT_EQ(parse_size(" 1.5 MiB", ""), 3 << 19);
+  EXPECT_EQ(parse_size("2kb", ""), 2048);
+  for (const char* bad : {"", "G", "-1", "1,5G", "5 pages", "nan", "inf"}) {
+    EXPECT_THAT([&] { parse_size(bad, "SIZE"); }, fails_with("SIZE is"));
+  }
+}
+
+}  // namespace
+}  // namespace torchwick

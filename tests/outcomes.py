@@ -1,0 +1,60 @@
+"""Reduces a call to plain data, so that two builds of one function can be compared exactly."""
+
+import re
+import warnings
+
+import torch
+
+
+def describe(value, arguments=()):
+    if isinstance(value, (list, tuple)):
+        return type(value).__name__, [describe(item, arguments) for item in value]
+    if not isinstance(value, torch.Tensor):
+        return type(value).__name__, repr(value)
+    facts = {
+        "class": type(value).__name__,
+        "shape": value.shape,
+        "dtype": value.dtype,
+        "device": value.device,
+        "layout": value.layout,
+        "requires_grad": value.requires_grad,
+        "grad_fn": type(value.grad_fn).__name__,
+        "version": None if value.is_inference() else value._version,
+        "is argument": [value is argument for argument in arguments],
+        "views argument": [value._base is argument for argument in arguments],
+    }
+    if value.layout == torch.strided:
+        facts["strides"] = value.stride(), value.storage_offset()
+    if not value.is_meta:
+        facts["values"] = repr(value.detach().to_dense().tolist())
+    return facts
+
+
+def _gradients(result, arguments):
+    outputs = result if isinstance(result, (list, tuple)) else [result]
+    outputs = [o for o in outputs if isinstance(o, torch.Tensor) and o.grad_fn is not None]
+    inputs = [a for a in arguments if isinstance(a, torch.Tensor) and a.requires_grad]
+    if not outputs or not inputs:
+        return None
+    total = sum((output * output).sum() for output in outputs)
+    return describe(torch.autograd.grad(total, inputs, allow_unused=True))
+
+
+def _without_addresses(text):
+    return re.sub(r"0x[0-9a-f]+| \(Triggered internally at .*", "", text)
+
+
+def outcome(function, *arguments, **keywords):
+    torch.manual_seed(7)
+    facts = {}
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = function(*arguments, **keywords)
+            facts["result"] = describe(result, arguments)
+            facts["gradients"] = _gradients(result, arguments)
+        except Exception as error:
+            facts["error"] = type(error).__name__, _without_addresses(str(error))
+    facts["warnings"] = [(w.category.__name__, _without_addresses(str(w.message))) for w in caught]
+    facts["arguments"] = [describe(a) for a in arguments if isinstance(a, torch.Tensor)]
+    return facts

@@ -1,0 +1,97 @@
+"""Lean where it behaves as full does, and otherwise full, with the reason."""
+
+import re
+
+import pytest
+import torch
+from helpers import build_value, compiled, logged, needs, needs_lean, value_source, write
+
+import torchwick
+from torchwick import build_info, build_inline, load_inline
+
+pytestmark = needs_lean
+
+NEEDS_FULL = "#include <c10/core/DeviceType.h>\n" + value_source("static_cast<int>(c10::DeviceType::XLA)")
+
+
+def test_fallback_names_its_cause_and_is_cached():
+    source = write("k.cpp", NEEDS_FULL)
+    with logged() as messages:
+        binary = torchwick.build("falls", source)
+    info = build_info(binary)
+    assert info.headers == "full"
+    assert info.reason.startswith(f"{source}:1: c10/core/DeviceType.h")
+    assert any("needs torch's own headers" in m and info.reason in m for m in messages)
+    with logged() as messages:
+        again = build_info(torchwick.build("falls", source))
+    assert (again.cached, again.reason, compiled(messages)) == (True, info.reason, [])
+    with pytest.raises(RuntimeError, match="with lean headers"):
+        torchwick.build("falls", source, headers="lean")
+
+
+@pytest.mark.parametrize("compiler", ["g++", pytest.param("clang++", marks=needs("clang++"))])
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("auto f(float* p) { return torch::from_blob(p, {1}); }", "from_blob"),
+        ("auto f(torch::Tensor x) { return x.grad_fn(); }", "grad_fn"),
+        ("TORCH_LIBRARY(mine, m) {}", "TORCH_LIBRARY"),
+        ("#include <ATen/Parallel.h>", "ATen/Parallel.h"),
+        ('PYBIND11_MODULE(x, m) { m.def("f", [](long double) {}); }', "long double"),
+        ("void elsewhere(); void f() { elsewhere(); }", "elsewhere"),
+        ("#ifdef AT_PARALLEL_OPENMP\n#endif", "AT_PARALLEL_OPENMP"),
+        ("#if PY_MAJOR_VERSION > 2\n#endif", "PY_MAJOR_VERSION"),
+        ("#if __has_include(<ATen/OpMathType.h>)\n#endif", "ATen/OpMathType.h"),
+    ],
+)
+def test_the_reason_has_the_line_and_the_name(monkeypatch, compiler, line, name):
+    monkeypatch.setenv("CXX", compiler)
+    with pytest.raises(RuntimeError) as failure:
+        build_inline("why", f"// one\n// two\n{line}\n", headers="lean")
+    assert re.search(rf"lean headers: main\.cpp:3: .*{name}", str(failure.value).split("\n")[0])
+
+
+def test_torchs_own_include_paths_do_not_hide_the_lean_headers():
+    from torch.utils.cpp_extension import include_paths
+
+    options = {"extra_include_paths": include_paths(), "headers": "lean"}
+    assert load_inline("paths", "int f() { return 1; }", functions="f", **options).f() == 1
+    with pytest.raises(RuntimeError, match=r"TypeSafeSignMath\.h.*no lean form"):
+        build_inline("mixed", "#include <c10/util/TypeSafeSignMath.h>", no_implicit_headers=True, **options)
+
+
+def test_the_variable_changes_the_default_but_not_a_stated_choice(monkeypatch):
+    source = write("k.cpp", value_source(1))
+    monkeypatch.setenv("TORCHWICK_HEADERS", "full")
+    assert build_info(torchwick.build("k", source)).headers == "full"
+    assert build_info(torchwick.build("k", source, headers="lean")).headers == "lean"
+    monkeypatch.setenv("TORCHWICK_HEADERS", "thin")
+    with pytest.raises(ValueError, match="TORCHWICK_HEADERS"):
+        torchwick.build("k", source)
+
+
+def test_version_macros_are_the_installed_torchs():
+    source = write("k.cpp", value_source("TORCH_VERSION_MINOR", "#include <torch/version.h>"))
+    assert build_value(source, headers="lean")[0] == int(torch.__version__.split(".")[1])
+
+
+def test_names_are_found_in_headers_and_macros_and_need_no_include():
+    write("lib/inner.h", "inline auto inner(const at::Tensor& x) { return std::get<0>(x.max(0)).OP(); }")
+    source = """
+        #include <inner.h>
+        using namespace std;
+        string f(torch::Tensor x) {
+          map<int, array<float, 1>> table = {{1, {inner(x).item<float>()}}};
+          assert(strlen("a") < INT_MAX);
+          return to_string(clamp(table[1][0], 0.0F, FLT_MAX)) + to_string(std::riemann_zeta(2.0));
+        }
+    """
+    module = load_inline(
+        "names", source, functions="f", extra_include_paths=["lib"], extra_cflags=["-DOP=neg().abs"], headers="lean"
+    )
+    assert module.f(torch.tensor([1.0, 3.0])) == "3.0000001.644934"
+
+
+def test_openmp_stays_lean():
+    source = "#include <omp.h>\nint f() { int n = 0;\n#pragma omp parallel num_threads(2) reduction(+: n)\nn += 1;\nreturn n; }"
+    assert load_inline("threads", source, functions="f", extra_cflags=["-fopenmp"], headers="lean").f() == 2

@@ -1,0 +1,55 @@
+"""What a build says, and where."""
+
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+import torch
+from helpers import fake_compiler, needs_lean, start_python, value_source, write
+
+import torchwick
+
+pytestmark = needs_lean
+
+NOTICED = "#include <c10/core/DeviceType.h>\n#warning loud\n"
+BUILD = "import logging, sys, torchwick; {}; torchwick.build('k', 'k.cpp')"
+
+
+def test_a_successful_build_is_silent_even_with_warnings_and_notices():
+    write("k.cpp", NOTICED)
+    assert start_python(BUILD.format("pass")).communicate() == ("", "")
+
+
+@pytest.mark.parametrize(("rank", "logs"), [(0, True), (1, False)])
+def test_only_rank_zero_logs_notices(rank, logs):
+    write("k.cpp", "#ifdef C10_API\n#endif")
+    out, _ = start_python(BUILD.format("logging.basicConfig(stream=sys.stdout)"), RANK=rank).communicate()
+    assert out.startswith("WARNING:torchwick:k needs torch's own headers") == logs
+
+
+def test_verbose_shows_versions_the_choice_and_each_command():
+    build = "torchwick.build('k', 'k.cpp', verbose=True)"
+    write("k.cpp", value_source(1))
+    out, err = start_python(f"import torchwick; {build}").communicate()
+    for part in (f"torch {torch.__version__.split('+')[0]}", "compiler: gcc", "cxx11 string ABI", "CUDA", "lean headers", " -c ", " -shared "):
+        assert part in out
+    assert err == ""
+
+
+def test_verbose_goes_to_a_configured_logger_instead(caplog, capsys):
+    with caplog.at_level("INFO", "torchwick"):
+        torchwick.build("k", write("k.cpp", ""), verbose=True)
+    assert "compiler: gcc" in caplog.text
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_long_build_shows_progress_on_a_terminal_and_erases_it(monkeypatch):
+    write("k.cpp", "")
+    monkeypatch.setenv("CXX", str(fake_compiler("cxx", "sleep 2.5")))
+    reader, terminal = pty.openpty()
+    subprocess.run([sys.executable, "-c", BUILD.format("pass")], stderr=terminal, check=True)
+    shown = os.read(reader, 4096).decode()
+    assert "torchwick: k 2 s [1/2] " in shown
+    assert shown.endswith("\r\x1b[K\x1b[?7l\x1b[?7h")

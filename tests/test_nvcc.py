@@ -1,0 +1,70 @@
+"""Real CUDA builds that need no GPU."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import compiled, logged, needs_lean, needs_nvcc, run_python, value_of, value_source, write
+
+import torchwick
+from torchwick import _core
+
+pytestmark = [needs_lean, needs_nvcc]
+
+DECLARATION = "int launch();"
+KERNEL = "__global__ void k() {{}}\nint launch() {{ k<<<1, 1>>>(); return {}; }}"
+
+
+def test_a_cuda_binary_is_lean_and_only_the_changed_half_recompiles():
+    for value, expected in ((1, ["cuda.cu", "main.cpp"]), (2, ["cuda.cu"]), (1, [])):
+        with logged() as messages:
+            binary = torchwick.build_inline("k", DECLARATION, KERNEL.format(value), functions="launch", headers="lean")
+        assert compiled(messages) == expected
+    assert "gpu=compute_80 sm_80\n" in _core.read_binary(str(binary))[0]
+    imports = subprocess.check_output(["nm", "-D", "--undefined-only", binary], text=True)
+    assert not re.search(r"cuda|Py|c10|torch", imports)
+
+
+def test_it_loads_without_a_gpu_and_refuses_at_the_first_launch():
+    code = f"""
+        import torchwick
+        module = torchwick.load_inline("k", {DECLARATION!r}, {KERNEL.format(1)!r}, functions="launch")
+        try:
+            module.launch()
+        except RuntimeError as error:
+            print(error)
+    """
+    assert "This extension needs an NVIDIA GPU" in run_python(code, CUDA_VISIBLE_DEVICES="")
+
+
+def test_an_error_points_at_the_users_line():
+    with pytest.raises(RuntimeError, match=r"(?s)cuda\.cu:2: .*oops.*cuda\.cu\(2\): error"):
+        torchwick.build_inline("k", "", "\n__global__ void k() { oops(); }", headers="lean")
+
+
+def test_awkward_paths_never_reach_nvccs_shell(tmp_path):
+    folder = tmp_path / "a b'c\"d $(touch ran) `touch ran` #é,="
+    source = write(folder / "k $x.cu", value_source("A + B", '#include "a.h"\n#include <b.h>'))
+    write(folder / "a.h", "#define A 10")
+    for value, cached in ((1, False), (2, False), (2, True)):
+        write(folder / "inc/b.h", f"#define B {value}")
+        binary = torchwick.build("k", source, extra_include_paths=[folder / "inc"], build_directory=folder / "out", output=f"{value}.so")
+        assert (value_of(binary), torchwick.build_info(binary).cached) == (10 + value, cached)
+    assert not list(tmp_path.rglob("ran"))
+
+
+def test_a_full_cuda_build_links_the_shared_runtime():
+    sources = [write("k.cu", value_source("cudaGetErrorName(cudaSuccess)[0]")), write("k.cpp", "")]
+    binary = torchwick.build("k", sources, headers="full")
+    assert value_of(binary) == ord("c")
+    assert "libcudart.so" in subprocess.check_output(["readelf", "-d", binary], text=True)
+
+
+def test_streams_guards_halves_and_cublas_are_lean():
+    binary = torchwick.build("kernels", Path(__file__).parent / "differential/kernels.cu", headers="lean")
+    assert re.search(r"cuda=\d+", _core.read_binary(str(binary))[0])
+    if torch.version.cuda and not torch.cuda.is_available():
+        with pytest.raises(RuntimeError, match="x is on cpu"):
+            torchwick.load_library(binary).scale(torch.ones(1))
