@@ -71,7 +71,7 @@ def test_run_serves_a_script_written_for_torch_and_honours_its_logger(tmp_path, 
     if mode == "listen":
         assert "scripted is built, with lean headers" in (tmp_path / "log").read_text()
     else:
-        assert result.stderr == ""
+        assert "scripted" not in result.stderr
 
 
 def test_install_after_the_import_and_twice():

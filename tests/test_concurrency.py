@@ -100,13 +100,15 @@ def test_a_kill_at_any_moment_leaves_a_usable_cache(source, tmp_path):
         assert build_value(source)[0] == value
 
 
-def test_the_cache_may_be_removed_at_any_moment(source, compiler, cache):
+@pytest.mark.parametrize(("directory", "pause"), [(None, 0.02), ("cache", 0.4)])
+def test_the_cache_may_be_removed_at_any_moment(source, compiler, cache, directory, pause):
     compiler("sleep 0.3")
-    code = "import torchwick\nfor _ in range(3): print(torchwick.build('probe', 'k.cpp', output='out.so').name)"
+    call = f"torchwick.build('probe', 'k.cpp', output='out.so', build_directory={directory!r})"
+    code = f"import torchwick\nfor _ in range(3): print({call}.name)"
     builders = [start_python(code) for _ in range(4)]
     while any(builder.poll() is None for builder in builders):
         shutil.rmtree(cache, ignore_errors=True)
-        time.sleep(0.02)
+        time.sleep(pause)
     assert [finish(builder).split() for builder in builders] == [["out.so"] * 3] * 4
     assert run_python("import ctypes; print(ctypes.CDLL('./out.so').value())") == "7"
 

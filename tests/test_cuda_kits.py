@@ -32,7 +32,8 @@ def make_kit(root, release="12.8", headers="include", libraries="lib64", newest_
     )
     write(root / headers / "cuda_runtime.h", "")
     write(root / headers / "crt/host_config.h", f"#if __GNUC__ > {newest_gcc}\n#if (__clang_major__ >= 4)")
-    write(root / libraries / f"libcudart.so.{release.split('.')[0]}", "/* an empty linker script */")
+    soname = "libcudart.so.11.0" if release.startswith("11") else f"libcudart.so.{release[:2]}"
+    write(root / libraries / soname, "/* an empty linker script */")
     return root
 
 

@@ -64,10 +64,10 @@ def test_changed_source_gives_the_new_code_with_full_headers_too():
 @needs_lean
 def test_load_takes_files_flags_and_include_paths():
     write("module.cpp", MODULE)
-    write("other.cpp", '#include "base.h"\nint other() { return BASE + A + sizeof(B); }')
+    write("other.cpp", '#include "base.h"\nint other() { return BASE + NUMBER + sizeof(WORDS); }')
     write("headers/base.h", "#define BASE 100")
     module = load(
-        "files", [Path("module.cpp"), "other.cpp"], ["-DA=20 -O2", "", "-DB='\"a b\"'"], extra_include_paths=["headers"]
+        "files", [Path("module.cpp"), "other.cpp"], ["-DNUMBER=20 -O2", "", "-DWORDS='\"a b\"'"], extra_include_paths=["headers"]
     )
     assert module.other() == 124
 

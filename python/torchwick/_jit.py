@@ -7,8 +7,9 @@ import dataclasses
 import inspect
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from torchwick._info import BuildInfo, remember
 from torchwick._loader import open_library, open_module, remove_at_exit
@@ -17,6 +18,7 @@ from torchwick._reporter import OWN_LOGGER, Reporter
 from torchwick._site import current_site, unserved_platform
 
 Arguments = dict[str, Any]
+T = TypeVar("T")
 
 active_logger = contextvars.ContextVar("active_logger", default=OWN_LOGGER)
 
@@ -46,6 +48,17 @@ def _compile(arguments: Arguments) -> tuple[BuildInfo, str]:
     remember(dataclasses.replace(info, path=lasting_path))
     remember(info)
     return info, lasting_path
+
+
+def _compile_and(use: Callable[[BuildInfo, str], T], arguments: Arguments) -> T:
+    """Builds again if another process clears the cache before the binary has been used."""
+    while True:
+        info, path = _compile(arguments)
+        try:
+            return use(info, path)
+        except (ImportError, OSError):
+            if os.path.exists(path):
+                raise
 
 
 def _names(arguments: Arguments, suffixes: tuple[str, ...]) -> bool:
@@ -110,38 +123,35 @@ def load(arguments: Arguments) -> Any:
     if arguments["headers"] == "auto" and (reason := _lean_refusal()):
         active_logger.get().warning("%s", reason)
         arguments = arguments | {"headers": "full"}
-    while True:
-        info, path = _compile(arguments)
-        if arguments.get("is_standalone"):
-            return info.path
-        try:
-            if arguments["is_python_module"]:
-                return open_module(arguments["name"], path)
+
+    def open_binary(info: BuildInfo, path: str) -> Any:
+        if arguments["is_python_module"]:
+            return open_module(arguments["name"], path)
+        if not arguments.get("is_standalone"):
             open_library(path)
-            return info.path
-        except (ImportError, OSError):
-            # Another process may have cleared the cache since the binary was found.
-            if os.path.exists(path):
-                raise
+        return info.path
+
+    return _compile_and(open_binary, arguments)
 
 
 def build(arguments: Arguments) -> Path:
     if reason := _unserved(arguments):
         raise RuntimeError(f"{reason}; use load or load_inline, which hand the build to torch")
+    if arguments["output"] is None:
+        return Path(_compile(arguments)[0].path)
     from torchwick import _core
 
-    output = os.path.abspath(arguments["output"]) if arguments["output"] is not None else None
-    if output is not None:
-        _check_output(output)
-    info, path = _compile(arguments)
-    if output is None:
-        return Path(info.path)
-    if os.path.isdir(output):
-        output = os.path.join(output, os.path.basename(info.path))
-    os.makedirs(os.path.dirname(output), exist_ok=True)
-    _core.replace_with_copy(to_engine(output), to_engine(path))
-    remember(dataclasses.replace(info, path=output))
-    return Path(output)
+    output = os.path.abspath(arguments["output"])
+    _check_output(output)
+
+    def copy_binary(info: BuildInfo, path: str) -> Path:
+        copy = Path(output, os.path.basename(info.path)) if os.path.isdir(output) else Path(output)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        _core.replace_with_copy(to_engine(copy), to_engine(path))
+        remember(dataclasses.replace(info, path=str(copy)))
+        return copy
+
+    return _compile_and(copy_binary, arguments)
 
 
 def _check_output(output: str) -> None:

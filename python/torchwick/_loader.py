@@ -29,6 +29,15 @@ def remove_at_exit(folder: str) -> None:
     atexit.register(lambda: shutil.rmtree(folder, True) if os.getpid() == owner else None)
 
 
+def _private_copy(path: str) -> str:
+    import shutil
+    import tempfile
+
+    folder = tempfile.mkdtemp(prefix="torchwick-")
+    remove_at_exit(folder)
+    return shutil.copy(path, os.path.join(folder, "binary.so"))
+
+
 def check_record(text: bytes) -> None:
     """The runtime calls this, however a lean binary was opened."""
     _check(parse_record(text.decode("utf-8", "surrogateescape")))
@@ -72,12 +81,14 @@ def open_module(name: str, path: str) -> ModuleType:
             # the dot picks the entry point.
             earlier = sum(other == name for other, _ in _modules)
             spec_name = f"{name}_v{earlier}.{name}" if earlier else name
-            loader = importlib.machinery.ExtensionFileLoader(spec_name, path)
-            spec = importlib.machinery.ModuleSpec(spec_name, loader, origin=path)
-            spec.has_location = True
+            # CPython cannot import from a path that the locale could not decode.
+            undecoded = any("\udc80" <= character <= "\udcff" for character in path)
+            origin = _private_copy(path) if undecoded else path
+            loader = importlib.machinery.ExtensionFileLoader(spec_name, origin)
+            spec = importlib.machinery.ModuleSpec(spec_name, loader, origin=origin)
             module = importlib.util.module_from_spec(spec)
             loader.exec_module(module)
-            module.__name__ = name
+            module.__name__, module.__file__ = name, path
             _modules[name, path] = module
         return _modules[name, path]
 
@@ -94,12 +105,7 @@ def _name_to_open(path: str) -> str:
     file = (status.st_ino, status.st_size, status.st_mtime_ns)
     known, name = _opened.get(path, (file, path))
     if known != file:
-        import shutil
-        import tempfile
-
-        folder = tempfile.mkdtemp(prefix="torchwick-")
-        remove_at_exit(folder)
-        name = shutil.copy(path, folder)
+        name = _private_copy(path)
     _opened[path] = (file, name)
     return name
 

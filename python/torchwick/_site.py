@@ -51,6 +51,13 @@ def _torch_flags(root: str) -> list[str]:
     return flags
 
 
+def _python_headers() -> str:
+    major, minor = sys.version_info[:2]
+    usual = f"{sys.base_prefix}/include/python{major}.{minor}{sys.abiflags}"
+    # Asking sysconfig takes as long as the rest of a cached load.
+    return usual if os.path.exists(f"{usual}/Python.h") else sysconfig.get_path("include", "posix_prefix")
+
+
 def current_site() -> _core.Site:
     from torchwick import _core
 
@@ -60,6 +67,6 @@ def current_site() -> _core.Site:
     site.torch_root = to_engine(root)
     site.torch_flags = _torch_flags(root)
     site.python_abi = python_abi()
-    site.python_headers = [to_engine(sysconfig.get_path("include", scheme="posix_prefix"))]
+    site.python_headers = [to_engine(_python_headers())]
     site.python_folders = [to_engine(folder) for folder in (sys.prefix, *sys.path) if folder]
     return site

@@ -1,5 +1,7 @@
 #include "build/builder.h"
 
+#include <cerrno>
+
 #include "build/cache/build_lock.h"
 #include "build/engine_digest.h"
 #include "build/lean/obstacles.h"
@@ -76,6 +78,8 @@ class Builder {
       try {
         result = find();
         result = result ? *result : make({host_.environment, heartbeat, host_.remember});
+      } catch (const FileError&) {
+        throw;  // this process's own trouble, which a waiter may not have
       } catch (const Error& error) {
         lock.fail(error.what());
         throw;
@@ -230,6 +234,7 @@ class Builder {
     if (spec_.build_folder.empty()) {
       return result;
     }
+    make_folders(spec_.build_folder);
     const std::string content = file_digest(result.path);
     const std::string original =
         std::exchange(result.path, path_from(spec_.build_folder, spec_.file_name()));
@@ -256,7 +261,16 @@ class Builder {
 
 Result build(const Request& request, const Site& site, const Environment& environment,
              Observer& observer) {
-  return Builder(request, site, environment, observer).run();
+  // Some packages remove their build directory whenever they start, even under another's build.
+  for (int tries_left = 3;; --tries_left) {
+    try {
+      return Builder(request, site, environment, observer).run();
+    } catch (const FileError& error) {
+      if (error.code != ENOENT || request.build_directory.empty() || tries_left == 0) {
+        throw;
+      }
+    }
+  }
 }
 
 }  // namespace torchwick

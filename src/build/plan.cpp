@@ -159,7 +159,13 @@ Unit lean_unit(const Source& source, const Spec& spec, const Tools& tools,
   if (compiler.family == CompilerFamily::kGcc) {
     own_flags.emplace_back(source.is_cuda ? "-Xcompiler=-fno-gnu-unique" : "-fno-gnu-unique");
   }
-  return {source, compile_arguments(source, spec, tools, system_folders, own_flags, kLeanStandard),
+  // The driver's header is a tenth of a small kernel's build, and few of them use it.
+  Source trimmed = source;
+  if (!named.uses_cuda_driver) {
+    trimmed.before = replace_all(source.before, "#include <cuda.h>\n", "");
+  }
+  return {trimmed,
+          compile_arguments(source, spec, tools, system_folders, own_flags, kLeanStandard),
           std::move(named.files), (source.is_cuda ? 400 : 200) * kMegabyte, false};
 }
 

@@ -7,6 +7,7 @@
 #include <list>
 
 #include "support/error.h"
+#include "support/files.h"
 #include "support/shell_words.h"
 
 namespace torchwick {
@@ -135,6 +136,9 @@ class Scheduler {
     }
     const Shortage shortage = shortage_in(*outcome);
     if (shortage == Shortage::kNone) {
+      if (outcome->start_error == ENOENT && !is_folder(job.command.folder)) {
+        throw FileError("the folder " + job.command.folder + " was removed during the build", ENOENT);
+      }
       if (outcome->start_error != 0 || outcome->signal == SIGINT || outcome->signal == SIGTERM) {
         throw Error(job.command.words[0] + " did not finish " + job.label + ": " +
                     outcome->report());

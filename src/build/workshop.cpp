@@ -279,6 +279,7 @@ Command Workshop::command(Strings words, const Plan& plan) const {
 }
 
 void Workshop::run(const std::vector<Job>& jobs) {
+  make_folders(current_folder_);
   try {
     run_jobs(jobs,
              find_limits(host_.environment, jobs.size() > 1 ? available_resources() : Resources()),

@@ -66,6 +66,10 @@ NamedHeaders generate_named_headers(const Names& names, Language language,
                                name == "getCurrentCUDABlasHandle";
                       });
 
+  named.uses_cuda_driver = any_name(names, [](std::string_view name) {
+    return starts_with_any(name, {"CU", "cuuint"}) || (name.starts_with("cu") && name.size() > 2 && name[2] >= 'A' && name[2] <= 'Z');
+  });
+
   const OperatorCode code = operators.generate(names);
   std::set<std::string> headers = standard_headers_for(names);
   if (language != Language::kCpp) {

@@ -10,6 +10,7 @@ struct NamedHeaders {
   std::map<std::string, std::string> files;  // by include path
   bool uses_torch_version = false;
   bool uses_cublas = false;
+  bool uses_cuda_driver = false;
 };
 
 enum class Language : uint8_t { kCpp, kCppWithCudaHeaders, kCuda };

@@ -138,7 +138,10 @@ class Scanner {
   void note_use(const File& file, size_t i) {
     NameUse& use = names.uses[std::string(file.at(i))];
     const std::string_view before = file.at(i - 1);
-    if (before == "." || before == "->") {
+    // A macro's body may follow a dot or come before arguments where the macro is used.
+    if (file.at(i - 2) == "define") {
+      use.as_member = use.called = true;
+    } else if (before == "." || before == "->") {
       use.as_member = true;
     } else if (before != "::") {
       use.called |= file.at(i + 1) == "(";
@@ -183,7 +186,7 @@ class Scanner {
 Names scan(const Source& source, const Strings& folders, const Strings& flags) {
   Scanner scanner(folders);
   for (const std::string& definition : option_values(flags, {"-D"})) {
-    scanner.read("-D", definition, "");
+    scanner.read("-D", "define " + replace_all(definition, "=", " "), "");
   }
   for (const std::string& header : option_values(flags, {"-include", "--pre-include"})) {
     scanner.follow(header, "/");

@@ -1,0 +1,58 @@
+"""The sources that both builders are given, as arguments of `load_inline`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+CPU: dict[str, Any] = {
+    "name": "bench_cpu",
+    "functions": ["add", "take_three"],
+    "cpp_sources": """
+torch::Tensor add(torch::Tensor x, torch::Tensor y) {
+  TORCH_CHECK(x.is_contiguous() && y.is_contiguous(), "the inputs must be contiguous");
+  auto out = torch::empty_like(x);
+  const float* a = x.data_ptr<float>();
+  const float* b = y.data_ptr<float>();
+  float* c = out.data_ptr<float>();
+  for (int64_t i = 0; i < x.numel(); ++i) c[i] = a[i] + b[i];
+  return out;
+}
+void take_three(torch::Tensor x, torch::Tensor y, torch::Tensor z) {}
+""",
+}
+
+CUDA: dict[str, Any] = {
+    "name": "bench_cuda",
+    "functions": ["add"],
+    "cpp_sources": "torch::Tensor add(torch::Tensor x, torch::Tensor y);",
+    "cuda_sources": """
+#include <torch/extension.h>
+#include <cuda_runtime.h>
+
+__global__ void add_kernel(const float* x, const float* y, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = x[i] + y[i];
+}
+
+torch::Tensor add(torch::Tensor x, torch::Tensor y) {
+  TORCH_CHECK(x.is_cuda() && y.is_cuda(), "the inputs must be on a GPU");
+  auto out = torch::empty_like(x);
+  const int n = x.numel();
+  add_kernel<<<(n + 255) / 256, 256>>>(
+      x.data_ptr<float>(), y.data_ptr<float>(), out.data_ptr<float>(), n);
+  return out;
+}
+""",
+}
+
+# The same work with no headers and no binding: the least that the compilers can take.
+BARE_CPU = "void add(const float* a, const float* b, float* c, long n) { while (n--) c[n] = a[n] + b[n]; }"
+BARE_CUDA = """
+__global__ void add_kernel(const float* x, const float* y, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = x[i] + y[i];
+}
+void add(const float* x, const float* y, float* out, int n) {
+  add_kernel<<<(n + 255) / 256, 256>>>(x, y, out, n);
+}
+"""
