@@ -1,7 +1,7 @@
 """Runs torchwick beside torch.utils.cpp_extension and prints a Markdown table.
 
 Both get the same source and flags. Each load is a fresh process, timed from the call of
-`load_inline` to its return. A cold load starts with an empty cache, so probing the toolchain counts.
+`load_inline` to its return. A cold load has an empty cache, so probing the toolchain counts.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+
 import sources
 
 TORCH = "torch.utils.cpp_extension"
@@ -56,9 +57,16 @@ def load_once(builder: str, arguments: dict[str, Any], cache: str, watch: bool) 
         "TORCH_NO_COMPILER_WRAPPER": "1",
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",  # torch needs ninja
     }
-    command = [sys.executable, str(Path(__file__).with_name("one_load.py")), builder, json.dumps(arguments)]
+    command = [
+        sys.executable,
+        str(Path(__file__).with_name("one_load.py")),
+        builder,
+        json.dumps(arguments),
+    ]
     with tempfile.TemporaryFile("w+") as errors:
-        process = psutil.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=errors)
+        process = psutil.Popen(
+            command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=errors
+        )
         peak = 0
         while watch and process.poll() is None:
             peak = max(peak, compilers_memory(process))
@@ -79,7 +87,9 @@ def measure(case: str, builder: str, arguments: dict[str, Any], samples: Samples
             samples[f"{case} {figure.replace('seconds', 'cold')}", builder].append(value)
         # Cached loads are cheap, so only the first cold build is followed by them.
         while f"{case} cached" in ROWS and len(samples[f"{case} cached", builder]) < CACHED_LOADS:
-            samples[f"{case} cached", builder].append(load_once(builder, arguments, cache, watch=False)["seconds"])
+            samples[f"{case} cached", builder].append(
+                load_once(builder, arguments, cache, watch=False)["seconds"]
+            )
 
 
 def floor(compile_command: list[str], file: str, text: str) -> float:
@@ -96,8 +106,13 @@ def print_table(samples: Samples) -> None:
     for row, (label, unit, factor) in ROWS.items():
         if not samples[row, TORCH]:
             continue
-        values = [statistics.median(samples[row, who] or [0]) * factor for who in (TORCH, "torchwick", "floor")]
-        theirs, ours, least = (f"{v:,.{2 if v < 10 else 1 if v < 100 else 0}f} {unit}" if v else "" for v in values)
+        values = [
+            statistics.median(samples[row, who] or [0]) * factor
+            for who in (TORCH, "torchwick", "floor")
+        ]
+        theirs, ours, least = (
+            f"{v:,.{2 if v < 10 else 1 if v < 100 else 0}f} {unit}" if v else "" for v in values
+        )
         print(f"| {label} | {theirs} | {ours} | {values[0] / values[1]:.2f} | {least} |")
 
 
@@ -118,7 +133,9 @@ def main() -> None:
                 measure(case, "torchwick", arguments | {"headers": "lean"}, samples)
         measure("full", "torchwick", sources.CPU | {"headers": "full"}, samples)
         for _ in range(3):
-            samples["cpu cold", "floor"].append(floor(["c++", "-fPIC"], "bare.cpp", sources.BARE_CPU))
+            samples["cpu cold", "floor"].append(
+                floor(["c++", "-fPIC"], "bare.cpp", sources.BARE_CPU)
+            )
             if nvcc:
                 command = [nvcc, "-Xcompiler=-fPIC", f"-arch=sm_{options.arch.replace('.', '')}"]
                 samples["cuda cold", "floor"].append(floor(command, "bare.cu", sources.BARE_CUDA))

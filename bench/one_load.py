@@ -25,7 +25,9 @@ def main() -> None:
     if device == "cpu":
         names = {"f": module.take_three, "x": x, "y": y, "z": x + y}
         calls = 200_000
-        figures["call"] = min(timeit.repeat("f(x, y, z)", globals=names, number=calls, repeat=5)) / calls
+        figures["call"] = (
+            min(timeit.repeat("f(x, y, z)", globals=names, number=calls, repeat=5)) / calls
+        )
     print(json.dumps(figures))
 
 

@@ -46,7 +46,9 @@ torch::Tensor add(torch::Tensor x, torch::Tensor y) {
 }
 
 # The same work with no headers and no binding: the least that the compilers can take.
-BARE_CPU = "void add(const float* a, const float* b, float* c, long n) { while (n--) c[n] = a[n] + b[n]; }"
+BARE_CPU = (
+    "void add(const float* a, const float* b, float* c, long n) { while (n--) c[n] = a[n] + b[n]; }"
+)
 BARE_CUDA = """
 __global__ void add_kernel(const float* x, const float* y, float* out, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -7,7 +7,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 for variable in list(os.environ):
-    if variable.startswith("TORCHWICK_") or variable in ("TORCH_EXTENSIONS_DIR", "MAX_JOBS", "RANK"):
+    if variable.startswith("TORCHWICK_") or variable in (
+        "TORCH_EXTENSIONS_DIR",
+        "MAX_JOBS",
+        "RANK",
+    ):
         del os.environ[variable]
 
 

@@ -10,4 +10,6 @@ def kernels_in(binary, nvcc):
     """Each kernel's instructions and their encodings, sorted and without the kernels' names."""
     tool = shutil.which("cuobjdump") or Path(nvcc).with_name("cuobjdump")
     listing = subprocess.check_output([tool, "-sass", binary], text=True)
-    return sorted(re.findall(r"/\* (0x[0-9a-f]{16}) \*/", part) for part in listing.split("Function : ")[1:])
+    return sorted(
+        re.findall(r"/\* (0x[0-9a-f]{16}) \*/", part) for part in listing.split("Function : ")[1:]
+    )

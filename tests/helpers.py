@@ -15,7 +15,9 @@ import torch
 import torchwick
 
 HAS_LEAN = tuple(map(int, torch.__version__.split(".")[:2])) >= (2, 10)
-NVCC = shutil.which("nvcc", path=os.environ.get("CUDA_HOME", "/usr/local/cuda") + "/bin") or shutil.which("nvcc")
+NVCC = shutil.which(
+    "nvcc", path=os.environ.get("CUDA_HOME", "/usr/local/cuda") + "/bin"
+) or shutil.which("nvcc")
 GXX = shutil.which("g++")
 
 needs_lean = pytest.mark.skipif(not HAS_LEAN, reason="lean binaries need torch 2.10")

@@ -8,11 +8,25 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import GXX, build_value, compiled, fake_compiler, logged, needs_lean, preload, run_cli, run_python, script, value_of, value_source, write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import torchwick
+from helpers import (
+    GXX,
+    build_value,
+    compiled,
+    fake_compiler,
+    logged,
+    needs_lean,
+    preload,
+    run_cli,
+    run_python,
+    script,
+    value_of,
+    value_source,
+    write,
+)
 
 pytestmark = needs_lean
 
@@ -38,18 +52,25 @@ def test_a_backdated_header_of_the_same_size_is_seen(source):
 
 def test_touched_files_and_respelled_paths_hit(source, monkeypatch):
     Path("inc").mkdir()
-    assert build_value(source, extra_include_paths=["inc"], extra_cflags=[f"-I{Path.cwd()}/inc", "-O1"]) == (1, False)
+    assert build_value(
+        source, extra_include_paths=["inc"], extra_cflags=[f"-I{Path.cwd()}/inc", "-O1"]
+    ) == (1, False)
     source.touch()
     Path("v.h").touch()
     Path("link").symlink_to(".")
     Path("cxx").symlink_to(shutil.which("c++"))
     monkeypatch.setenv("CXX", "./cxx")
     flags = [f"-I{Path.cwd()}/link/inc/ -O1", ""]
-    assert build_value("link/inc/../k.cpp", extra_include_paths=["link/inc/"], extra_cflags=flags) == (1, True)
+    assert build_value(
+        "link/inc/../k.cpp", extra_include_paths=["link/inc/"], extra_cflags=flags
+    ) == (1, True)
 
 
 def test_only_changed_files_recompile():
-    sources = [write("a.cpp", value_source("b()", "int b();")), write("b.cpp", '#include "v.h"\nint b() { return V; }')]
+    sources = [
+        write("a.cpp", value_source("b()", "int b();")),
+        write("b.cpp", '#include "v.h"\nint b() { return V; }'),
+    ]
     for value, expected in ((1, ["a.cpp", "b.cpp"]), (2, ["b.cpp"])):
         write("v.h", f"#define V {value}")
         with logged() as messages:
@@ -64,7 +85,11 @@ PLACES = ["src/sub/v.h", "first/sub/v.h", "second/sub/v.h"]
 
 
 @settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(st.sampled_from(PLACES), st.sampled_from([None, 1, 2, 3])), min_size=3, max_size=6))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(PLACES), st.sampled_from([None, 1, 2, 3])), min_size=3, max_size=6
+    )
+)
 def test_any_history_of_headers_resolves_as_the_compiler_would(edits):
     source = write("src/k.cpp", value_source("V", '#include "sub/v.h"'))
     write("last/sub/v.h", "#define V 9")
@@ -85,7 +110,10 @@ def test_a_header_that_shadows_a_standard_one_is_seen():
 
 
 def test_has_include_is_watched():
-    source = write("k.cpp", value_source("V", '#if __has_include("flag.h")\n#define V 1\n#else\n#define V 0\n#endif'))
+    source = write(
+        "k.cpp",
+        value_source("V", '#if __has_include("flag.h")\n#define V 1\n#else\n#define V 0\n#endif'),
+    )
     assert build_value(source) == (0, False)
     write("flag.h", "")
     assert build_value(source) == (1, False)
@@ -97,7 +125,10 @@ def test_flags_variables_and_response_files_are_in_the_key(monkeypatch):
     source = write("k.cpp", value_source("V", "#ifndef V\n#include <v.h>\n#endif"))
     for value in (1, 2):
         assert build_value(source, extra_cflags=[f"-DV={value}"]) == (value, False)
-        assert build_value(source, extra_cflags=[f"@{write('flags', f'-DV={value}')}"]) == (value, False)
+        assert build_value(source, extra_cflags=[f"@{write('flags', f'-DV={value}')}"]) == (
+            value,
+            False,
+        )
     for value in (3, 4):
         monkeypatch.setenv("CPATH", str(write(f"{value}/v.h", f"#define V {value}").parent))
         assert build_value(source) == (value, False)
@@ -115,7 +146,12 @@ def test_a_changed_compiler_is_seen(monkeypatch):
 def test_a_changed_or_shadowed_library_is_seen():
     def make_library(folder, value):
         code = write(f"{folder}/lib.cpp", f"int library() {{ return {value}; }}")
-        subprocess.run(f"{GXX} -fPIC -c lib.cpp && ar rcs libmine.a lib.o", shell=True, cwd=code.parent, check=True)
+        subprocess.run(
+            f"{GXX} -fPIC -c lib.cpp && ar rcs libmine.a lib.o",
+            shell=True,
+            cwd=code.parent,
+            check=True,
+        )
 
     source = write("k.cpp", value_source("library()", "int library();"))
     for folder, value in (("late", 1), ("late", 2), ("early", 3)):
@@ -144,14 +180,19 @@ def test_another_torch_rebuilds_only_full_binaries(source):
 
     def cached(version):
         write("other/torch/version.py", f"__version__ = '{version}'")
-        return [run_python(code, PYTHONPATH="other", TORCHWICK_HEADERS=headers) for headers in ("lean", "full")]
+        return [
+            run_python(code, PYTHONPATH="other", TORCHWICK_HEADERS=headers)
+            for headers in ("lean", "full")
+        ]
 
     assert cached("2.12.0") == ["False", "False"]
     assert cached("2.13.0") == ["True", "False"]
     assert cached("2.12.0") == ["True", "True"]
 
 
-@pytest.mark.parametrize("damage", [b"", b"\0" * 500, None], ids=["emptied", "overwritten", "removed"])
+@pytest.mark.parametrize(
+    "damage", [b"", b"\0" * 500, None], ids=["emptied", "overwritten", "removed"]
+)
 @pytest.mark.parametrize("pattern", ["manifest", "*o"])
 def test_damaged_entries_are_rebuilt(source, cache, pattern, damage):
     torchwick.build("probe", source)
@@ -187,8 +228,12 @@ def test_a_cache_that_cannot_be_written_still_hits_and_still_builds(source, cach
     assert os.listdir("scratch") == []
 
 
-def test_a_full_disk_under_the_compiler_is_named_and_is_no_reason_for_full_headers(source, monkeypatch):
-    monkeypatch.setenv("CXX", str(fake_compiler("cxx", "echo 'as: No space left on device' >&2; exit 1")))
+def test_a_full_disk_under_the_compiler_is_named_and_is_no_reason_for_full_headers(
+    source, monkeypatch
+):
+    monkeypatch.setenv(
+        "CXX", str(fake_compiler("cxx", "echo 'as: No space left on device' >&2; exit 1"))
+    )
     with logged() as messages, pytest.raises(RuntimeError, match="the disk is full"):
         torchwick.build("probe", source)
     assert compiled(messages) == ["k.cpp"]
@@ -205,7 +250,12 @@ def test_the_size_limit_drops_the_least_recently_used(cache, monkeypatch):
 
 
 def test_where_the_cache_is(source, monkeypatch, tmp_path):
-    places = {"TORCHWICK_CACHE_DIR": "", "TORCH_EXTENSIONS_DIR": "torchwick", "XDG_CACHE_HOME": "torchwick", "HOME": ".cache/torchwick"}
+    places = {
+        "TORCHWICK_CACHE_DIR": "",
+        "TORCH_EXTENSIONS_DIR": "torchwick",
+        "XDG_CACHE_HOME": "torchwick",
+        "HOME": ".cache/torchwick",
+    }
     for variable in places:
         monkeypatch.setenv(variable, str(tmp_path / variable))
     for variable, folder in places.items():

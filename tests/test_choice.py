@@ -4,14 +4,16 @@ import re
 
 import pytest
 import torch
-from helpers import build_value, compiled, logged, needs, needs_lean, value_source, write
 
 import torchwick
+from helpers import build_value, compiled, logged, needs, needs_lean, value_source, write
 from torchwick import build_info, build_inline, load_inline
 
 pytestmark = needs_lean
 
-NEEDS_FULL = "#include <c10/core/DeviceType.h>\n" + value_source("static_cast<int>(c10::DeviceType::XLA)")
+NEEDS_FULL = "#include <c10/core/DeviceType.h>\n" + value_source(
+    "static_cast<int>(c10::DeviceType::XLA)"
+)
 
 
 def test_fallback_names_its_cause_and_is_cached():
@@ -57,7 +59,9 @@ def test_torchs_own_include_paths_do_not_hide_the_lean_headers():
     options = {"extra_include_paths": include_paths(), "headers": "lean"}
     assert load_inline("paths", "int f() { return 1; }", functions="f", **options).f() == 1
     with pytest.raises(RuntimeError, match=r"TypeSafeSignMath\.h.*no lean form"):
-        build_inline("mixed", "#include <c10/util/TypeSafeSignMath.h>", no_implicit_headers=True, **options)
+        build_inline(
+            "mixed", "#include <c10/util/TypeSafeSignMath.h>", no_implicit_headers=True, **options
+        )
 
 
 def test_the_variable_changes_the_default_but_not_a_stated_choice(monkeypatch):
@@ -76,7 +80,10 @@ def test_version_macros_are_the_installed_torchs():
 
 
 def test_names_are_found_in_headers_and_macros_and_need_no_include():
-    write("lib/inner.h", "inline auto inner(const at::Tensor& x) { return std::get<0>(x.max(0)).OP(); }")
+    write(
+        "lib/inner.h",
+        "inline auto inner(const at::Tensor& x) { return std::get<0>(x.max(0)).OP(); }",
+    )
     source = """
         #include <inner.h>
         using namespace std;
@@ -87,11 +94,19 @@ def test_names_are_found_in_headers_and_macros_and_need_no_include():
         }
     """
     module = load_inline(
-        "names", source, functions="f", extra_include_paths=["lib"], extra_cflags=["-DOP=neg().abs"], headers="lean"
+        "names",
+        source,
+        functions="f",
+        extra_include_paths=["lib"],
+        extra_cflags=["-DOP=neg().abs"],
+        headers="lean",
     )
     assert module.f(torch.tensor([1.0, 3.0])) == "3.0000001.644934"
 
 
 def test_openmp_stays_lean():
     source = "#include <omp.h>\nint f() { int n = 0;\n#pragma omp parallel num_threads(2) reduction(+: n)\nn += 1;\nreturn n; }"
-    assert load_inline("threads", source, functions="f", extra_cflags=["-fopenmp"], headers="lean").f() == 2
+    assert (
+        load_inline("threads", source, functions="f", extra_cflags=["-fopenmp"], headers="lean").f()
+        == 2
+    )

@@ -5,9 +5,9 @@ import types
 
 import pytest
 import torch
-from helpers import NVCC, needs_lean, run_cli, run_python, write
 
 import torchwick
+from helpers import NVCC, needs_lean, run_cli, run_python, write
 
 pytestmark = needs_lean
 
@@ -35,10 +35,15 @@ def test_demo():
     assert result.stdout.count("with lean headers") == (2 if NVCC else 1)
 
 
-@pytest.mark.parametrize(("name", "output", "path"), [("TORCH_EXTENSION_NAME", "my-op.so", "my-op.so"), ("fixed", "out/", "out/k.so")])
+@pytest.mark.parametrize(
+    ("name", "output", "path"),
+    [("TORCH_EXTENSION_NAME", "my-op.so", "my-op.so"), ("fixed", "out/", "out/k.so")],
+)
 def test_build(name, output, path):
     write("inc/v.h", "#define V 1")
-    result = run_cli("build", write("k.cpp", MODULE.format(name)), "-o", output, "-Iinc", "--cflags", "-DW=2 -O1")
+    result = run_cli(
+        "build", write("k.cpp", MODULE.format(name)), "-o", output, "-Iinc", "--cflags", "-DW=2 -O1"
+    )
     assert (result.returncode, result.stderr) == (0, "")
     assert "with lean headers" in result.stdout
     assert torchwick.load_library(path).v == 3
@@ -90,7 +95,9 @@ def test_the_rest_of_torchs_module_is_there():
 
     from torchwick import cpp_extension as ours
 
-    assert [name for name in theirs.__all__ if getattr(ours, name) is not getattr(theirs, name)] == ["load", "load_inline"]
+    assert [
+        name for name in theirs.__all__ if getattr(ours, name) is not getattr(theirs, name)
+    ] == ["load", "load_inline"]
 
 
 @pytest.mark.parametrize("case", ["macOS", "ROCm", "SYCL"])

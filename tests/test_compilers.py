@@ -7,11 +7,23 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import GXX, build_value, fake_compiler, logged, needs, needs_lean, run_python, script, value_of, value_source, write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import torchwick
+from helpers import (
+    GXX,
+    build_value,
+    fake_compiler,
+    logged,
+    needs,
+    needs_lean,
+    run_python,
+    script,
+    value_of,
+    value_source,
+    write,
+)
 
 pytestmark = needs_lean
 
@@ -25,14 +37,22 @@ def compiler_line(**options):
 
 
 @pytest.mark.parametrize(
-    "setting", ["g++", "env A=1 g++ -pthread", pytest.param("clang++", marks=needs("clang++")), pytest.param("ccache g++", marks=needs("ccache"))]
+    "setting",
+    [
+        "g++",
+        "env A=1 g++ -pthread",
+        pytest.param("clang++", marks=needs("clang++")),
+        pytest.param("ccache g++", marks=needs("ccache")),
+    ],
 )
 def test_real_compilers_build_working_modules(monkeypatch, tmp_path, setting):
     monkeypatch.setenv("CXX", setting)
     monkeypatch.setenv("CCACHE_DIR", str(tmp_path / "ccache"))
     source = 'auto f(at::Tensor x) { TORCH_CHECK(x.dim() == 1, "rank"); return x.relu(); }'
     strict = ["-Wall -Wextra -Werror"]
-    module = torchwick.load_inline("real", source, functions="f", extra_cflags=strict, headers="lean")
+    module = torchwick.load_inline(
+        "real", source, functions="f", extra_cflags=strict, headers="lean"
+    )
     assert module.f(torch.tensor([-1.0, 2.0])).tolist() == [0, 2]
     with pytest.raises(RuntimeError, match="rank"):
         module.f(torch.ones(()))
@@ -71,12 +91,17 @@ def test_libcxx_is_flagged_for_a_full_build(monkeypatch):
 
 
 def test_a_diagnostic_in_another_encoding_gets_through(monkeypatch):
-    monkeypatch.setenv("CXX", str(fake_compiler("cxx", r"printf 'error: \323\216\207 wrong\n' >&2; exit 1")))
+    monkeypatch.setenv(
+        "CXX", str(fake_compiler("cxx", r"printf 'error: \323\216\207 wrong\n' >&2; exit 1"))
+    )
     with pytest.raises(RuntimeError, match=r"error: .*\\x87 wrong"):
         build_value(write("k.cpp", ""))
 
 
-@pytest.mark.parametrize(("setting", "message"), [("g++-0", "no such program"), ("true", "does not work as a C\\+\\+ compiler")])
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [("g++-0", "no such program"), ("true", "does not work as a C\\+\\+ compiler")],
+)
 def test_a_wrong_cxx_is_named(monkeypatch, setting, message):
     monkeypatch.setenv("CXX", setting)
     with pytest.raises(RuntimeError, match=f"CXX.*{message}"):
@@ -88,13 +113,23 @@ def test_a_wrong_cxx_is_named(monkeypatch, setting, message):
 def test_awkward_paths_everywhere(monkeypatch, tmp_path, headers, compiler):
     folder = tmp_path / AWKWARD
     source = write(folder / f"{AWKWARD}.cpp", value_source("V", "#include <v.h>"))
-    for variable, value in {"TMPDIR": folder, "TORCHWICK_CACHE_DIR": folder / "cache", "CXX": compiler}.items():
+    for variable, value in {
+        "TMPDIR": folder,
+        "TORCHWICK_CACHE_DIR": folder / "cache",
+        "CXX": compiler,
+    }.items():
         monkeypatch.setenv(variable, str(value))
     for number, place in enumerate([None, folder / "out"]):
-        options = {"extra_include_paths": [folder / "inc"], "build_directory": place, "headers": headers}
+        options = {
+            "extra_include_paths": [folder / "inc"],
+            "build_directory": place,
+            "headers": headers,
+        }
         for value in (2 * number, 2 * number + 1):
             write(folder / "inc/v.h", f"#define V {value}")
-            assert value_of(torchwick.build("paths", source, output=f"{value}.so", **options)) == value
+            assert (
+                value_of(torchwick.build("paths", source, output=f"{value}.so", **options)) == value
+            )
             assert torchwick.build_info(torchwick.build("paths", source, **options)).cached
 
 
@@ -107,7 +142,10 @@ def test_text_and_paths_stay_utf8_in_an_ascii_locale():
 
 
 def test_equal_base_names():
-    sources = [write(name, f"int f{n}() {{ return {10**n}; }}") for n, name in enumerate(["a/k.cpp", "b/k.cpp", "a/k.cc"])]
+    sources = [
+        write(name, f"int f{n}() {{ return {10**n}; }}")
+        for n, name in enumerate(["a/k.cpp", "b/k.cpp", "a/k.cc"])
+    ]
     main = write("k.cpp", value_source("f0() + f1() + f2()", "int f0(), f1(), f2();"))
     assert build_value(main, *sources) == (111, False)
 
@@ -118,15 +156,27 @@ def test_one_source_with_different_macros_in_one_folder():
     assert [value_of(binary) for binary in built] == [1, 2]
 
 
-PIECES = st.sampled_from(["a", "é", "=", " -DX", "'b c'", '"d e"', "\\ ", '\\"', "'\\'", '"\\\\"', '"\\n"', "''", "\\$$"])
+PIECES = st.sampled_from(
+    ["a", "é", "=", " -DX", "'b c'", '"d e"', "\\ ", '\\"', "'\\'", '"\\\\"', '"\\n"', "''", "\\$$"]
+)
 
 
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.lists(PIECES, max_size=4).map(lambda p: "-DX" + "".join(p) + "z"), min_size=1, max_size=3))
+@given(
+    st.lists(
+        st.lists(PIECES, max_size=4).map(lambda p: "-DX" + "".join(p) + "z"), min_size=1, max_size=3
+    )
+)
 def test_flags_are_split_as_a_shell_splits_them(monkeypatch, tmp_path, flags):
-    monkeypatch.setenv("CXX", str(fake_compiler("cxx", f"printf '%s\\n' \"$@\" > {tmp_path}/argv; exit 1")))
+    monkeypatch.setenv(
+        "CXX", str(fake_compiler("cxx", f"printf '%s\\n' \"$@\" > {tmp_path}/argv; exit 1"))
+    )
     with pytest.raises(RuntimeError):
         torchwick.build("flags", write("k.cpp", ""), flags, headers="lean")
     line = " ".join(flags).replace("$$", "$")
-    expected = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {line}"], encoding="utf-8").splitlines()
-    assert [word for word in Path("argv").read_text("utf-8").splitlines() if word.startswith("-DX")] == expected
+    expected = subprocess.check_output(
+        ["sh", "-c", f"printf '%s\\n' {line}"], encoding="utf-8"
+    ).splitlines()
+    assert [
+        word for word in Path("argv").read_text("utf-8").splitlines() if word.startswith("-DX")
+    ] == expected

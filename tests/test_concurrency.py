@@ -10,9 +10,21 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import build_value, fake_compiler, finish, logged, needs_lean, preload, run_python, start_python, value_source, wait_until, write
 
 import torchwick
+from helpers import (
+    build_value,
+    fake_compiler,
+    finish,
+    logged,
+    needs_lean,
+    preload,
+    run_python,
+    start_python,
+    value_source,
+    wait_until,
+    write,
+)
 
 pytestmark = needs_lean
 
@@ -36,7 +48,9 @@ def compiler(tmp_path, monkeypatch):
     """Installs a compiler that first logs its process id, then runs the given shell code."""
 
     def install(code=""):
-        monkeypatch.setenv("CXX", str(fake_compiler("cxx", f"cd {tmp_path}; echo $$ >> calls; {code}")))
+        monkeypatch.setenv(
+            "CXX", str(fake_compiler("cxx", f"cd {tmp_path}; echo $$ >> calls; {code}"))
+        )
 
     return install
 
@@ -67,7 +81,9 @@ def test_every_waiter_gets_the_compilers_error(compiler):
     code = "import logging; logging.basicConfig(filename='log')\n" + BUILD.replace("\n    ", "\n")
     ranks = [start_python(code, TORCHWICK_HEADERS="lean") for _ in range(4)]
     # A long wait names the holder.
-    wait_until(lambda: Path("log").exists() and Path("log").read_text().count("waiting for process") == 3)
+    wait_until(
+        lambda: Path("log").exists() and Path("log").read_text().count("waiting for process") == 3
+    )
     Path("go").touch()
     for rank in ranks:
         assert "k.cpp:1:9: error" in finish(rank)
@@ -113,7 +129,9 @@ def test_the_cache_may_be_removed_at_any_moment(source, compiler, cache, directo
     assert run_python("import ctypes; print(ctypes.CDLL('./out.so').value())") == "7"
 
 
-@pytest.mark.parametrize("result", ["0", "(errno = ENOLCK, -1)", "(errno = ENOSYS, -1)", "(errno = ESTALE, -1)"])
+@pytest.mark.parametrize(
+    "result", ["0", "(errno = ENOLCK, -1)", "(errno = ENOSYS, -1)", "(errno = ESTALE, -1)"]
+)
 def test_broken_locks_and_equal_process_ids(source, compiler, result):
     shim = f"""
         #include <dlfcn.h>
@@ -126,7 +144,9 @@ def test_broken_locks_and_equal_process_ids(source, compiler, result):
     """
     library = preload("shim.so", shim)
     compiler('while [ "$(wc -l < calls)" -lt 4 ]; do sleep 0.05; done')
-    assert [finish(rank) for rank in [start_python(BUILD, LD_PRELOAD=library) for _ in range(4)]] == ["7"] * 4
+    assert [
+        finish(rank) for rank in [start_python(BUILD, LD_PRELOAD=library) for _ in range(4)]
+    ] == ["7"] * 4
     assert build_value(source) == (7, True)
 
 
@@ -140,7 +160,10 @@ def test_a_hit_takes_no_lock(source, cache):
 def test_ctrl_c_stops_the_compilers_and_cleans_up(source, compiler, tmp_path):
     compiler("sleep 100 & echo $! >> calls; wait")
     (tmp_path / "scratch").mkdir()
-    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n" + BUILD.replace("\n    ", "\n")
+    code = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        + BUILD.replace("\n    ", "\n")
+    )
     builder = start_python(code, TMPDIR=tmp_path / "scratch")
     wait_until(lambda: len(calls()) == 2)
     builder.send_signal(signal.SIGINT)
@@ -161,8 +184,14 @@ CROWDED = "if ! mkdir busy 2> /dev/null; then {}; fi; sleep 0.3; rmdir busy"
     ("failure", "notice"),
     [
         ("kill -9 $$", "ran out of memory"),
-        ("echo 'c++: fatal error: Killed signal terminated program cc1plus' >&2; exit 1", "ran out of memory"),
-        ("echo 'c++: fatal error: cannot execute cc1plus: vfork: Resource temporarily unavailable' >&2; exit 1", "could not start"),
+        (
+            "echo 'c++: fatal error: Killed signal terminated program cc1plus' >&2; exit 1",
+            "ran out of memory",
+        ),
+        (
+            "echo 'c++: fatal error: cannot execute cc1plus: vfork: Resource temporarily unavailable' >&2; exit 1",
+            "could not start",
+        ),
     ],
 )
 def test_a_starved_compiler_is_retried_with_fewer_jobs(compiler, failure, notice):
@@ -180,7 +209,10 @@ def test_a_compiler_that_is_killed_even_alone_is_reported_as_that(source, compil
 
 
 @two_cores
-@pytest.mark.parametrize(("limit", "crowded"), [({}, True), ({"MAX_JOBS": "1"}, False), ({"TORCHWICK_MAX_MEMORY": "1M"}, False)])
+@pytest.mark.parametrize(
+    ("limit", "crowded"),
+    [({}, True), ({"MAX_JOBS": "1"}, False), ({"TORCHWICK_MAX_MEMORY": "1M"}, False)],
+)
 def test_jobs_run_side_by_side_within_limits(compiler, monkeypatch, limit, crowded):
     compiler(CROWDED.format("touch crowded") + " 2> /dev/null")
     for variable, value in limit.items():
@@ -191,7 +223,18 @@ def test_jobs_run_side_by_side_within_limits(compiler, monkeypatch, limit, crowd
 
 def test_ranks_under_torchrun_all_import_the_module(cache):
     source = "int f() { return 3; }"
-    write("train.py", f"import torchwick; assert torchwick.load_inline('ranked', {source!r}, functions='f').f() == 3")
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=3", "--master_addr=127.0.0.1"]
-    subprocess.run([*launcher, f"--master_port={20000 + os.getpid() % 10000}", "train.py"], check=True)
+    write(
+        "train.py",
+        f"import torchwick; assert torchwick.load_inline('ranked', {source!r}, functions='f').f() == 3",
+    )
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc_per_node=3",
+        "--master_addr=127.0.0.1",
+    ]
+    subprocess.run(
+        [*launcher, f"--master_port={20000 + os.getpid() % 10000}", "train.py"], check=True
+    )
     assert len(list(cache.glob("v1/entries/*/*/ranked.so"))) == 1

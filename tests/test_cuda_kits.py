@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from helpers import GXX, run_python, script, write
 
 BUILD = """
@@ -17,7 +18,14 @@ BUILD = """
 """
 
 
-def make_kit(root, release="12.8", headers="include", libraries="lib64", newest_gcc=99, codes="80 86 89 90 90a 101"):
+def make_kit(
+    root,
+    release="12.8",
+    headers="include",
+    libraries="lib64",
+    newest_gcc=99,
+    codes="80 86 89 90 90a 101",
+):
     root = Path(root).absolute()
     script(
         root / "bin/nvcc",
@@ -31,7 +39,10 @@ def make_kit(root, release="12.8", headers="include", libraries="lib64", newest_
         """,
     )
     write(root / headers / "cuda_runtime.h", "")
-    write(root / headers / "crt/host_config.h", f"#if __GNUC__ > {newest_gcc}\n#if (__clang_major__ >= 4)")
+    write(
+        root / headers / "crt/host_config.h",
+        f"#if __GNUC__ > {newest_gcc}\n#if (__clang_major__ >= 4)",
+    )
     soname = "libcudart.so.11.0" if release.startswith("11") else f"libcudart.so.{release[:2]}"
     write(root / libraries / soname, "/* an empty linker script */")
     return root
@@ -55,7 +66,9 @@ def bare_machine(monkeypatch):
 
 
 def build(options=(), **variables):
-    return run_python(BUILD.format(folders=[str(Path("site").absolute())], options=dict(options)), **variables)
+    return run_python(
+        BUILD.format(folders=[str(Path("site").absolute())], options=dict(options)), **variables
+    )
 
 
 def nvcc_arguments():
@@ -65,7 +78,9 @@ def nvcc_arguments():
 def test_the_system_layout_through_cuda_home():
     kit = make_kit("kit")
     assert f"{kit}/lib64/libcudart.so.12 " in build(CUDA_HOME=kit)
-    assert {"--expt-relaxed-constexpr", "-D__CUDA_NO_HALF_OPERATORS__", "-std=c++17"} <= set(nvcc_arguments())
+    assert {"--expt-relaxed-constexpr", "-D__CUDA_NO_HALF_OPERATORS__", "-std=c++17"} <= set(
+        nvcc_arguments()
+    )
 
 
 def test_condas_layout():
@@ -86,19 +101,30 @@ def test_pips_layout_whose_libraries_have_only_versioned_names():
 
 def test_the_kit_that_matches_torch_is_preferred():
     old, matching = make_kit("old", "11.8"), make_kit("matching", "12.4")
-    assert f"CUDA 12.4 ({matching}, from PATH)" in build(PATH=f"{old}/bin:{matching}/bin:{os.environ['PATH']}")
+    assert f"CUDA 12.4 ({matching}, from PATH)" in build(
+        PATH=f"{old}/bin:{matching}/bin:{os.environ['PATH']}"
+    )
 
 
 def test_a_mismatch_shows_both_origins_and_the_fix():
     kit = make_kit("old", "11.8")
     message = build(CUDA_HOME=kit).splitlines()[-1]
-    for part in (f"CUDA 11.8 ({kit}, from CUDA_HOME)", "site/torch) was built for CUDA 12.8", "Set CUDA_HOME to a CUDA 12 toolkit"):
+    for part in (
+        f"CUDA 11.8 ({kit}, from CUDA_HOME)",
+        "site/torch) was built for CUDA 12.8",
+        "Set CUDA_HOME to a CUDA 12 toolkit",
+    ):
         assert part in message
 
 
 @pytest.mark.parametrize(
     ("home", "message"),
-    [(":/a/cuda-9.0:/a/cuda-8.0", "is a list"), ("nowhere", "is not a folder"), ("site", "has no bin/nvcc. Install"), ("kit/bin", "has no bin/nvcc. Set it to")],
+    [
+        (":/a/cuda-9.0:/a/cuda-8.0", "is a list"),
+        ("nowhere", "is not a folder"),
+        ("site", "has no bin/nvcc. Install"),
+        ("kit/bin", "has no bin/nvcc. Set it to"),
+    ],
 )
 def test_a_wrong_cuda_home_is_explained(home, message):
     make_kit("kit")
@@ -124,7 +150,9 @@ def test_a_host_compiler_that_the_kit_accepts_is_chosen():
 
 def test_a_kit_newer_than_any_table_needs_no_warning():
     write("site/torch/version.py", "__version__ = '2.11.0+cu990'\ncuda = '99.0'")
-    assert "k is built" in build(CUDA_HOME=make_kit("kit", "99.0", codes="80 500"), TORCH_CUDA_ARCH_LIST="50.0")
+    assert "k is built" in build(
+        CUDA_HOME=make_kit("kit", "99.0", codes="80 500"), TORCH_CUDA_ARCH_LIST="50.0"
+    )
     assert "-gencode=arch=compute_500,code=sm_500" in nvcc_arguments()
 
 
@@ -133,7 +161,10 @@ def test_only_the_compiler_goes_to_ccbin_and_the_users_own_wins():
     build(CUDA_HOME=kit, CXX="env g++ -pthread", CC="env gcc")
     assert nvcc_arguments()[:2] == ["-ccbin", str(Path("bin/gcc").absolute())]
     build({"extra_cuda_cflags": [f"-ccbin {GXX}"]}, CUDA_HOME=kit, CC="gcc")
-    assert [word for word in nvcc_arguments() if "ccbin" in word or "bin/g" in word] == ["-ccbin", GXX]
+    assert [word for word in nvcc_arguments() if "ccbin" in word or "bin/g" in word] == [
+        "-ccbin",
+        GXX,
+    ]
 
 
 DEFAULT = ["compute_80,code=compute_80", "compute_80,code=sm_80"]
@@ -151,12 +182,17 @@ DEFAULT = ["compute_80,code=compute_80", "compute_80,code=sm_80"]
 )
 def test_which_architectures_nvcc_gets(options, expected):
     build(options, CUDA_HOME=make_kit("kit"))
-    assert [word.split("arch=")[1] for word in nvcc_arguments() if word.startswith("-gencode")] == expected
+    assert [
+        word.split("arch=")[1] for word in nvcc_arguments() if word.startswith("-gencode")
+    ] == expected
 
 
 def test_with_no_gpu_and_no_list_the_default_is_stated():
     output = build(CUDA_HOME=make_kit("kit"), TORCH_CUDA_ARCH_LIST="", CUDA_VISIBLE_DEVICES="")
-    assert "no GPU is visible and TORCH_CUDA_ARCH_LIST is not set, so k is built for 8.0;9.0+PTX" in output
+    assert (
+        "no GPU is visible and TORCH_CUDA_ARCH_LIST is not set, so k is built for 8.0;9.0+PTX"
+        in output
+    )
     assert "-gencode=arch=compute_90,code=compute_90" in nvcc_arguments()
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import needs_lean
 from hypothesis import given
 from hypothesis import strategies as st
-from outcomes import outcome
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import torchwick
+from helpers import needs_lean
+from outcomes import outcome
 
 pytestmark = [needs_lean, pytest.mark.xdist_group("differential")]
 
@@ -27,7 +27,9 @@ TAKERS = sorted(set(re.findall(r'"(take_\w+)"', SOURCE_TEXT)))
 @pytest.fixture(scope="module")
 def both(shared_folder):
     return [
-        torchwick.load(f"cases_{headers}", FOLDER / "cases.cpp", build_directory=shared_folder, headers=headers)
+        torchwick.load(
+            f"cases_{headers}", FOLDER / "cases.cpp", build_directory=shared_folder, headers=headers
+        )
         for headers in ("lean", "full")
     ]
 
@@ -80,7 +82,13 @@ def default_double():
         torch.set_default_dtype(torch.float32)
 
 
-MODES = [torch.no_grad, torch.inference_mode, default_double, lambda: torch.autocast("cpu"), lambda: torch.device("meta")]
+MODES = [
+    torch.no_grad,
+    torch.inference_mode,
+    default_double,
+    lambda: torch.autocast("cpu"),
+    lambda: torch.device("meta"),
+]
 
 
 class Recorder(TorchDispatchMode):
@@ -141,11 +149,47 @@ class Index:
 
 
 VALUES = [
-    *(None, True, False, 0, -1, 255, 256, 2**31, 2**63, 2**64, -(2**63), 1.0, -1.5, 1e300, float("nan"), 1j),
+    *(
+        None,
+        True,
+        False,
+        0,
+        -1,
+        255,
+        256,
+        2**31,
+        2**63,
+        2**64,
+        -(2**63),
+        1.0,
+        -1.5,
+        1e300,
+        float("nan"),
+        1j,
+    ),
     *("", "3", "é", "\udc80", b"x", b"\xff", bytearray(b"x"), fractions.Fraction(7, 2), Index()),
     *(np.int32(4), np.float32(2.5), np.float64(2.0), np.True_, np.arange(2), torch.float32),
-    *(torch.tensor(2), torch.tensor(2.5), torch.tensor([1, 2]), torch.tensor(True), torch.Size([2, 3])),
-    *([], (), [1, 2], (1, 2), (1.5, "a"), [1, None], [True, 2], [[1], []], [2**70], range(2), {1}, {1: 2}),
+    *(
+        torch.tensor(2),
+        torch.tensor(2.5),
+        torch.tensor([1, 2]),
+        torch.tensor(True),
+        torch.Size([2, 3]),
+    ),
+    *(
+        [],
+        (),
+        [1, 2],
+        (1, 2),
+        (1.5, "a"),
+        [1, None],
+        [True, 2],
+        [[1], []],
+        [2**70],
+        range(2),
+        {1},
+        {1: 2},
+    ),
     *([torch.ones(1), torch.ones(2)], [torch.tensor(1), 2], {1: 2}.keys()),
 ]
 
@@ -161,7 +205,14 @@ def test_argument_conversion(both, name):
 
 @pytest.mark.parametrize(
     ("arguments", "keywords"),
-    [((1,), {}), ((), {}), ((), {"a": 1, "d": "x"}), ((1, 2), {"c": torch.ones(1)}), ((1,), {"a": 2}), ((1,), {"e": 2})],
+    [
+        ((1,), {}),
+        ((), {}),
+        ((), {"a": 1, "d": "x"}),
+        ((1, 2), {"c": torch.ones(1)}),
+        ((1,), {"a": 2}),
+        ((1,), {"e": 2}),
+    ],
 )
 def test_keywords_and_defaults(both, arguments, keywords):
     assert_same(both, "named", lambda: arguments, **keywords)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 import torch
+
+import torchwick
 from device_code import kernels_in
 from helpers import NVCC, logged, needs_gpu, needs_lean, run_python
 from outcomes import outcome
-
-import torchwick
 
 pytestmark = [needs_lean, needs_gpu, pytest.mark.xdist_group("gpu")]
 
@@ -23,7 +23,13 @@ DECLARATION = "void fill(torch::Tensor x, int threads);"
 @pytest.fixture(scope="module")
 def both(shared_folder):
     return [
-        torchwick.load(f"kernels_{headers}", SOURCE, build_directory=shared_folder, headers=headers, arch="native")
+        torchwick.load(
+            f"kernels_{headers}",
+            SOURCE,
+            build_directory=shared_folder,
+            headers=headers,
+            arch="native",
+        )
         for headers in ("lean", "full")
     ]
 
@@ -34,7 +40,9 @@ def assert_same(both, name, *arguments):
     return lean
 
 
-@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.int32])
+@pytest.mark.parametrize(
+    "dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.int32]
+)
 def test_kernels_give_the_same_bits(both, dtype):
     x = (torch.randn(37, 50, device="cuda") * 9).to(dtype).t()
     assert ("error" in assert_same(both, "scale", x)) == (dtype == torch.int32)
@@ -100,7 +108,9 @@ def test_the_default_architecture_is_this_gpus(monkeypatch):
 def test_a_binary_for_another_gpu_says_so():
     other = "7.5" if torch.cuda.get_device_capability() >= (8, 0) else "9.0"
     module = torchwick.load_inline("fill", DECLARATION, FILL, functions="fill", arch=other)
-    with pytest.raises(RuntimeError, match=f"no kernel image.*built for sm_{other.replace('.', '')}"):
+    with pytest.raises(
+        RuntimeError, match=f"no kernel image.*built for sm_{other.replace('.', '')}"
+    ):
         module.fill(torch.zeros(3, device="cuda"), 3)
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import compiled, logged, needs_lean, run_python, value_of, value_source, write
 
 import torchwick
+from helpers import compiled, logged, needs_lean, run_python, value_of, value_source, write
 from torchwick import build_info, load, load_inline
 
 ADD = "torch::Tensor add(torch::Tensor a, torch::Tensor b) { return a + b; }\n"
@@ -25,23 +25,38 @@ MODULE = """
 def test_arguments_are_torchs_in_order_with_the_same_defaults(name):
     from torch.utils import cpp_extension
 
-    theirs = [(p.name, p.default) for p in inspect.signature(getattr(cpp_extension, name)).parameters.values()]
+    theirs = [
+        (p.name, p.default)
+        for p in inspect.signature(getattr(cpp_extension, name)).parameters.values()
+    ]
     for function in (name, name.replace("load", "build")):
-        ours = [(p.name, p.default) for p in inspect.signature(getattr(torchwick, function)).parameters.values()]
+        ours = [
+            (p.name, p.default)
+            for p in inspect.signature(getattr(torchwick, function)).parameters.values()
+        ]
         assert ours[: len(theirs)] == theirs
 
 
 @needs_lean
 @pytest.mark.parametrize(
     ("functions", "doc"),
-    [("add", "add"), (["add", "add"], "add"), ({"add": 'Say "é" \\n??/\n");'}, 'Say "é" \\n??/\n");')],
+    [
+        ("add", "add"),
+        (["add", "add"], "add"),
+        ({"add": 'Say "é" \\n??/\n");'}, 'Say "é" \\n??/\n");'),
+    ],
 )
 def test_functions_as_string_list_or_dict(functions, doc):
     module = load_inline("adder", ADD, functions=functions, extra_cflags=[""], extra_ldflags=[""])
     assert module.add(torch.ones(2), torch.ones(2)).tolist() == [2, 2]
     assert module.add.__doc__.endswith(f"\n\n{doc}\n")
     info = build_info(module)
-    assert (info.headers, info.reason, info.cached, info.path) == ("lean", None, False, module.__file__)
+    assert (info.headers, info.reason, info.cached, info.path) == (
+        "lean",
+        None,
+        False,
+        module.__file__,
+    )
     assert info.seconds > 0
 
 
@@ -67,7 +82,10 @@ def test_load_takes_files_flags_and_include_paths():
     write("other.cpp", '#include "base.h"\nint other() { return BASE + NUMBER + sizeof(WORDS); }')
     write("headers/base.h", "#define BASE 100")
     module = load(
-        "files", [Path("module.cpp"), "other.cpp"], ["-DNUMBER=20 -O2", "", "-DWORDS='\"a b\"'"], extra_include_paths=["headers"]
+        "files",
+        [Path("module.cpp"), "other.cpp"],
+        ["-DNUMBER=20 -O2", "", "-DWORDS='\"a b\"'"],
+        extra_include_paths=["headers"],
     )
     assert module.other() == 124
 
@@ -76,7 +94,10 @@ def test_load_takes_files_flags_and_include_paths():
 def test_the_users_standard_wins():
     source = "long standard() { return __cplusplus; }"
     assert load_inline("std20", source, functions="standard").standard() == 202002
-    assert load_inline("std17", source, functions="standard", extra_cflags=["-std=c++17"]).standard() == 201703
+    assert (
+        load_inline("std17", source, functions="standard", extra_cflags=["-std=c++17"]).standard()
+        == 201703
+    )
 
 
 @needs_lean
@@ -91,7 +112,9 @@ def test_with_pytorch_error_handling(handled, kind):
 def test_no_implicit_headers():
     with pytest.raises(RuntimeError, match=r"main.cpp:1.*torch"):
         load_inline("bare", ADD, functions="add", no_implicit_headers=True, headers="lean")
-    module = load_inline("bare", ["#include <torch/extension.h>", ADD], functions="add", no_implicit_headers=True)
+    module = load_inline(
+        "bare", ["#include <torch/extension.h>", ADD], functions="add", no_implicit_headers=True
+    )
     assert module.add(torch.ones(1), torch.ones(1)).item() == 2
 
 
@@ -134,7 +157,12 @@ def test_a_standalone_program_finds_libtorch():
 
 @pytest.mark.slow
 def test_a_precompiled_header_is_shared_and_used():
-    options = {"functions": "add", "headers": "full", "use_pch": True, "extra_cflags": ["-H", "-Winvalid-pch"]}
+    options = {
+        "functions": "add",
+        "headers": "full",
+        "use_pch": True,
+        "extra_cflags": ["-H", "-Winvalid-pch"],
+    }
     for name, expected in (("first", ["extension.h", "main.cpp"]), ("second", ["main.cpp"])):
         with logged() as messages:
             module = load_inline(name, ADD, **options)
@@ -158,7 +186,9 @@ def test_build_needs_no_torch_import_and_loads_elsewhere():
 @needs_lean
 def test_load_library_sees_a_replaced_file():
     for value in (1, 2):
-        torchwick.build_inline("swap", f"int f() {{ return {value}; }}", functions="f", output="swap.so")
+        torchwick.build_inline(
+            "swap", f"int f() {{ return {value}; }}", functions="f", output="swap.so"
+        )
         assert torchwick.load_library("swap.so").f() == value
 
 
@@ -209,7 +239,12 @@ def test_bad_file_arguments():
     Path("wide.cpp").write_text("int x;", encoding="utf-16")
     with pytest.raises(FileNotFoundError, match=r"missing\.cpp"):
         load("bad", "missing.cpp")
-    for sources, message in (([], "no sources"), (".", "not a file"), ("wide.cpp", "UTF-16"), (sys.executable, "already compiled")):
+    for sources, message in (
+        ([], "no sources"),
+        (".", "not a file"),
+        ("wide.cpp", "UTF-16"),
+        (sys.executable, "already compiled"),
+    ):
         with pytest.raises(ValueError, match=message):
             load("bad", sources)
     with pytest.raises(ValueError, match="mutually exclusive"):
@@ -218,5 +253,7 @@ def test_bad_file_arguments():
 
 def test_a_failed_build_shows_the_users_line_every_time():
     for _ in range(2):
-        with pytest.raises(RuntimeError, match=r"(?s)extension 'typo'.*main\.cpp:3:\d+: error.*int b = oops;"):
+        with pytest.raises(
+            RuntimeError, match=r"(?s)extension 'typo'.*main\.cpp:3:\d+: error.*int b = oops;"
+        ):
             load_inline("typo", "int a;\n\nint b = oops;", no_implicit_headers=True)

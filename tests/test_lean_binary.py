@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import needs_lean, run_python, write
 
 import torchwick
+from helpers import needs_lean, run_python, write
 from torchwick import _core, _runtime
 
 pytestmark = needs_lean
@@ -47,7 +47,10 @@ def test_it_records_its_format_and_table(binary):
 def test_a_plain_import_works_even_before_torch_is_imported(binary):
     write("package/__init__.py", "")
     shutil.move(binary, "package")
-    assert run_python("import package.promise as p, torch; print(p.twice(torch.ones(1)).item())") == "2.0"
+    assert (
+        run_python("import package.promise as p, torch; print(p.twice(torch.ones(1)).item())")
+        == "2.0"
+    )
 
 
 def test_a_plain_dlopen_works(binary):
@@ -59,7 +62,9 @@ def test_a_binary_from_the_future_is_refused_however_it_is_opened(binary, old, n
     binary.write_bytes(binary.read_bytes().replace(old, new))
     with pytest.raises(ImportError, match="upgrade torchwick"):
         torchwick.load_library(binary)
-    assert "upgrade torchwick" in run_python("try: import promise\nexcept ImportError as e: print(e)")
+    assert "upgrade torchwick" in run_python(
+        "try: import promise\nexcept ImportError as e: print(e)"
+    )
 
 
 def test_source_that_names_torchs_version_is_tied_to_it(monkeypatch):
@@ -71,7 +76,11 @@ def test_source_that_names_torchs_version_is_tied_to_it(monkeypatch):
 
 def test_what_is_not_a_whole_torchwick_binary_is_refused(binary):
     Path("short.so").write_bytes(binary.read_bytes()[:5000])
-    for path, message in (("short.so", "cut short"), (__file__, "not a 64-bit"), (_core.__file__, "not built by torchwick")):
+    for path, message in (
+        ("short.so", "cut short"),
+        (__file__, "not a 64-bit"),
+        (_core.__file__, "not built by torchwick"),
+    ):
         with pytest.raises(ValueError, match=message):
             torchwick.load_library(path)
 
@@ -89,7 +98,11 @@ def test_tensors_are_not_leaked(binary):
 def test_this_torch_has_every_operator_in_the_table():
     _runtime.self_check()
     rows = [line.split("\t") for line in TABLE.read_text().splitlines()[1:]]
-    expected = {row[4]: sum(4 if code[0] == "o" else 1 for code in row[6].split()) for row in rows if len(row) == 7}
+    expected = {
+        row[4]: sum(4 if code[0] == "o" else 1 for code in row[6].split())
+        for row in rows
+        if len(row) == 7
+    }
     assert {schema: _runtime.operator_arity(schema) for schema in expected} == expected
 
 
@@ -100,7 +113,10 @@ def test_every_declaration_in_the_table_compiles():
     assert torchwick.build_info(binary).headers == "lean"
 
 
-@pytest.mark.parametrize("python", OTHER_PYTHONS or [pytest.param("", marks=pytest.mark.skip("OTHER_PYTHONS is not set"))])
+@pytest.mark.parametrize(
+    "python",
+    OTHER_PYTHONS or [pytest.param("", marks=pytest.mark.skip("OTHER_PYTHONS is not set"))],
+)
 def test_one_binary_and_one_cache_serve_another_python_and_torch(binary, python):
     code = f"""
 import torch, torchwick

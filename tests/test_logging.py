@@ -7,9 +7,9 @@ import sys
 
 import pytest
 import torch
-from helpers import fake_compiler, needs_lean, start_python, value_source, write
 
 import torchwick
+from helpers import fake_compiler, needs_lean, start_python, value_source, write
 
 pytestmark = needs_lean
 
@@ -25,7 +25,9 @@ def test_a_successful_build_is_silent_even_with_warnings_and_notices():
 @pytest.mark.parametrize(("rank", "logs"), [(0, True), (1, False)])
 def test_only_rank_zero_logs_notices(rank, logs):
     write("k.cpp", "#ifdef C10_API\n#endif")
-    out, _ = start_python(BUILD.format("logging.basicConfig(stream=sys.stdout)"), RANK=rank).communicate()
+    out, _ = start_python(
+        BUILD.format("logging.basicConfig(stream=sys.stdout)"), RANK=rank
+    ).communicate()
     assert out.startswith("WARNING:torchwick:k needs torch's own headers") == logs
 
 
@@ -33,7 +35,15 @@ def test_verbose_shows_versions_the_choice_and_each_command():
     build = "torchwick.build('k', 'k.cpp', verbose=True)"
     write("k.cpp", value_source(1))
     out, err = start_python(f"import torchwick; {build}").communicate()
-    for part in (f"torch {torch.__version__.split('+')[0]}", "compiler: gcc", "cxx11 string ABI", "CUDA", "lean headers", " -c ", " -shared "):
+    for part in (
+        f"torch {torch.__version__.split('+')[0]}",
+        "compiler: gcc",
+        "cxx11 string ABI",
+        "CUDA",
+        "lean headers",
+        " -c ",
+        " -shared ",
+    ):
         assert part in out
     assert err == ""
 

@@ -6,9 +6,18 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import compiled, logged, needs_lean, needs_nvcc, run_python, value_of, value_source, write
 
 import torchwick
+from helpers import (
+    compiled,
+    logged,
+    needs_lean,
+    needs_nvcc,
+    run_python,
+    value_of,
+    value_source,
+    write,
+)
 from torchwick import _core
 
 pytestmark = [needs_lean, needs_nvcc]
@@ -20,7 +29,9 @@ KERNEL = "__global__ void k() {{}}\nint launch() {{ k<<<1, 1>>>(); return {}; }}
 def test_a_cuda_binary_is_lean_and_only_the_changed_half_recompiles():
     for value, expected in ((1, ["cuda.cu", "main.cpp"]), (2, ["cuda.cu"]), (1, [])):
         with logged() as messages:
-            binary = torchwick.build_inline("k", DECLARATION, KERNEL.format(value), functions="launch", headers="lean")
+            binary = torchwick.build_inline(
+                "k", DECLARATION, KERNEL.format(value), functions="launch", headers="lean"
+            )
         assert compiled(messages) == expected
     assert "gpu=compute_80 sm_80\n" in _core.read_binary(str(binary))[0]
     imports = subprocess.check_output(["nm", "-D", "--undefined-only", binary], text=True)
@@ -50,7 +61,13 @@ def test_awkward_paths_never_reach_nvccs_shell(tmp_path):
     write(folder / "a.h", "#define A 10")
     for value, cached in ((1, False), (2, False), (2, True)):
         write(folder / "inc/b.h", f"#define B {value}")
-        binary = torchwick.build("k", source, extra_include_paths=[folder / "inc"], build_directory=folder / "out", output=f"{value}.so")
+        binary = torchwick.build(
+            "k",
+            source,
+            extra_include_paths=[folder / "inc"],
+            build_directory=folder / "out",
+            output=f"{value}.so",
+        )
         assert (value_of(binary), torchwick.build_info(binary).cached) == (10 + value, cached)
     assert not list(tmp_path.rglob("ran"))
 
@@ -63,7 +80,9 @@ def test_a_full_cuda_build_links_the_shared_runtime():
 
 
 def test_streams_guards_halves_and_cublas_are_lean():
-    binary = torchwick.build("kernels", Path(__file__).parent / "differential/kernels.cu", headers="lean")
+    binary = torchwick.build(
+        "kernels", Path(__file__).parent / "differential/kernels.cu", headers="lean"
+    )
     assert re.search(r"cuda=\d+", _core.read_binary(str(binary))[0])
     if torch.version.cuda and not torch.cuda.is_available():
         with pytest.raises(RuntimeError, match="x is on cpu"):

@@ -40,11 +40,11 @@ torch::Tensor scale_add(torch::Tensor x, torch::Tensor y, float a) {
 """
 
 
-def _build(label: str, folder: str, *sources: str) -> Any:
+def _build(label: str, folder: str, cpp: str, cuda: str | None = None) -> Any:
     arguments: dict[str, Any] = {"functions": "scale_add", "build_directory": folder}
-    module = load_inline(f"demo_{label.lower()}", *sources, **arguments)
+    module = load_inline(f"demo_{label.lower()}", cpp, cuda, **arguments)
     cold = build_info(module)
-    warm = build_info(load_inline(f"demo_{label.lower()}", *sources, **arguments))
+    warm = build_info(load_inline(f"demo_{label.lower()}", cpp, cuda, **arguments))
     print(
         f"{label}: built in {cold.seconds:.2f} s with {cold.headers} headers, "
         f"found again in {warm.seconds * 1000:.0f} ms"

@@ -44,7 +44,7 @@ def _patch(module: ModuleType) -> None:
 
 
 class _PatchOnImport:
-    """Waits for the import, since a script may set variables that torch reads when it is imported."""
+    """Waits for the import, since a script may first set variables that torch reads then."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None

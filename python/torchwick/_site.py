@@ -1,4 +1,4 @@
-"""Describes this Python environment to the engine, without importing torch if that can be helped."""
+"""Describes this Python environment to the engine, if possible without importing torch."""
 
 from __future__ import annotations
 
@@ -55,7 +55,11 @@ def _python_headers() -> str:
     major, minor = sys.version_info[:2]
     usual = f"{sys.base_prefix}/include/python{major}.{minor}{sys.abiflags}"
     # Asking sysconfig takes as long as the rest of a cached load.
-    return usual if os.path.exists(f"{usual}/Python.h") else sysconfig.get_path("include", "posix_prefix")
+    return (
+        usual
+        if os.path.exists(f"{usual}/Python.h")
+        else sysconfig.get_path("include", "posix_prefix")
+    )
 
 
 def current_site() -> _core.Site:

@@ -1,4 +1,4 @@
-"""`torch.utils.cpp_extension`, with torchwick's `load` and `load_inline`. Other names are torch's."""
+"""`torch.utils.cpp_extension`, with torchwick's `load` and `load_inline`. The rest is torch's."""
 
 from __future__ import annotations
 

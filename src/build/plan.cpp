@@ -164,8 +164,7 @@ Unit lean_unit(const Source& source, const Spec& spec, const Tools& tools,
   if (!named.uses_cuda_driver) {
     trimmed.before = replace_all(source.before, "#include <cuda.h>\n", "");
   }
-  return {trimmed,
-          compile_arguments(source, spec, tools, system_folders, own_flags, kLeanStandard),
+  return {trimmed, compile_arguments(source, spec, tools, system_folders, own_flags, kLeanStandard),
           std::move(named.files), (source.is_cuda ? 400 : 200) * kMegabyte, false};
 }
 

@@ -137,7 +137,8 @@ class Scheduler {
     const Shortage shortage = shortage_in(*outcome);
     if (shortage == Shortage::kNone) {
       if (outcome->start_error == ENOENT && !is_folder(job.command.folder)) {
-        throw FileError("the folder " + job.command.folder + " was removed during the build", ENOENT);
+        throw FileError("the folder " + job.command.folder + " was removed during the build",
+                        ENOENT);
       }
       if (outcome->start_error != 0 || outcome->signal == SIGINT || outcome->signal == SIGTERM) {
         throw Error(job.command.words[0] + " did not finish " + job.label + ": " +

@@ -84,7 +84,7 @@ std::vector<Product> Workshop::compile(const Plan& plan, const std::vector<Unit>
         plan, units[i], key, units[i].uses_precompiled_header ? precompiled : nullptr, objects[i]));
   }
   // The heaviest take longest, so they start first.
-  std::ranges::stable_sort(jobs, std::greater(), &Job::expected_memory);
+  std::ranges::sort(jobs, std::greater(), &Job::expected_memory);
   run(jobs);
   return objects;
 }

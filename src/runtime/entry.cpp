@@ -100,4 +100,5 @@ PyModuleDef definition = {PyModuleDef_HEAD_INIT,
 }  // namespace
 }  // namespace torchwick::runtime
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 PyMODINIT_FUNC PyInit__runtime() { return PyModuleDef_Init(&torchwick::runtime::definition); }

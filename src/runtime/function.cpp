@@ -157,7 +157,7 @@ PyObject* dispatch(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
   return nullptr;
 }
 
-const auto kDispatch = reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(dispatch));
+const auto kDispatch = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(dispatch));
 
 Overload make_overload(const tw_function& definition) {
   Overload overload = {definition, "(", definition.doc != nullptr ? definition.doc : "", {}, {}};

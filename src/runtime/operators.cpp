@@ -114,7 +114,7 @@ class Arguments {
     const Slot* next;
   };
 
-  const tw_value& expect(const tw_value& value, int64_t tag) const {
+  tw_value expect(const tw_value& value, int64_t tag) const {
     if (present_ && value.tag != tag) {
       throw std::runtime_error("aten::" + std::string(name_) + " takes other arguments in torch " +
                                libtorch->version + " than this extension passes");
@@ -137,7 +137,8 @@ class Arguments {
   // Types with destructors travel as an address even when they are passed by value.
   template <class T>
   void by_reference(const T& object) {
-    optional_ ? frame_.add_pointer(&keep(maybe(object))) : frame_.add_pointer(&keep(object));
+    frame_.add_pointer(optional_ ? static_cast<void*>(&keep(maybe(object)))
+                                 : static_cast<void*>(&keep(object)));
   }
 
   void add_tensor(const tw_value& value) {

@@ -30,8 +30,12 @@ inline void define_arguments(py::module_& m) {
   m.def("take_overloaded", [](int) { return std::string("int"); }, "The second.");
   m.def("take_overloaded", [](const Tensor&) { return std::string("tensor"); });
   m.def(
-      "named", [](int a, double b, const std::optional<Tensor>& c, const std::string& d) { return c10::str(a, b, c.has_value(), d); },
-      "Has names.", py::arg("a"), py::arg("b") = 2.5, py::arg("c") = py::none(), py::arg("d") = "text");
+      "named",
+      [](int a, double b, const std::optional<Tensor>& c, const std::string& d) {
+        return c10::str(a, b, c.has_value(), d);
+      },
+      "Has names.", py::arg("a"), py::arg("b") = 2.5, py::arg("c") = py::none(),
+      py::arg("d") = "text");
   m.attr("answer") = 42;
   m.doc() = "The module's docstring.";
 }

@@ -4,10 +4,10 @@
 using torch::Tensor;
 
 // Each case is called with many pairs of tensors. The `+` makes them share few instantiations.
-#define CASE(name, ...)                                                          \
-  m.def("case_" #name, +[]([[maybe_unused]] Tensor x, [[maybe_unused]] Tensor y) { \
-    return __VA_ARGS__;                                                          \
-  })
+#define CASE(name, ...) \
+  m.def(                \
+      "case_" #name,    \
+      +[]([[maybe_unused]] Tensor x, [[maybe_unused]] Tensor y) { return __VA_ARGS__; })
 #define STEPS(name, ...) \
   m.def("case_" #name, +[]([[maybe_unused]] Tensor x, [[maybe_unused]] Tensor y) { __VA_ARGS__; })
 

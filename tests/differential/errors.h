@@ -7,7 +7,8 @@ inline void fail(int how, const Tensor& x) {
       TORCH_CHECK(x.dim() == 9);
       break;
     case 1:
-      TORCH_CHECK(false, "sizes ", x.sizes(), ", dtype ", x.dtype(), ", ", 1.5F, ' ', true, ' ', 7U);
+      TORCH_CHECK(false, "sizes ", x.sizes(), ", dtype ", x.dtype(), ", ", 1.5F, ' ', true, ' ',
+                  7U);
       break;
     case 2:
       TORCH_CHECK_VALUE(false, "value ", x.scalar_type());

@@ -15,8 +15,9 @@ __global__ void scale_kernel(const T* x, T* out, float factor, int count) {
 }
 
 template <class T>
-__global__ void row_sum_kernel(const torch::PackedTensorAccessor32<T, 2, torch::RestrictPtrTraits> x,
-                               torch::PackedTensorAccessor64<T, 1> out) {
+__global__ void row_sum_kernel(
+    const torch::PackedTensorAccessor32<T, 2, torch::RestrictPtrTraits> x,
+    torch::PackedTensorAccessor64<T, 1> out) {
   T total = 0;
   for (int column = 0; column < x.size(1); ++column) {
     total += x[blockIdx.x][column];
@@ -43,7 +44,8 @@ Tensor row_sum(const Tensor& x) {
   Tensor out = torch::zeros({x.size(0)}, x.options());
   AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), "row_sum", [&] {
     row_sum_kernel<scalar_t><<<x.size(0), 1, 0, c10::cuda::getCurrentCUDAStream().stream()>>>(
-        x.packed_accessor32<scalar_t, 2, torch::RestrictPtrTraits>(), out.packed_accessor64<scalar_t, 1>());
+        x.packed_accessor32<scalar_t, 2, torch::RestrictPtrTraits>(),
+        out.packed_accessor64<scalar_t, 1>());
   });
   return out;
 }
@@ -52,8 +54,9 @@ Tensor product(const Tensor& a, const Tensor& b) {
   Tensor out = torch::empty({a.size(0), b.size(1)}, a.options());
   const float one = 1;
   const float zero = 0;
-  cublasSgemm(at::cuda::getCurrentCUDABlasHandle(), CUBLAS_OP_N, CUBLAS_OP_N, b.size(1), a.size(0), a.size(1), &one,
-              b.data_ptr<float>(), b.size(1), a.data_ptr<float>(), a.size(1), &zero, out.data_ptr<float>(), b.size(1));
+  cublasSgemm(at::cuda::getCurrentCUDABlasHandle(), CUBLAS_OP_N, CUBLAS_OP_N, b.size(1), a.size(0),
+              a.size(1), &one, b.data_ptr<float>(), b.size(1), a.data_ptr<float>(), a.size(1),
+              &zero, out.data_ptr<float>(), b.size(1));
   return out;
 }
 
@@ -64,11 +67,14 @@ void launch_badly(bool check) {
   }
 }
 
-int64_t current_stream() { return reinterpret_cast<int64_t>(at::cuda::getCurrentCUDAStream().stream()); }
+int64_t current_stream() {
+  return reinterpret_cast<int64_t>(at::cuda::getCurrentCUDAStream().stream());
+}
 
 std::vector<int64_t> guarded_stream() {
   const c10::cuda::CUDAStream pooled = c10::cuda::getStreamFromPool();
-  std::vector<int64_t> facts = {c10::cuda::getCurrentCUDAStream() == c10::cuda::getDefaultCUDAStream()};
+  std::vector<int64_t> facts = {c10::cuda::getCurrentCUDAStream() ==
+                                c10::cuda::getDefaultCUDAStream()};
   {
     const c10::cuda::CUDAStreamGuard guard(pooled);
     facts.push_back(c10::cuda::getCurrentCUDAStream() == pooled);
@@ -86,6 +92,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("launch_badly", launch_badly);
   m.def("current_stream", current_stream);
   m.def("guarded_stream", guarded_stream);
-  m.def("guard_device", [](int index) { const c10::cuda::CUDAGuard guard(static_cast<c10::DeviceIndex>(index)); });
+  m.def("guard_device",
+        [](int index) { const c10::cuda::CUDAGuard guard(static_cast<c10::DeviceIndex>(index)); });
   m.def("moved", [](const Tensor& x) { return x.cuda().to(torch::kCPU).to(torch::kCUDA); });
 }

@@ -27,9 +27,24 @@ std::vector<double> mixed(float x, float y) {
   T total = a;
   total += b;
   total *= b;
-  return {a + b,         a * y,         a / 3,          2049 - a,          a * 0.1,           -a,
-          total,         std::exp(a),   std::abs(b),    std::max(a, b),    std::pow(a, b),    std::sqrt(a * a),
-          Limits::max(), Limits::min(), Limits::lowest(), Limits::epsilon(), Limits::infinity(), static_cast<double>(a < b)};
+  return {a + b,
+          a * y,
+          a / 3,
+          2049 - a,
+          a * 0.1,
+          -a,
+          total,
+          std::exp(a),
+          std::abs(b),
+          std::max(a, b),
+          std::pow(a, b),
+          std::sqrt(a * a),
+          Limits::max(),
+          Limits::min(),
+          Limits::lowest(),
+          Limits::epsilon(),
+          Limits::infinity(),
+          static_cast<double>(a < b)};
 }
 
 inline void define_numbers(py::module_& m) {
@@ -39,6 +54,8 @@ inline void define_numbers(py::module_& m) {
   m.def("from_bfloat16", widen<at::BFloat16>);
   m.def("mixed_half", mixed<at::Half>);
   m.def("mixed_bfloat16", mixed<at::BFloat16>);
-  CASE(overloads, std::vector<double>{abs(-1.5), sizeof(sqrt(2.0F)), sizeof(pow(2.0F, 2.0F)), sizeof(abs(1L)), M_PI, INT_MAX});
-  STEPS(streams, std::ostringstream out; out << std::setprecision(3) << M_PI << x.sizes() << x.scalar_type(); return out.str());
+  CASE(overloads, std::vector<double>{abs(-1.5), sizeof(sqrt(2.0F)), sizeof(pow(2.0F, 2.0F)),
+                                      sizeof(abs(1L)), M_PI, INT_MAX});
+  STEPS(streams, std::ostringstream out;
+        out << std::setprecision(3) << M_PI << x.sizes() << x.scalar_type(); return out.str());
 }

@@ -15,7 +15,8 @@ inline void define_factories(py::module_& m) {
   CASE(at_ones_with_grad, at::ones({2}, torch::requires_grad()));
   CASE(full_int, torch::full({2}, 3));
   CASE(full_bool, torch::full({2}, true));
-  CASE(full_options, torch::full({2}, 1.5, torch::TensorOptions().dtype(x.dtype()).device(x.device())));
+  CASE(full_options,
+       torch::full({2}, 1.5, torch::TensorOptions().dtype(x.dtype()).device(x.device())));
   CASE(dtype_options, torch::ones({1}, torch::dtype(torch::kInt64).device(torch::kCPU)));
   CASE(named_device, torch::ones({1}, torch::TensorOptions().device("meta")));
   CASE(new_zeros, x.new_zeros({3}));

@@ -40,11 +40,13 @@ TEST(BuildLock, AHolderThatHasStoppedIsNotAwaitedForEver) {
   const Store store(scratch.path(), {});
   const BuildLock holder(store, kKey, listener);
   const BuildLock waiter(store, kKey, listener, std::chrono::milliseconds(50));
-  EXPECT_THAT(listener.heard, testing::MatchesRegex("process [0-9]+ on .* has stopped making progress.*"));
+  EXPECT_THAT(listener.heard,
+              testing::MatchesRegex("process [0-9]+ on .* has stopped making progress.*"));
 }
 
 TEST(Depfile, UndoesMakesEscapes) {
-  EXPECT_EQ(parse_depfile("o: a\\ b \\\n c$$d\\#e f\\g\n\nc:\n"), (Strings{"a b", "c$d#e", "f\\g"}));
+  EXPECT_EQ(parse_depfile("o: a\\ b \\\n c$$d\\#e f\\g\n\nc:\n"),
+            (Strings{"a b", "c$d#e", "f\\g"}));
   EXPECT_EQ(parse_depfile("o : a \\\n    b\n"), (Strings{"a", "b"}));
   EXPECT_EQ(parse_depfile(""), Strings{});
 }

@@ -10,7 +10,8 @@ TEST(Discovery, AMissingToolIsNamedWithTheFix) {
   Observer observer;
   const Host host = {Environment().with("PATH", empty.path()), observer};
   EXPECT_THAT([&] { find_compiler(host); }, fails_with("Install g++ or clang++"));
-  EXPECT_THAT([&] { find_cuda_kit({true, {}, {empty.path()}}, {}, host); }, fails_with("nvcc was not found. Install the CUDA toolkit"));
+  EXPECT_THAT([&] { find_cuda_kit({true, {}, {empty.path()}}, {}, host); },
+              fails_with("nvcc was not found. Install the CUDA toolkit"));
 }
 
 TEST(Discovery, HostCodeNeedsOnlyTheKitsHeadersAndRuntime) {

@@ -22,12 +22,16 @@ TEST(Scanner, SkipsCommentsAndLiterals) {
 TEST(Scanner, TellsHowANameIsUsed) {
   const Names names = scanned("x.a; p -> b; at::c; std::d; e (1); limits<T>::f();");
   EXPECT_TRUE(names.uses.at("a").as_member && names.uses.at("b").as_member);
-  EXPECT_TRUE(names.uses.at("c").qualified && names.uses.at("d").in_std && names.uses.at("e").called);
-  EXPECT_FALSE(names.uses.at("d").qualified || names.uses.at("f").qualified || names.uses.at("f").called);
+  EXPECT_TRUE(names.uses.at("c").qualified && names.uses.at("d").in_std &&
+              names.uses.at("e").called);
+  EXPECT_FALSE(names.uses.at("d").qualified || names.uses.at("f").qualified ||
+               names.uses.at("f").called);
 }
 
 TEST(Scanner, FindsTestsButNotIncludeGuards) {
-  const Names names = scanned("\xEF\xBB\xBF#ifndef GUARD\r\n#define GUARD\r\n# if A && \\\r\n B\r\n#ifndef C\r\n#define C 1\r\n");
+  const Names names = scanned(
+      "\xEF\xBB\xBF#ifndef GUARD\r\n#define GUARD\r\n# if A && \\\r\n B\r\n#ifndef C\r\n#define C "
+      "1\r\n");
   Strings found;
   for (const auto& test : names.tests) {
     found.push_back(test.subject + " " + test.place);
@@ -39,7 +43,8 @@ TEST(Scanner, FollowsIncludesEvenInACircle) {
   const Scratch scratch;
   scratch.write("a.h", "#include \"sub/b.h\"\nfirst");
   scratch.write("sub/b.h", "#include \"../a.h\"\nsecond");
-  const Names names = scan({"", "k.cpp", "#include <a.h>", false, "", ""}, {scratch.path()}, {"-DX=third"});
+  const Names names =
+      scan({"", "k.cpp", "#include <a.h>", false, "", ""}, {scratch.path()}, {"-DX=third"});
   EXPECT_TRUE(names.has("first") && names.has("second") && names.has("third"));
 }
 

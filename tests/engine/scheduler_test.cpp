@@ -10,10 +10,15 @@ constexpr uint64_t kMegabyte = 1 << 20;
 // Runs shell jobs that each count how many run beside them.
 class SchedulerTest : public testing::Test {
  protected:
-  int64_t most_at_once(const std::string& code, Limits limits, uint64_t guess = 0, int64_t threads = 1) {
+  int64_t most_at_once(const std::string& code, Limits limits, uint64_t guess = 0,
+                       int64_t threads = 1) {
     int64_t most = 0;
-    const std::string counted = "mkdir $$; sleep 0.15; n=$(ls | wc -l); trap 'rmdir $$' EXIT; " + code + "; echo $n";
-    const Job job = {"job", {{"/bin/sh", "-c", counted}, Environment::current(), scratch.path()}, guess, threads,
+    const std::string counted =
+        "mkdir $$; sleep 0.15; n=$(ls | wc -l); trap 'rmdir $$' EXIT; " + code + "; echo $n";
+    const Job job = {"job",
+                     {{"/bin/sh", "-c", counted}, Environment::current(), scratch.path()},
+                     guess,
+                     threads,
                      [&](const Outcome& outcome) {
                        most = std::max(most, leading_number(outcome.out).value_or(0));
                        ++finished;
@@ -27,7 +32,9 @@ class SchedulerTest : public testing::Test {
   int finished = 0;
 };
 
-TEST_F(SchedulerTest, KeepsToTheJobCount) { EXPECT_THAT(most_at_once("true", {3, 100}), testing::AnyOf(2, 3)); }
+TEST_F(SchedulerTest, KeepsToTheJobCount) {
+  EXPECT_THAT(most_at_once("true", {3, 100}), testing::AnyOf(2, 3));
+}
 
 TEST_F(SchedulerTest, CountsMemoryForEachThread) {
   EXPECT_EQ(most_at_once("true", {6, 100 * kMegabyte}, 30 * kMegabyte, 200), 1);
@@ -44,7 +51,10 @@ TEST_F(SchedulerTest, RetriesKilledJobsWithFewer) {
 }
 
 TEST_F(SchedulerTest, ASourceThatMentionsMemoryIsNotAShortage) {
-  EXPECT_THROW(most_at_once("printf 'k.cpp:1:2: error: out of memory\\n 1 | Killed signal\\n' >&2; exit 1", {1, 100}), JobFailure);
+  EXPECT_THROW(
+      most_at_once("printf 'k.cpp:1:2: error: out of memory\\n 1 | Killed signal\\n' >&2; exit 1",
+                   {1, 100}),
+      JobFailure);
 }
 
 TEST(Limits, ComeFromCgroupsOfEitherVersion) {

@@ -21,6 +21,8 @@ class Scratch : public TemporaryFolder {
   }
 };
 
-inline auto fails_with(const std::string& part) { return testing::ThrowsMessage<Error>(testing::HasSubstr(part)); }
+inline auto fails_with(const std::string& part) {
+  return testing::ThrowsMessage<Error>(testing::HasSubstr(part));
+}
 
 }  // namespace torchwick

@@ -24,12 +24,12 @@
 #define AT_DISPATCH_CASE_FLOATING_TYPES(...)               \
   AT_DISPATCH_CASE(::c10::ScalarType::Double, __VA_ARGS__) \
   AT_DISPATCH_CASE(::c10::ScalarType::Float, __VA_ARGS__)
-#define AT_DISPATCH_CASE_INTEGRAL_TYPES(...)                     \
-  AT_DISPATCH_CASE(::c10::ScalarType::Byte, __VA_ARGS__)         \
-  AT_DISPATCH_CASE(::c10::ScalarType::Char, __VA_ARGS__)         \
-      AT_DISPATCH_CASE(::c10::ScalarType::Int, __VA_ARGS__)      \
-          AT_DISPATCH_CASE(::c10::ScalarType::Long, __VA_ARGS__) \
-              AT_DISPATCH_CASE(::c10::ScalarType::Short, __VA_ARGS__)
+#define AT_DISPATCH_CASE_INTEGRAL_TYPES(...)             \
+  AT_DISPATCH_CASE(::c10::ScalarType::Byte, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::c10::ScalarType::Char, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::c10::ScalarType::Int, __VA_ARGS__)  \
+  AT_DISPATCH_CASE(::c10::ScalarType::Long, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::c10::ScalarType::Short, __VA_ARGS__)
 #define AT_DISPATCH_CASE_REDUCED_FLOATING_TYPES(...)     \
   AT_DISPATCH_CASE(::c10::ScalarType::Half, __VA_ARGS__) \
   AT_DISPATCH_CASE(::c10::ScalarType::BFloat16, __VA_ARGS__)

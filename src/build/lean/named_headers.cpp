@@ -67,7 +67,8 @@ NamedHeaders generate_named_headers(const Names& names, Language language,
                       });
 
   named.uses_cuda_driver = any_name(names, [](std::string_view name) {
-    return starts_with_any(name, {"CU", "cuuint"}) || (name.starts_with("cu") && name.size() > 2 && name[2] >= 'A' && name[2] <= 'Z');
+    return starts_with_any(name, {"CU", "cuuint"}) ||
+           (name.starts_with("cu") && name.size() > 2 && name[2] >= 'A' && name[2] <= 'Z');
   });
 
   const OperatorCode code = operators.generate(names);
