@@ -106,9 +106,9 @@ def logged(logger="torchwick"):
 
 
 def compiled(messages):
-    """The base names of the user's files that the logged commands compiled."""
-    inputs = [m.rsplit(" -c ", 1)[1].split(" -o ")[0] for m in messages if " -MD " in m]
-    return sorted(Path(name).name for name in inputs if "torchwick_glue" not in name)
+    """The base names of the user's files that were compiled."""
+    names = [m.removeprefix("compiling ") for m in messages if m.startswith("compiling ")]
+    return sorted(Path(name).name for name in names if name != "torchwick_glue.cpp")
 
 
 def fake_compiler(path, when_compiling):

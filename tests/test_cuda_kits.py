@@ -33,7 +33,7 @@ def make_kit(
         case "$1" in
           --version) echo "Cuda compilation tools, release {release}, V{release}.1";;
           --list-gpu-code|--help) printf 'sm_%s\\n' {codes};;
-          *) while [ "$1" != -MD ]; do set -- "$@" "$1"; echo "$1"; shift; done > {Path.cwd()}/argv
+          *) while [ "$1" != -c ]; do set -- "$@" "$1"; echo "$1"; shift; done > {Path.cwd()}/argv
              {GXX} -x c++ "$1" "$2" "$3" "$4" "$5" "$6" "$7";;
         esac
         """,

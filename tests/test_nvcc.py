@@ -50,6 +50,32 @@ def test_it_loads_without_a_gpu_and_refuses_at_the_first_launch():
     assert "This extension needs an NVIDIA GPU" in run_python(code, CUDA_VISIBLE_DEVICES="")
 
 
+PRIVATE = """
+namespace { __device__ int counter; __global__ void hidden() { ++counter; } }
+static __global__ void also_hidden() {}
+void NAME() { hidden<<<1, 1>>>(); also_hidden<<<1, 1>>>(); }
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "variable", "is_split"),
+    [([], "", True), ([], "1", False), (["-DTEXT='a b'"], "", False), (["--keep"], "", False)],
+)
+def test_nvccs_steps_are_run_directly_only_when_they_are_understood(monkeypatch, flags, variable, is_split):
+    monkeypatch.setenv("TORCHWICK_PLAIN_NVCC", variable)
+    sources = [write(f"{name}/k.cu", PRIVATE.replace("NAME", name)) for name in "ab"]
+    with logged() as messages:
+        torchwick.build("k", sources, extra_cuda_cflags=flags, arch="8.0;9.0", headers="lean")
+    assert sum("/cicc " in message for message in messages) == (4 if is_split else 0)
+
+
+def test_a_header_that_only_device_code_reads_is_tracked():
+    source = write("k.cu", value_source(1, '#ifdef __CUDA_ARCH__\n#include "device.h"\n#endif'))
+    for text, cached in (("", False), ("", True), ("// changed", False)):
+        write("device.h", text)
+        assert torchwick.build_info(torchwick.build("k", source)).cached == cached
+
+
 def test_an_error_points_at_the_users_line():
     with pytest.raises(RuntimeError, match=r"(?s)cuda\.cu:2: .*oops.*cuda\.cu\(2\): error"):
         torchwick.build_inline("k", "", "\n__global__ void k() { oops(); }", headers="lean")

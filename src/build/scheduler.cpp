@@ -47,40 +47,53 @@ Shortage shortage_in(const Outcome& outcome) {
 class Scheduler {
  public:
   Scheduler(const std::vector<Job>& jobs, Limits limits, Observer& observer)
-      : total_(jobs.size()), limits_(limits), observer_(observer) {
-    for (const Job& job : jobs) {
-      queue_.push_back(&job);
-    }
+      : limits_(limits), observer_(observer) {
+    add(jobs);
   }
 
   void run() {
     while (!queue_.empty() || !running_.empty()) {
-      while (!queue_.empty() && has_room_for(*queue_.front())) {
-        start_next();
+      while (start_next()) {
       }
       std::vector<Process*> processes;
       Strings labels;
       for (Running& running : running_) {
         processes.push_back(&running.process);
-        labels.push_back(running.job.label);
+        if (std::ranges::count(labels, running.job.label) == 0) {
+          labels.push_back(running.job.label);
+        }
       }
       Process::wait_for_any(processes);
       // This comes before the outcomes are read, since Ctrl-C reaches the compilers too.
-      observer_.waiting("[" + std::to_string(total_ - queue_.size() - running_.size()) + "/" +
-                        std::to_string(total_) + "] " + join(labels, ", "));
+      observer_.waiting("[" + std::to_string(tasks_.size() - queue_.size() - running_.size()) +
+                        "/" + std::to_string(tasks_.size()) + "] " + join(labels, ", "));
       measure();
       running_.remove_if([&](Running& running) { return finish(running); });
     }
   }
 
  private:
+  struct Task : Job {
+    size_t list_start = 0;  // in tasks_
+    bool done = false;
+  };
+
   struct Running {
-    explicit Running(const Job& job) : job(job), process(job.command) {}
-    const Job& job;
+    explicit Running(Task& job) : job(job), process(job.command) {}
+    Task& job;
     Process process;
     uint64_t peak = 0;
     bool had_company = false;
   };
+
+  // What a job gives goes first, so that one file is finished before the next is begun.
+  void add(const std::vector<Job>& jobs) {
+    const size_t list_start = tasks_.size();
+    const auto older = queue_.begin();
+    for (const Job& job : jobs) {
+      queue_.insert(older, &tasks_.emplace_back(Task{job, list_start, false}));
+    }
+  }
 
   uint64_t memory_for(const Job& job) const {
     const auto measured = measured_.find(job.expected_memory);
@@ -98,13 +111,21 @@ class Scheduler {
     return running_.empty() || (std::ssize(running_) < limits_.jobs && memory <= limits_.memory);
   }
 
-  void start_next() {
-    observer_.detail(quote_words(queue_.front()->command.words));
-    running_.emplace_back(*queue_.front());
-    queue_.pop_front();
+  bool start_next() {
+    const auto next = std::ranges::find_if(queue_, [&](const Task* task) {
+      return std::ranges::all_of(
+          task->after, [&](size_t position) { return tasks_[task->list_start + position].done; });
+    });
+    if (next == queue_.end() || !has_room_for(**next)) {
+      return false;
+    }
+    observer_.detail(quote_words((*next)->command.words));
+    running_.emplace_back(**next);
+    queue_.erase(next);
     for (Running& running : running_) {
       running.had_company |= running_.size() > 1;
     }
+    return true;
   }
 
   // Only a waiting job needs to know what the others use.
@@ -126,12 +147,14 @@ class Scheduler {
     if (!outcome) {
       return false;
     }
-    const Job& job = running.job;
+    Task& job = running.job;
     if (outcome->succeeded()) {
-      uint64_t& measured = measured_[job.expected_memory];
-      measured = std::max(
-          {measured, outcome->peak_memory, running.peak / static_cast<uint64_t>(job.threads)});
-      job.on_success(*outcome);
+      if (const uint64_t peak =
+              std::max(outcome->peak_memory, running.peak / static_cast<uint64_t>(job.threads))) {
+        measured_[job.expected_memory] = std::max(measured_[job.expected_memory], peak);
+      }
+      job.done = true;
+      add(job.on_success(*outcome));
       return true;
     }
     const Shortage shortage = shortage_in(*outcome);
@@ -168,10 +191,10 @@ class Scheduler {
     return true;
   }
 
-  size_t total_;
   Limits limits_;
   Observer& observer_;
-  std::deque<const Job*> queue_;
+  std::deque<Task> tasks_;
+  std::list<Task*> queue_;
   std::list<Running> running_;
   // Jobs with the same guess are of one kind, and the largest that has finished stands for them.
   std::map<uint64_t, uint64_t> measured_;

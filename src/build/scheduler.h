@@ -13,7 +13,10 @@ struct Job {
   Command command;
   uint64_t expected_memory = 0;  // of one thread; a guess until a job has been measured
   int64_t threads = 1;
-  std::function<void(const Outcome&)> on_success;
+  // May give more jobs.
+  std::function<std::vector<Job>(const Outcome&)> on_success;
+  // The positions, in this job's own list, of jobs that must finish first.
+  std::vector<size_t> after;
 };
 
 struct Limits {

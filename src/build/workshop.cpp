@@ -2,6 +2,7 @@
 
 #include "build/engine_digest.h"
 #include "build/lean/obstacles.h"
+#include "build/nvcc_steps.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/paths.h"
@@ -80,11 +81,11 @@ std::vector<Product> Workshop::compile(const Plan& plan, const std::vector<Unit>
         objects[i] = {};
       }
     }
-    jobs.push_back(compile_job(
-        plan, units[i], key, units[i].uses_precompiled_header ? precompiled : nullptr, objects[i]));
+    // CUDA takes longest, so it starts first.
+    jobs.insert(units[i].source.is_cuda ? jobs.begin() : jobs.end(),
+                compile_job(plan, units[i], key,
+                            units[i].uses_precompiled_header ? precompiled : nullptr, objects[i]));
   }
-  // The heaviest take longest, so they start first.
-  std::ranges::sort(jobs, std::greater(), &Job::expected_memory);
   run(jobs);
   return objects;
 }
@@ -120,29 +121,11 @@ Job Workshop::compile_job(const Plan& plan, const Unit& unit, const std::string&
   if (!unit.headers.empty()) {
     append(words, {"-isystem", folder + "/include"});
   }
-  append(words, {"-MD", "-MF", folder + "/unit.d", "-c", input, "-o", object.file});
+  append(words, {"-c", input, "-o", object.file});
+  host_.observer.detail("compiling " + source.name);
 
-  const auto on_success = [&, key, folder, precompiled,
-                           started = file_clock()](const Outcome& outcome) {
-    require_output(object.file, source.name, outcome);
-    if (!outcome.err.empty()) {
-      host_.observer.detail(aliases_.restore(std::string(trim(outcome.err))));
-    }
-    Strings read;
-    for (const std::string& name :
-         parse_depfile(try_read_file(folder + "/unit.d").value_or(": missing"))) {
-      const std::string path = path_from(current_folder_, aliases_.restore(name));
-      // nvcc also lists the names in #line directives.
-      if (name != source.name || !source.path.empty()) {
-        if (status_of(path) || !contains(source.text, "\"" + name + "\"")) {
-          read.push_back(path);
-        }
-      }
-    }
-    const Strings named =
-        files_named_in(with_nested_flags(unit.arguments, spec_.build_folder), spec_.build_folder);
-    object.observed = tracker_.of_compile(read, named, include_folders_of(unit), started);
-    object.observed.settled &= source.path.empty() || try_read_file(source.path) == source.text;
+  const auto finish = [&, key, precompiled, started = file_clock()](const Strings& depfiles) {
+    object.observed = observe(unit, depfiles, started);
     if (precompiled != nullptr) {
       object.observed.merge(precompiled->observed);
     }
@@ -157,8 +140,71 @@ Job Workshop::compile_job(const Plan& plan, const Unit& unit, const std::string&
           {{{{"kind", "object"}, {"name", source.name}}}, object.observed.inputs, object.file});
     }
   };
-  return {source.name, command(words, plan), unit.expected_memory, threads_of(unit, tools_),
-          on_success};
+  const auto last_step = [&, finish](const Strings& depfiles) {
+    return [&, finish, depfiles](const Outcome& outcome) {
+      require_output(object.file, source.name, outcome);
+      finish(depfiles);
+      return show_warnings(outcome);
+    };
+  };
+  Job whole = {source.name,
+               command(words, plan, folder),
+               unit.expected_memory,
+               threads_of(unit, tools_),
+               last_step({folder + "/unit.d"}),
+               {}};
+  append(whole.command.words, {"-MD", "-MF", folder + "/unit.d"});
+  // With full headers each step takes gigabytes, which is too much to multiply.
+  if (!source.is_cuda || !plan.is_lean || !can_split_nvcc(words) ||
+      !host_.environment.get("TORCHWICK_PLAIN_NVCC").empty()) {
+    return whole;
+  }
+
+  words.emplace_back("--dryrun");
+  const auto split_up = [this, whole, last_step, key](const Outcome& outcome) -> std::vector<Job> {
+    std::optional<NvccSteps> steps = read_nvcc_steps(outcome.err, whole.command);
+    if (!steps) {
+      return {whole};
+    }
+    write_file(steps->module_id_file, "_" + key.substr(0, 8) + "_7_unit_cu_" + key.substr(8, 8));
+    for (Job& job : steps->jobs) {
+      job.label = whole.label;
+      job.on_success = [this](const Outcome& result) { return show_warnings(result); };
+    }
+    steps->jobs.back().on_success = last_step(steps->depfiles);
+    return steps->jobs;
+  };
+  return {source.name, command(words, plan, folder), 0, 1, split_up, {}};
+}
+
+std::vector<Job> Workshop::show_warnings(const Outcome& outcome) const {
+  if (!outcome.err.empty()) {
+    host_.observer.detail(aliases_.restore(std::string(trim(outcome.err))));
+  }
+  return {};
+}
+
+Observed Workshop::observe(const Unit& unit, const Strings& depfiles, int64_t started) {
+  const Source& source = unit.source;
+  std::set<std::string> read;
+  for (const std::string& depfile : depfiles) {
+    for (const std::string& name : parse_depfile(try_read_file(depfile).value_or(": missing"))) {
+      const std::string path = path_from(current_folder_, aliases_.restore(name));
+      // nvcc also lists the names in #line directives.
+      const bool is_only_a_name =
+          !name.starts_with('/') &&
+          (name == source.name || (contains(source.text, "\"" + name + "\"") && !status_of(path)));
+      if (!is_only_a_name) {
+        read.insert(path);
+      }
+    }
+  }
+  const Strings named =
+      files_named_in(with_nested_flags(unit.arguments, spec_.build_folder), spec_.build_folder);
+  Observed observed =
+      tracker_.of_compile({read.begin(), read.end()}, named, include_folders_of(unit), started);
+  observed.settled &= source.path.empty() || try_read_file(source.path) == source.text;
+  return observed;
 }
 
 // May replace `input` with a file that includes it.
@@ -244,8 +290,9 @@ Product Workshop::link(const Plan& plan, const std::vector<Product>& objects) {
       searched = path_from(current_folder_, searched);
     }
     binary.observed.merge(tracker_.of_link(files, folders, option_values(flags, {"-l"}), started));
+    return show_warnings(outcome);
   };
-  run({{"the link", command(words, plan), 0, 1, on_success}});
+  run({{"the link", command(words, plan, folder), 0, 1, on_success, {}}});
   return binary;
 }
 
@@ -270,9 +317,9 @@ std::string Workshop::new_folder() {
   return folder;
 }
 
-Command Workshop::command(Strings words, const Plan& plan) const {
+Command Workshop::command(Strings words, const Plan& plan, const std::string& folder) const {
   // The compilers' own temporary files go too if they are killed.
-  const Environment environment = host_.environment.with("TMPDIR", work_.path());
+  const Environment environment = host_.environment.with("TMPDIR", folder);
   // A lean build's errors are read to give the reason.
   return {std::move(words), plan.is_lean ? environment.with("LANGUAGE", "en") : environment,
           current_folder_};
@@ -281,9 +328,7 @@ Command Workshop::command(Strings words, const Plan& plan) const {
 void Workshop::run(const std::vector<Job>& jobs) {
   make_folders(current_folder_);
   try {
-    run_jobs(jobs,
-             find_limits(host_.environment, jobs.size() > 1 ? available_resources() : Resources()),
-             host_.observer);
+    run_jobs(jobs, find_limits(host_.environment, available_resources()), host_.observer);
   } catch (JobFailure& failure) {
     Strings lines = split(aliases_.restore(failure.report), "\n");
     std::erase_if(lines, [](const std::string& line) {

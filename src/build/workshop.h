@@ -28,12 +28,15 @@ class Workshop {
   Job compile_job(const Plan& plan, const Unit& unit, const std::string& key,
                   const Product* precompiled, Product& object);
   Strings nvcc_command(const Unit& unit, const std::string& folder, std::string& input);
+  Observed observe(const Unit& unit, const Strings& depfiles, int64_t started);
   Strings include_folders_of(const Unit& unit) const;
   Product link(const Plan& plan, const std::vector<Product>& objects);
 
   std::string key_of(const Unit& unit) const;
   std::string new_folder();
-  Command command(Strings words, const Plan& plan) const;
+  Command command(Strings words, const Plan& plan, const std::string& folder) const;
+  // Gives no jobs, so that it can be a job's callback.
+  std::vector<Job> show_warnings(const Outcome& outcome) const;
   void run(const std::vector<Job>& jobs);
 
   const Spec& spec_;

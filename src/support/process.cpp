@@ -161,7 +161,11 @@ std::optional<Outcome> Process::poll() {
     id_ = -1;
     outcome_.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     outcome_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    outcome_.peak_memory = static_cast<uint64_t>(usage.ru_maxrss) * 1024;
+    // A child starts with its parent's peak, so only a higher figure is its own.
+    rusage own = {};
+    getrusage(RUSAGE_SELF, &own);
+    outcome_.peak_memory =
+        usage.ru_maxrss > own.ru_maxrss ? static_cast<uint64_t>(usage.ru_maxrss) * 1024 : 0;
   }
   return outcome_;
 }

@@ -27,7 +27,7 @@ struct Outcome {
   int start_error = 0;  // errno, if the program never ran
   std::string out;
   std::string err;
-  uint64_t peak_memory = 0;  // of the largest single process, in bytes
+  uint64_t peak_memory = 0;  // bytes of the largest single process; zero if unknown
 
   bool succeeded() const { return code == 0 && signal == 0 && start_error == 0; }
   // Everything printed, or how it ended if it printed nothing.

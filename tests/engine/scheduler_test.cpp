@@ -22,7 +22,9 @@ class SchedulerTest : public testing::Test {
                      [&](const Outcome& outcome) {
                        most = std::max(most, leading_number(outcome.out).value_or(0));
                        ++finished;
-                     }};
+                       return std::vector<Job>();
+                     },
+                     {}};
     run_jobs(std::vector<Job>(6, job), limits, observer);
     return most;
   }
@@ -55,6 +57,22 @@ TEST_F(SchedulerTest, ASourceThatMentionsMemoryIsNotAShortage) {
       most_at_once("printf 'k.cpp:1:2: error: out of memory\\n 1 | Killed signal\\n' >&2; exit 1",
                    {1, 100}),
       JobFailure);
+}
+
+TEST_F(SchedulerTest, RunsFollowingJobsInTheirOrder) {
+  const auto step = [&](const std::string& code, const std::vector<Job>& next,
+                        std::vector<size_t> after) {
+    return Job{"job",
+               {{"/bin/sh", "-c", code}, Environment::current(), scratch.path()},
+               0,
+               1,
+               [next](const Outcome&) { return next; },
+               std::move(after)};
+  };
+  const std::vector<Job> next = {step("echo c >> log", {}, {1}),
+                                 step("sleep 0.1; echo b >> log", {}, {})};
+  run_jobs({step("echo a >> log", next, {})}, {4, 100 * kMegabyte}, observer);
+  EXPECT_EQ(read_file(scratch.path() + "/log"), "a\nb\nc\n");
 }
 
 TEST(Limits, ComeFromCgroupsOfEitherVersion) {
