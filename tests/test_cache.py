@@ -121,6 +121,43 @@ def test_has_include_is_watched():
     assert build_value(source) == (0, True)
 
 
+def test_has_include_is_watched_through_a_macro():
+    source = write(
+        "k.cpp",
+        value_source(
+            "V",
+            '#define FLAG "flag.h"\n#if __has_include(FLAG)\n#define V 1\n#else\n#define V 0\n#endif',
+        ),
+    )
+    assert build_value(source) == (0, False)
+    write("flag.h", "")
+    assert build_value(source) == (1, False)
+
+
+@pytest.mark.parametrize("link", ["v.h", "sub"])
+def test_a_link_among_system_headers_is_watched_even_with_mmd(link):
+    name = "v.h" if link == "v.h" else "sub/v.h"
+    source = write("k.cpp", value_source("V", f"#include <{name}>"))
+    Path("a_long_folder_name").mkdir()
+    for value in (1, 2):
+        header = write(f"{value}/v.h", f"#define V {value}")
+        Path("a_long_folder_name", link).unlink(missing_ok=True)
+        Path("a_long_folder_name", link).symlink_to(header if link == "v.h" else header.parent)
+        assert build_value(
+            source, extra_cflags=[f"-MMD -isystem {Path.cwd()}/a_long_folder_name"]
+        ) == (value, False)
+
+
+def test_a_file_that_the_assembler_includes_is_watched():
+    embed = f'asm(".data\\nblob: .incbin \\"{Path.cwd()}/data\\"\\n.text");'
+    source = write(
+        "k.cpp", value_source("blob", embed + '\n[[gnu::visibility("hidden")]] extern char blob;')
+    )
+    for letter in "ab":
+        write("data", letter)
+        assert build_value(source) == (ord(letter), False)
+
+
 def test_flags_variables_and_response_files_are_in_the_key(monkeypatch):
     source = write("k.cpp", value_source("V", "#ifndef V\n#include <v.h>\n#endif"))
     for value in (1, 2):
@@ -158,6 +195,7 @@ def test_a_changed_or_shadowed_library_is_seen():
         make_library(folder, value)
         flags = [f"-L{Path.cwd()}/early", f"-L{Path.cwd()}/late", "-lmine"]
         assert build_value(source, extra_ldflags=flags) == (value, False)
+    assert build_value(source, extra_ldflags=[f"{Path.cwd()}/late/*.o"]) == (2, False)
 
 
 def test_a_header_that_changes_during_the_build_is_not_cached(source, monkeypatch):

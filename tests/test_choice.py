@@ -1,6 +1,7 @@
 """Lean where it behaves as full does, and otherwise full, with the reason."""
 
 import re
+from pathlib import Path
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ from torchwick import build_info, build_inline, load_inline
 
 pytestmark = needs_lean
 
+LEAN = Path(__file__).parents[1] / "include" / "lean"
 NEEDS_FULL = "#include <c10/core/DeviceType.h>\n" + value_source(
     "static_cast<int>(c10::DeviceType::XLA)"
 )
@@ -42,6 +44,10 @@ def test_fallback_names_its_cause_and_is_cached():
         ('PYBIND11_MODULE(x, m) { m.def("f", [](long double) {}); }', "long double"),
         ("void elsewhere(); void f() { elsewhere(); }", "elsewhere"),
         ("#ifdef AT_PARALLEL_OPENMP\n#endif", "AT_PARALLEL_OPENMP"),
+        ("#ifndef CUDA_KERNEL_ASSERT\n#endif", "CUDA_KERNEL_ASSERT"),
+        ("#if NEW\n#endif\n#define NEW (_POSIX_TIMERS > 0)", "_POSIX_TIMERS"),
+        ("void f() try {} catch (const std::runtime_error&) {}", "runtime_error"),
+        ("void f() try {} catch (const c10::Error& e) { throw e; }", "c10::Error"),
         ("#if PY_MAJOR_VERSION > 2\n#endif", "PY_MAJOR_VERSION"),
         ("#if __has_include(<ATen/OpMathType.h>)\n#endif", "ATen/OpMathType.h"),
     ],
@@ -110,3 +116,61 @@ def test_openmp_stays_lean():
         load_inline("threads", source, functions="f", extra_cflags=["-fopenmp"], headers="lean").f()
         == 2
     )
+
+
+def test_headers_are_scanned_however_they_are_reached(monkeypatch):
+    header = write("far/config.h", "#ifdef CHECK\n#endif")
+    with pytest.raises(RuntimeError, match=r"config\.h:1: the source tests CHECK"):
+        build_inline("k", f'#define CONFIG "{header}"\n#include CONFIG', headers="lean")
+    monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(header.parent))
+    with pytest.raises(RuntimeError, match=r"config\.h:1: the source tests CHECK"):
+        build_inline("k", "#include <config.h>", headers="lean")
+    assert build_inline(
+        "k", "#include <config.h>", extra_cflags=["-DCHECK"], headers="lean"
+    ).exists()
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        header
+        if header in ("ATen/ATen.h", "torch/extension.h")
+        else pytest.param(header, marks=pytest.mark.slow)
+        for header in (str(path.relative_to(LEAN)) for path in sorted(LEAN.glob("[Acpt]*/**/*.h")))
+        if not header.startswith("torchwick")
+        and "cuda" not in header
+        and header != "torch/version.h"
+    ],
+)
+def test_each_header_brings_what_torchs_brings(header):
+    """The preprocessor's answer is in the error, which saves compiling torch's headers."""
+    source = f"""
+        #include <{header}>
+        #define TEXT(x) #x
+        #define EXPANDED(x) TEXT(x)
+        #include EXPANDED(_GLIBCXX_MATH_H/TORCH_VERSION_MAJOR/missing)
+    """
+    answers = []
+    for headers in ("lean", "full"):
+        with pytest.raises(RuntimeError) as failure:
+            torchwick.build("k", write("k.cpp", source), ["-E"], headers=headers)
+        answers.append(re.search(r"error: (\S+)/missing", str(failure.value))[1])
+    assert answers[0] == answers[1]
+
+
+def test_abs_is_not_guessed_where_releases_differ():
+    source = write("k.cpp", value_source("abs(-1.5) * 2", "#include <ATen/ATen.h>"))
+    with pytest.raises(RuntimeError, match="whether abs takes a float"):
+        torchwick.build("k", source, headers="lean")
+    write("k.cpp", "#include <stdlib.h>\n" + source.read_text())
+    assert build_value(source, headers="lean")[0] == 3
+
+
+def test_a_type_of_the_users_prints_its_own_way():
+    source = """
+        enum Mode { kFast };
+        template <class Stream> Stream& operator<<(Stream& out, Mode) { out << "fast"; return out; }
+        void f() { TORCH_CHECK(false, "mode ", kFast); }
+    """
+    with pytest.raises(RuntimeError, match="mode fast"):
+        load_inline("printed", source, functions="f", headers="lean").f()

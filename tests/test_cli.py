@@ -79,6 +79,21 @@ def test_run_serves_a_script_written_for_torch_and_honours_its_logger(tmp_path, 
         assert "scripted" not in result.stderr
 
 
+def test_run_reaches_spawned_workers():
+    code = """
+        import multiprocessing
+
+        def builder():
+            from torch.utils.cpp_extension import load_inline
+            return load_inline.__module__
+
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                print(pool.apply(builder))
+    """
+    assert run_cli("run", write("spawner.py", code)).stdout == "torchwick._api\n"
+
+
 def test_install_after_the_import_and_twice():
     code = """
         import torchwick

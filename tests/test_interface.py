@@ -130,6 +130,7 @@ def test_build_directory_holds_everything(cache):
     assert not cache.exists()
     write("out/near.h", "#define NEAR 6")
     assert load_inline("placed", source, functions="near", build_directory="out").near() == 6
+    assert len(list(Path("out").glob("placed.*"))) == 2
     load_inline("tidy", "", functions=[], build_directory="tidy", keep_intermediates=False)
     assert not Path("tidy/main.cpp").exists()
 

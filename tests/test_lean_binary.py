@@ -53,6 +53,13 @@ def test_a_plain_import_works_even_before_torch_is_imported(binary):
     )
 
 
+@pytest.mark.parametrize("mode", ["torch.no_grad()", "torch._subclasses.FakeTensorMode()"])
+def test_the_first_operator_may_run_in_a_static_constructor_or_under_a_mode(mode):
+    source = "static torch::Tensor table = torch::arange(4); long f() { return table.numel(); }"
+    code = f"import torch, torchwick\nwith {mode}: print(torchwick.load_inline('g', {source!r}, functions='f').f())"
+    assert run_python(code) == "4"
+
+
 def test_a_plain_dlopen_works(binary):
     assert run_python(f"import ctypes; print(ctypes.CDLL({str(binary)!r}).plain_sum())") == "3"
 

@@ -61,7 +61,9 @@ void NAME() { hidden<<<1, 1>>>(); also_hidden<<<1, 1>>>(); }
     ("flags", "variable", "is_split"),
     [([], "", True), ([], "1", False), (["-DTEXT='a b'"], "", False), (["--keep"], "", False)],
 )
-def test_nvccs_steps_are_run_directly_only_when_they_are_understood(monkeypatch, flags, variable, is_split):
+def test_nvccs_steps_are_run_directly_only_when_they_are_understood(
+    monkeypatch, flags, variable, is_split
+):
     monkeypatch.setenv("TORCHWICK_PLAIN_NVCC", variable)
     sources = [write(f"{name}/k.cu", PRIVATE.replace("NAME", name)) for name in "ab"]
     with logged() as messages:

@@ -12,6 +12,7 @@ import time
 from collections.abc import Sequence
 
 import torchwick
+from torchwick._install import install_in_spawned_children
 from torchwick._reporter import OWN_LOGGER
 from torchwick._site import unserved_platform
 
@@ -75,6 +76,7 @@ def _cache(options: argparse.Namespace) -> None:
 def _run(options: argparse.Namespace) -> int:
     script, *arguments = options.words
     torchwick.install()
+    install_in_spawned_children()
     sys.argv = [script, *arguments]
     if options.module:
         sys.path[0] = os.getcwd()

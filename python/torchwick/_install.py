@@ -68,6 +68,19 @@ class _PatchOnImport:
 _hook = _PatchOnImport()
 
 
+class _InstallOnArrival:
+    def __reduce__(self) -> tuple[Callable[[], None], tuple[()]]:
+        return install, ()
+
+
+def install_in_spawned_children() -> None:
+    """multiprocessing unpickles a dictionary in each child before it runs the script there."""
+    from multiprocessing import spawn
+
+    original = spawn.get_preparation_data
+    spawn.get_preparation_data = lambda name: original(name) | {"torchwick": _InstallOnArrival()}
+
+
 def install() -> None:
     """Makes `torch.utils.cpp_extension.load` and `load_inline` torchwick's, in this process.
 

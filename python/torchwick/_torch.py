@@ -20,11 +20,21 @@ class RuntimeFacts:
     version: str
     autograd_keys: int
     """What torch's factory functions switch off while they run."""
+    mode_keys: int
+    """Through which dispatch modes, tracers and transforms see an operator."""
     tensor_class: type
     int_annotation: str
     """How this torch's pybind11 writes an int argument in a signature."""
     ints_match_floats_exactly: bool
     """Whether that pybind11 takes an int for a float without counting it as a conversion."""
+
+
+def _key_set(names: str) -> int:
+    bits = 0
+    for name in names.split():
+        key = getattr(torch._C.DispatchKey, name, None) or torch._C._parse_dispatch_key(name)
+        bits |= torch._C.DispatchKeySet(key).raw_repr()
+    return bits
 
 
 def runtime_facts() -> RuntimeFacts:
@@ -34,14 +44,15 @@ def runtime_facts() -> RuntimeFacts:
             f"lean extensions need torch 2.10 or newer, and this is {version}; "
             "upgrade torch, or build the extension here"
         )
-    keys = torch._C.DispatchKeySet(torch._C.DispatchKey.ADInplaceOrView)
-    for name in ("AutogradFunctionality", "AutogradOther", "AutogradNestedTensor"):
-        keys |= torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, name))
     signature = re.search(r"arg0: (.*?)\)", torch._C._jit_set_num_profiled_runs.__doc__ or "")
     annotation = signature[1] if signature else "typing.SupportsInt"
     return RuntimeFacts(
         version,
-        keys.raw_repr(),
+        _key_set("ADInplaceOrView AutogradFunctionality AutogradOther AutogradNestedTensor"),
+        _key_set(
+            "Python PythonTLSSnapshot PythonDispatcher PreDispatch Functionalize AutocastCPU "
+            "FuncTorchDynamicLayerFrontMode FuncTorchDynamicLayerBackMode FuncTorchVmapMode Tracer"
+        ),
         torch._C.TensorBase,
         annotation,
         ints_match_floats_exactly=_pybind_release() >= (3, 1),

@@ -246,6 +246,15 @@ class Builder {
         replace_with_copy(path, original);
       }
     }
+    for (const std::string& name : list_folder(spec_.build_folder)) {
+      const std::string path = path_from(spec_.build_folder, name);
+      const bool is_sibling = path.size() == result.lasting_path.size() &&
+                              name.starts_with(spec_.name + ".") && name.ends_with(".so");
+      if (is_sibling && path != result.lasting_path && is_file(path) &&
+          contains(name, file_digest(path).substr(0, 12))) {
+        remove_tree(path);  // an earlier build's
+      }
+    }
     return result;
   }
 

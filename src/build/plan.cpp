@@ -132,7 +132,8 @@ Unit lean_unit(const Source& source, const Spec& spec, const Tools& tools,
       with_nested_flags(source.is_cuda ? spec.cuda_flags : spec.cflags, spec.build_folder);
   Strings folders = spec.include_folders;
   append(folders, include_folders_in(flags));
-  append(folders, split(environment.get("CPATH"), ":"));
+  append(folders,
+         split(environment.get("CPATH") + ":" + environment.get("CPLUS_INCLUDE_PATH"), ":"));
   if (source.path.empty() && !spec.build_folder.empty()) {
     folders.insert(folders.begin(), spec.build_folder);
   }
@@ -142,8 +143,7 @@ Unit lean_unit(const Source& source, const Spec& spec, const Tools& tools,
   std::erase_if(folders, holds_real_headers);
 
   const Names names = scan(source, folders, flags);
-  if (std::string reason = obstacle_in_conditionals(names, source.is_cuda, tools.site.own_headers);
-      !reason.empty()) {
+  if (std::string reason = obstacle_in_source(names, source, flags, tools); !reason.empty()) {
     throw NotLean{std::move(reason)};
   }
   const Language host_language = tools.kit ? Language::kCppWithCudaHeaders : Language::kCpp;

@@ -11,6 +11,9 @@
 namespace torchwick {
 namespace {
 
+// gcc would otherwise report a system header by its real path, which hides a link that may change.
+constexpr const char* kKeepLinks = "-fno-canonical-system-headers";
+
 void write_files(const std::string& folder, const Files& files) {
   for (const auto& [name, content] : files) {
     make_folders(parent_of(path_from(folder, name)));
@@ -106,6 +109,9 @@ Job Workshop::compile_job(const Plan& plan, const Unit& unit, const std::string&
     words = nvcc_command(unit, folder, input);
   } else {
     words = tools_.cxx.command();
+    if (tools_.cxx.family == CompilerFamily::kGcc) {
+      words.emplace_back(kKeepLinks);
+    }
     if (source.path.empty() && !spec_.build_folder.empty()) {
       append(words, {"-iquote", spec_.build_folder});
     }
@@ -121,6 +127,10 @@ Job Workshop::compile_job(const Plan& plan, const Unit& unit, const std::string&
   if (!unit.headers.empty()) {
     append(words, {"-isystem", folder + "/include"});
   }
+  // These would leave system headers out of the dependencies.
+  std::erase_if(words, [](const std::string& word) {
+    return is_one_of(word, {"-MMD", "--generate-nonsystem-dependencies-with-compile"});
+  });
   append(words, {"-c", input, "-o", object.file});
   host_.observer.detail("compiling " + source.name);
 
@@ -232,13 +242,11 @@ Strings Workshop::nvcc_command(const Unit& unit, const std::string& folder, std:
   if (!beside.empty()) {
     words.push_back("-Xcompiler=-iquote," + aliases_.alias(beside));
   }
-  // gcc would otherwise report a system header by its real path, which nvcc misreads.
-  const Strings arguments = with_folders_changed(
-      unit.arguments, [&](const std::string& path) { return aliases_.alias(path); });
-  if (arguments != unit.arguments && compiler.family == CompilerFamily::kGcc) {
-    words.emplace_back("-Xcompiler=-fno-canonical-system-headers");
+  if (compiler.family == CompilerFamily::kGcc) {
+    words.push_back(std::string("-Xcompiler=") + kKeepLinks);
   }
-  append(words, arguments);
+  append(words, with_folders_changed(
+                    unit.arguments, [&](const std::string& path) { return aliases_.alias(path); }));
   if (input.ends_with(".cuh")) {
     append(words, {"-x", "cu"});
   }
@@ -255,9 +263,7 @@ Strings Workshop::include_folders_of(const Unit& unit) const {
                " "));
   Strings folders = include_folders_in(with_nested_flags(flags, spec_.build_folder));
   append(folders, compiler.include_folders);
-  if (unit.source.path.empty()) {
-    folders.push_back(current_folder_);
-  }
+  folders.push_back(current_folder_);
   for (std::string& folder : folders) {
     folder = path_from(current_folder_, folder);
   }

@@ -105,6 +105,7 @@ struct Libtorch {
   std::string version;
   int32_t undefined_dtype = 0;
   uint64_t autograd_keys = 0;
+  uint64_t mode_keys = 0;
   void* tensor_class = nullptr;
   std::string int_annotation;
   bool ints_match_floats_exactly = false;

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <bit>
-#include <future>
 #include <memory_resource>
 #include <optional>
 #include <string_view>
@@ -198,12 +197,12 @@ class Arguments {
   std::pmr::monotonic_buffer_resource memory_{buffer_, sizeof(buffer_)};
 };
 
-class BelowAutograd {
+class WithoutKeys {
  public:
-  BelowAutograd() { libtorch->begin_excluding(&guard_, libtorch->autograd_keys); }
-  BelowAutograd(const BelowAutograd&) = delete;
-  BelowAutograd& operator=(const BelowAutograd&) = delete;
-  ~BelowAutograd() { libtorch->end_excluding(&guard_); }
+  explicit WithoutKeys(uint64_t keys) { libtorch->begin_excluding(&guard_, keys); }
+  WithoutKeys(const WithoutKeys&) = delete;
+  WithoutKeys& operator=(const WithoutKeys&) = delete;
+  ~WithoutKeys() { libtorch->end_excluding(&guard_); }
 
  private:
   Returned guard_;
@@ -340,9 +339,13 @@ bool layouts_hold() {
 }  // namespace
 
 void check_operator_layouts() {
-  // On a thread of its own, the check is unseen by the caller's dispatch modes and profilers.
-  static const bool hold =
-      std::async(std::launch::async | std::launch::deferred, layouts_hold).get();
+  // A binary's static constructors get here with the loader's lock held, so this neither starts a
+  // thread nor waits for one. Two threads may both check.
+  static std::atomic<bool> hold = false;
+  if (!hold) {
+    const WithoutKeys unobserved(libtorch->mode_keys);
+    hold = layouts_hold();
+  }
   if (!hold) {
     throw std::runtime_error(
         "torch " + libtorch->version +
@@ -359,9 +362,9 @@ void call_operator(tw_operator& op, uint32_t flags, std::span<const tw_value> ar
     entry = const_cast<EntryPoint*>(&find_entry_point(op.name));
     resolved.store(entry, std::memory_order_release);
   }
-  std::optional<BelowAutograd> guard;
+  std::optional<WithoutKeys> guard;
   if ((flags & TW_CALL_BELOW_AUTOGRAD) != 0) {
-    guard.emplace();
+    guard.emplace(libtorch->autograd_keys);
   }
   call(*static_cast<const EntryPoint*>(entry), op.name, op.returns, arguments, results);
 }

@@ -97,6 +97,10 @@ void raise(tw_error error, bool torch_errors) {
   } else if (is_foreign && !torch_errors) {
     PyErr_SetString(plain_class != nullptr ? plain_class : PyExc_RuntimeError,
                     error->message.c_str());
+  } else if (is_foreign && error->type != nullptr &&
+             derives_from(*error->type, "St12out_of_range")) {
+    // Releases differ on this one class, so torch is given the like.
+    libtorch->raise_in_python(std::make_exception_ptr(std::out_of_range(error->message)));
   } else {
     PyErr_SetString(torch_class(error->kind), libtorch->python_message(error->message).c_str());
   }

@@ -1,5 +1,6 @@
 #include "support/paths.h"
 
+#include <glob.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -46,6 +47,14 @@ std::string real_path(const std::string& path) {
 std::string real_location(const std::string& path) {
   const std::string folder = real_path(parent_of(path));
   return (folder == "/" ? "" : folder) + "/" + base_name(path);
+}
+
+Strings matching_paths(const std::string& pattern) {
+  glob_t found = {};
+  const bool any = glob(pattern.c_str(), 0, nullptr, &found) == 0;
+  Strings paths = any ? Strings(found.gl_pathv, found.gl_pathv + found.gl_pathc) : Strings();
+  globfree(&found);
+  return paths;
 }
 
 bool is_executable(const std::string& path) {

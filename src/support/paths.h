@@ -17,6 +17,9 @@ std::string real_path(const std::string& path);
 // As real_path, but a last part that is a link stays: `#include "x"` looks beside the link.
 std::string real_location(const std::string& path);
 
+// The paths that a shell pattern matches, sorted.
+Strings matching_paths(const std::string& pattern);
+
 bool is_executable(const std::string& path);
 // The absolute path that a shell would run, links unresolved; empty if there is none.
 std::string find_program(const std::string& name, const Environment& environment);

@@ -63,7 +63,12 @@ Strings split_flags(const Strings& items, const std::string& origin) {
       pieces.push_back(replace_all(trim(item), "$$", "$"));
     }
   }
-  Strings flags = split_words(join(pieces, " "), origin);
+  Strings flags;
+  for (const std::string& word : split_words(join(pieces, " "), origin)) {
+    const Strings matches =
+        word.starts_with('/') && contains(word, "*") ? matching_paths(word) : Strings();
+    append(flags, matches.empty() ? Strings{word} : matches);
+  }
   std::erase(flags, "");
   return flags;
 }

@@ -9,7 +9,8 @@ namespace torchwick {
 
 // torch writes flags into a ninja file that a shell then reads. So an item may hold several flags
 // or none, quotes may span items, and `$$` means `$`. An item that is an existing path, alone or
-// after -I or -L, is kept whole. `origin` is named in errors.
+// after -I or -L, is kept whole. An absolute path with a `*` is a pattern. `origin` is named in
+// errors.
 Strings split_flags(const Strings& items, const std::string& origin);
 
 // The values of an option, written as `name value` or `name=value`, or for -I and its like

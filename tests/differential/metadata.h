@@ -52,6 +52,7 @@ inline void define_metadata(py::module_& m) {
   CASE(undefined, Tensor());
   CASE(undefined_facts, std::vector<int64_t>{Tensor().defined(), Tensor().numel(), Tensor().dim(),
                                              Tensor().is_cuda()});
+  CASE(undefined_type, Tensor().type().is_cuda());
   CASE(undefined_size, Tensor().size(0));
   CASE(undefined_far_size, Tensor().size(3));
   CASE(undefined_device, Tensor().device().is_cpu());

@@ -6,6 +6,7 @@ namespace torchwick {
 namespace {
 
 constexpr uint64_t kMegabyte = 1 << 20;
+constexpr const char* kAllocate40M = "dd if=/dev/zero of=/dev/null bs=40M count=1 2> /dev/null";
 
 // Runs shell jobs that each count how many run beside them.
 class SchedulerTest : public testing::Test {
@@ -39,12 +40,11 @@ TEST_F(SchedulerTest, KeepsToTheJobCount) {
 }
 
 TEST_F(SchedulerTest, CountsMemoryForEachThread) {
-  EXPECT_EQ(most_at_once("true", {6, 100 * kMegabyte}, 30 * kMegabyte, 200), 1);
+  EXPECT_EQ(most_at_once(kAllocate40M, {6, 100 * kMegabyte}, 30 * kMegabyte, 2), 1);
 }
 
 TEST_F(SchedulerTest, AdmitsByMeasuredMemory) {
-  const std::string allocate = "dd if=/dev/zero of=/dev/null bs=40M count=1 2> /dev/null";
-  EXPECT_EQ(most_at_once(allocate, {6, 100 * kMegabyte}, 1000 * kMegabyte), 2);
+  EXPECT_EQ(most_at_once(kAllocate40M, {6, 100 * kMegabyte}, 1000 * kMegabyte), 2);
 }
 
 TEST_F(SchedulerTest, RetriesKilledJobsWithFewer) {

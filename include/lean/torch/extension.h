@@ -1,1 +1,2 @@
+#include <torch/version.h>
 #include <torchwick_lean/python.h>

@@ -1,3 +1,2 @@
-// The build defines TORCH_VERSION_MAJOR and the rest for source that names them, and ties the
-// binary to that release.
-#include <torchwick_named/features.h>
+// Empty unless the source names TORCH_VERSION or its parts, which ties the binary to one release.
+#include <torchwick_named/version.h>

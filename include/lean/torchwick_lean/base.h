@@ -8,10 +8,11 @@
 #include <torchwick/abi.h>
 #include <torchwick_named/features.h>
 
-// Always present because they change overload resolution: without them abs(-1.5) is 1.
-#include <math.h>
+// This and <math.h> change overload resolution: with neither, abs(-1.5) is 1. <math.h> also makes
+// sqrt(2.0f) a float, so it comes only with the headers that bring it in torch.
 #include <stdlib.h>
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <exception>

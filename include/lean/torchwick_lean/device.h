@@ -19,7 +19,14 @@ using DeviceIndex = int8_t;
 struct Device {
   using Type = DeviceType;
 
-  Device(DeviceType type, DeviceIndex index = -1) : type_(type), index_(index) {}
+  Device(DeviceType type, DeviceIndex index = -1) : type_(type), index_(index) {
+#ifndef NDEBUG
+    TORCH_CHECK(index >= -1, "Device index must be -1 or non-negative, got ",
+                static_cast<int>(index));
+    TORCH_CHECK(!is_cpu() || index <= 0, "CPU device index must be -1 or zero, got ",
+                static_cast<int>(index));
+#endif
+  }
 #ifdef TORCHWICK_USES_STRING
   Device(const std::string& name) : Device(parse(name)) {}
 #else

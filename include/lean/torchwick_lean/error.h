@@ -86,6 +86,7 @@ inline tw_error current_error() noexcept {
 // One part of a message. torch's types take part by defining torchwick_printed().
 template <class T>
 tw_value printed(const T& part) {
+  static_assert(!std::is_same_v<T, wchar_t>, "printing wide text needs torch's own headers");
   if constexpr (std::is_integral_v<T> && sizeof(T) == 1 && !std::is_same_v<T, bool>) {
     return make_value(TW_CHAR, part);
   } else if constexpr (std::is_arithmetic_v<T>) {

@@ -1,6 +1,7 @@
 // PYBIND11_MODULE and m.def.
 #pragma once
 
+#include <math.h>
 #include <torchwick_lean/casters.h>
 
 namespace torchwick::lean {

@@ -24,7 +24,10 @@ class DeprecatedTypeProperties {
  public:
   DeprecatedTypeProperties(DeviceType device, Layout layout, ScalarType type)
       : device_(device), layout_(layout), type_(type) {}
-  bool is_cuda() const { return device_ == kCUDA; }
+  bool is_cuda() const {
+    TORCH_CHECK(type_ != ScalarType::Undefined, "Undefined backend is not a valid device type");
+    return device_ == kCUDA;
+  }
   ScalarType scalarType() const { return type_; }
   bool operator==(const DeprecatedTypeProperties& other) const {
     return device_ == other.device_ && layout_ == other.layout_ && type_ == other.type_;

@@ -20,6 +20,18 @@ std::string_view skip(std::string_view text, std::string_view characters) {
   return text.substr(std::min(text.find_first_not_of(characters), text.size()));
 }
 
+// What looks like a header's name in a directive. A macro may hand it to __has_include.
+Strings header_names_in(std::string_view line) {
+  Strings names;
+  for (size_t at = 0; (at = line.find_first_of("\"<", at)) != std::string_view::npos; ++at) {
+    const std::string_view name = header_name(line.substr(at));
+    if (contains_any(name, {".h", ".cuh", ".inc"}) && !contains_any(name, {" ", "("})) {
+      names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 // Looks for names in folders, and records what it finds and what it does not.
@@ -133,6 +145,8 @@ const DependencyTracker::Header& DependencyTracker::read_header(const std::strin
         header.quoted.emplace_back(header_name(operand));
       }
       header.has_computed_include |= !starts_with_any(operand, {"\"", "<"});
+    } else if (starts_with_any(rest, {"define", "if", "elif"})) {
+      append(header.tested, header_names_in(rest.substr(0, rest.find('\n'))));
     }
   }
   for (size_t at = 0; (at = text.find("__has_include", at)) != std::string_view::npos;) {
@@ -141,6 +155,11 @@ const DependencyTracker::Header& DependencyTracker::read_header(const std::strin
         !name.empty() && !contains(name, "\n")) {
       header.tested.emplace_back(name);
     }
+  }
+  for (size_t at = 0; (at = text.find(".incbin", at)) != std::string_view::npos;) {
+    const std::string_view operand =
+        skip(text.substr(at += std::string_view(".incbin").size()), " \t\\\"");
+    header.tested.emplace_back(operand.substr(0, operand.find_first_of("\\\"\n")));
   }
   return header;
 }

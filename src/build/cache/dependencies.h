@@ -41,7 +41,7 @@ class DependencyTracker {
     std::string stamp;
     std::string digest;
     Strings quoted;  // #include "name" looks beside the header first
-    Strings tested;  // __has_include
+    Strings tested;  // names in __has_include and .incbin, which -MD does not report
     bool has_computed_include = false;
   };
   class Search;

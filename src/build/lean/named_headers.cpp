@@ -89,7 +89,7 @@ NamedHeaders generate_named_headers(const Names& names, Language language,
     headers.insert("string");
   }
 
-  std::string features = "#pragma once\n" + (named.uses_torch_version ? version_macros(torch) : "");
+  std::string features = "#pragma once\n";
   const std::pair<const char*, bool> switches[] = {
       {"MIN_MAX", uses_from_std(names, "min max")},
       {"SPECIAL_MATH",
@@ -115,10 +115,12 @@ NamedHeaders generate_named_headers(const Names& names, Language language,
   for (const std::string& header : headers) {
     includes += "#include <" + header + ">\n";
   }
-  named.files = {{"torchwick_named/features.h", features},
-                 {"torchwick_named/headers.h", includes},
-                 {"torchwick_named/methods.h", code.methods},
-                 {"torchwick_named/functions.h", code.functions}};
+  named.files = {
+      {"torchwick_named/features.h", features},
+      {"torchwick_named/version.h", named.uses_torch_version ? version_macros(torch) : ""},
+      {"torchwick_named/headers.h", includes},
+      {"torchwick_named/methods.h", code.methods},
+      {"torchwick_named/functions.h", code.functions}};
   return named;
 }
 

@@ -1,5 +1,6 @@
 #include "build/lean/obstacles.h"
 
+#include "build/lean/standard_names.h"
 #include "support/files.h"
 #include "support/paths.h"
 #include "toolchain/flags.h"
@@ -10,7 +11,8 @@ namespace {
 const Choices kRealFolders = {"ATen/", "c10/", "caffe2/", "pybind11/", "THC/", "torch/"};
 
 // Whether torch's headers, or Python's behind them, might define the macro while lean's do not.
-bool might_differ(const std::string& macro, const Names& names, bool is_cuda) {
+bool might_differ(const std::string& macro, const Names& names, bool is_cuda,
+                  const std::string& listed) {
   if (is_one_of(macro, {"TORCH_EXTENSION_NAME", "TORCH_API_INCLUDE_EXTENSION_H", "TORCH_VERSION",
                         "TORCH_VERSION_MAJOR", "TORCH_VERSION_MINOR", "TORCH_VERSION_PATCH",
                         "TORCH_CHECK", "AT_CHECK", "AT_ERROR", "AT_ASSERTM"})) {
@@ -23,9 +25,28 @@ bool might_differ(const std::string& macro, const Names& names, bool is_cuda) {
   if (starts_with_any(macro, {"CUBLAS_VER", "CUSPARSE_VER", "CUSOLVER_VER"})) {
     return lacks("cublas_v2.h") || !macro.starts_with("CUBLAS");
   }
-  return starts_with_any(macro, {"TORCH_", "AT_", "ATEN_", "C10_", "CAFFE2_", "THC_", "PYBIND11_",
-                                 "PY_", "Py_", "PYTHON_", "HAVE_", "SIZEOF_", "THRUST_VERSION",
-                                 "__CUDA_FP16_TYPES", "__CUDA_BF16_TYPES"});
+  return starts_with_any(macro, {"TORCH_", "AT_", "C10_", "PYBIND11_", "PY_", "Py_",
+                                 "THRUST_VERSION", "__CUDA_FP16_TYPES", "__CUDA_BF16_TYPES"}) ||
+         (contains(listed, "\n" + macro + "\n") && !has_global_header(macro));
+}
+
+// torch's include folder also holds the libraries that it was built with.
+bool is_real_header(const std::string& name, const Tools& tools) {
+  return starts_with_any(name, kRealFolders) || name == "Python.h" ||
+         (tools.torch.installed() && is_file(tools.torch.root + "/include/" + name));
+}
+
+// False if the source includes only those of torch's headers that bring <stdlib.h> in some
+// releases.
+bool abs_is_settled(const Names& names) {
+  const auto includes = [&](Choices prefixes) {
+    return std::ranges::any_of(names.includes, [&](const std::string& header) {
+      return starts_with_any(header, prefixes);
+    });
+  };
+  return !includes(kRealFolders) ||
+         includes({"torch/extension.h", "torch/torch.h", "torch/python.h", "pybind11/",
+                   "ATen/cuda/", "c10/cuda/", "stdlib.h", "math.h"});
 }
 
 struct Location {
@@ -115,17 +136,44 @@ std::string obstacle_in_setup(const Spec& spec, const Tools& tools) {
   return "";
 }
 
-std::string obstacle_in_conditionals(const Names& names, bool is_cuda,
-                                     const std::string& own_headers) {
+std::string obstacle_in_source(const Names& names, const Source& source, const Strings& flags,
+                               const Tools& tools) {
+  const std::string lean = tools.site.own_headers + "/lean/";
+  const std::string listed = names.tests.empty() ? "" : read_file(lean + "macros.txt");
+  Strings defined = option_values(flags, {"-D"});
+  for (std::string& definition : defined) {
+    definition.resize(std::min(definition.find('='), definition.size()));
+  }
   for (const Test& test : names.tests) {
-    const bool differs = test.is_header ? (starts_with_any(test.subject, kRealFolders) ||
-                                           test.subject == "Python.h") &&
-                                              !is_file(own_headers + "/lean/" + test.subject)
-                                        : might_differ(test.subject, names, is_cuda);
+    const bool differs = test.is_header
+                             ? is_real_header(test.subject, tools) && !is_file(lean + test.subject)
+                             : std::ranges::count(defined, test.subject) == 0 &&
+                                   might_differ(test.subject, names, source.is_cuda, listed);
     if (differs) {
       return test.place + ": the source tests " + test.subject +
              ", which only torch's headers can answer";
     }
+  }
+  // An exception from torch reaches lean source as a c10::Error or a plain std::exception.
+  for (const Test& type : names.caught) {
+    if (is_one_of(type.subject,
+                  {"runtime_error", "logic_error", "out_of_range", "invalid_argument",
+                   "length_error", "overflow_error", "range_error", "domain_error", "bad_alloc"})) {
+      return type.place + ": the source catches std::" + type.subject +
+             ", and torch's exceptions have that type only with its own headers";
+    }
+    if (type.subject == "Error" &&
+        std::ranges::any_of(names.uses, [](const auto& use) { return use.second.thrown; })) {
+      return type.place +
+             ": the source catches c10::Error and throws a copy, which changes its type; `throw;` "
+             "does not";
+    }
+  }
+  if (!source.is_cuda && names.has("abs") && names.uses.find("abs")->second.called &&
+      !abs_is_settled(names)) {
+    return source.name +
+           ": whether abs takes a float here depends on torch's release; include <stdlib.h> or "
+           "write std::abs";
   }
   return "";
 }
@@ -155,6 +203,9 @@ std::string explain_failure(const std::string& diagnostics, const Spec& spec, co
     if (const std::string_view symbol = line_after(diagnostics, marker); !symbol.empty()) {
       return explain_missing_symbol(symbol, spec);
     }
+  }
+  if (const std::string_view library = line_after(diagnostics, "cannot find "); !library.empty()) {
+    return "the linker cannot find " + std::string(library);
   }
   const Strings lines = split(diagnostics, "\n");
   const auto is_error = [](const std::string& line) {

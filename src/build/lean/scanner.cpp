@@ -110,9 +110,35 @@ class Scanner {
     }
   }
 
+  // Looks through the macros that are tested or included.
+  void expand_macros() {
+    for (size_t i = 0; i < computed_includes_.size(); ++i) {
+      const auto [macro, beside] = computed_includes_[i];
+      for (const std::string& header : std::exchange(macros_[macro].headers, {})) {
+        follow(header, beside);
+      }
+    }
+    for (size_t i = 0; i < names.tests.size(); ++i) {
+      const Test test = names.tests[i];
+      const Macro macro = std::exchange(macros_[test.subject], {});
+      for (const std::string& name : macro.names) {
+        names.tests.push_back({name, test.place, false});
+      }
+      for (const std::string& header : macro.headers) {
+        names.tests.push_back({header, test.place, true});
+      }
+    }
+  }
+
   Names names;
 
  private:
+  // What the bodies of all its definitions hold.
+  struct Macro {
+    Strings names;
+    Strings headers;
+  };
+
   struct File {
     std::string name;
     std::string_view text;
@@ -150,6 +176,17 @@ class Scanner {
     } else {
       use.qualified |= file.at(i - 2) != ">";
     }
+    use.thrown |= before == "throw" && file.at(i + 1) == ";";
+    if (file.at(i) == "catch") {
+      for (size_t next = i + 2; next < file.tokens.size() && !is_one_of(file.at(next), {")", "&"});
+           ++next) {
+        names.caught.push_back({std::string(file.at(next)), file.place(next), false});
+      }
+    }
+    // Only a real stream finds the source's own way of printing a type.
+    if (file.at(i) == "operator" && file.at(i + 1) == "<" && file.at(i + 2) == "<") {
+      names.uses["ostream"].in_std = true;
+    }
     names.uses_namespace_std |= file.at(i) == "std" && before == "namespace";
   }
 
@@ -162,13 +199,28 @@ class Scanner {
         while (file.continues_line(i + 1)) {
           ++i;
         }
+      } else {
+        computed_includes_.emplace_back(file.at(i + 1), file.beside);
+      }
+    } else if (directive == "define") {
+      Macro& macro = macros_[std::string(file.at(i + 1))];
+      for (size_t next = i + 2; file.continues_line(next); ++next) {
+        if (file.tokens[next].is_name()) {
+          macro.names.emplace_back(file.at(next));
+        } else if (const std::string header = file.header_name(next); contains(header, ".")) {
+          macro.headers.push_back(header);
+        }
       }
     } else if (is_one_of(directive, {"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef"})) {
       const bool is_guard = directive == "ifndef" && file.at(i + 3) == "define" &&
                             file.at(i + 4) == file.at(i + 1) && !file.continues_line(i + 5);
       for (size_t next = i + 1; !is_guard && file.continues_line(next); ++next) {
-        if (file.at(next).starts_with("__has_include")) {
-          names.tests.push_back({file.header_name(next + 2), file.place(next), true});
+        if (const std::string header = file.at(next - 1) == "(" ? file.header_name(next) : "";
+            !header.empty()) {
+          names.tests.push_back({header, file.place(next), true});
+          while (file.continues_line(next + 1) && file.at(next + 1) != ")") {
+            ++next;
+          }
         } else if (file.tokens[next].is_name()) {
           names.tests.push_back({std::string(file.at(next)), file.place(next), false});
         }
@@ -179,6 +231,8 @@ class Scanner {
 
   const Strings& folders_;
   std::set<std::string> visited_;
+  std::map<std::string, Macro> macros_;
+  std::vector<std::pair<std::string, std::string>> computed_includes_;
 };
 
 }  // namespace
@@ -186,13 +240,14 @@ class Scanner {
 Names scan(const Source& source, const Strings& folders, const Strings& flags) {
   Scanner scanner(folders);
   for (const std::string& definition : option_values(flags, {"-D"})) {
-    scanner.read("-D", "define " + replace_all(definition, "=", " "), "");
+    scanner.read("-D", "#define " + replace_all(definition, "=", " "), "");
   }
   for (const std::string& header : option_values(flags, {"-include", "--pre-include"})) {
     scanner.follow(header, "/");
   }
   scanner.read(source.name, source.before + source.after, "");
   scanner.read(source.name, source.text, source.path.empty() ? "" : parent_of(source.path));
+  scanner.expand_macros();
   return std::move(scanner.names);
 }
 

@@ -16,6 +16,7 @@ struct NameUse {
   bool as_member = false;  // x.name
   bool qualified = false;  // at::name
   bool in_std = false;     // std::name
+  bool thrown = false;     // throw name;
   bool called = false;     // name(...)
 };
 
@@ -31,7 +32,8 @@ struct Names {
 
   std::map<std::string, NameUse, std::less<>> uses;
   std::set<std::string> includes;
-  std::vector<Test> tests;  // without include guards
+  std::vector<Test> tests;   // through macros too, and without include guards
+  std::vector<Test> caught;  // the types in catch clauses
   bool uses_namespace_std = false;
 };
 

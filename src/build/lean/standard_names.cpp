@@ -93,6 +93,12 @@ constexpr Row kGlobalNames[] = {
 
 }  // namespace
 
+bool has_global_header(const std::string& name) {
+  return std::ranges::any_of(kGlobalNames, [&](const Row& row) {
+    return std::ranges::count(split(row.second, " "), name) != 0;
+  });
+}
+
 bool uses_from_std(const Names& names, std::string_view list) {
   return std::ranges::any_of(split(list, " "), [&](const std::string& name) {
     const auto use = names.uses.find(name);
