@@ -65,7 +65,7 @@ def test_nvccs_steps_are_run_directly_only_when_they_are_understood(
     monkeypatch, flags, variable, is_split
 ):
     monkeypatch.setenv("TORCHWICK_PLAIN_NVCC", variable)
-    sources = [write(f"{name}/k.cu", PRIVATE.replace("NAME", name)) for name in "ab"]
+    sources = [write(f"{name}.cu", PRIVATE.replace("NAME", name)) for name in "ab"]
     with logged() as messages:
         torchwick.build("k", sources, extra_cuda_cflags=flags, arch="8.0;9.0", headers="lean")
     assert sum("/cicc " in message for message in messages) == (4 if is_split else 0)

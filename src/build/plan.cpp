@@ -259,6 +259,11 @@ Plan plan_full(const Spec& spec, const Tools& tools, const std::string& reason) 
     append(plan.link_arguments, {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder});
   };
   search_in(torch.library_folder());
+  // conda's libraries are links, and need the libstdc++ that is beside their targets.
+  if (const std::string real = parent_of(real_path(torch.library_folder() + "/libc10.so"));
+      spec.is_standalone && real != torch.library_folder()) {
+    search_in(real);
+  }
   append(plan.link_arguments, {"-lc10", "-ltorch_cpu"});
   if (tools.kit && torch.cuda_major() != 0) {
     append(plan.link_arguments, {"-lc10_cuda", "-ltorch_cuda"});

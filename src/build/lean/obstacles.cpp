@@ -162,8 +162,7 @@ std::string obstacle_in_source(const Names& names, const Source& source, const S
       return type.place + ": the source catches std::" + type.subject +
              ", and torch's exceptions have that type only with its own headers";
     }
-    if (type.subject == "Error" &&
-        std::ranges::any_of(names.uses, [](const auto& use) { return use.second.thrown; })) {
+    if (names.has("Error") && names.has(type.subject) && names.uses.at(type.subject).thrown) {
       return type.place +
              ": the source catches c10::Error and throws a copy, which changes its type; `throw;` "
              "does not";

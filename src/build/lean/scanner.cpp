@@ -97,7 +97,7 @@ class Scanner {
   void follow(const std::string& name, const std::string& beside) {
     names.includes.insert(name);
     Strings folders = folders_;
-    if (!beside.empty()) {
+    if (!beside.empty() || name.starts_with('/')) {
       folders.insert(folders.begin(), beside);
     }
     for (const std::string& folder : folders) {
@@ -178,8 +178,7 @@ class Scanner {
     }
     use.thrown |= before == "throw" && file.at(i + 1) == ";";
     if (file.at(i) == "catch") {
-      for (size_t next = i + 2; next < file.tokens.size() && !is_one_of(file.at(next), {")", "&"});
-           ++next) {
+      for (size_t next = i + 2; next < file.tokens.size() && file.at(next) != ")"; ++next) {
         names.caught.push_back({std::string(file.at(next)), file.place(next), false});
       }
     }

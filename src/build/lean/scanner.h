@@ -33,7 +33,7 @@ struct Names {
   std::map<std::string, NameUse, std::less<>> uses;
   std::set<std::string> includes;
   std::vector<Test> tests;   // through macros too, and without include guards
-  std::vector<Test> caught;  // the types in catch clauses
+  std::vector<Test> caught;  // the words in catch clauses
   bool uses_namespace_std = false;
 };
 
