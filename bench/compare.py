@@ -129,9 +129,10 @@ def main() -> None:
     for _ in range(options.rounds):
         for case, arguments in cases.items():
             measure(case, TORCH, arguments, samples)
+            if case == "cpu":
+                measure("full", "torchwick", arguments | {"headers": "full"}, samples)
             for _ in range(3):
                 measure(case, "torchwick", arguments | {"headers": "lean"}, samples)
-        measure("full", "torchwick", sources.CPU | {"headers": "full"}, samples)
         for _ in range(3):
             samples["cpu cold", "floor"].append(
                 floor(["c++", "-fPIC"], "bare.cpp", sources.BARE_CPU)

@@ -252,6 +252,11 @@ def test_bad_file_arguments():
         load("bad", "k.cpp", is_standalone=True)
 
 
+def test_source_without_a_module_says_what_is_missing():
+    with pytest.raises(ImportError, match="defines no module of that name"):
+        load("empty", write("k.cpp", ""))
+
+
 def test_a_failed_build_shows_the_users_line_every_time():
     for _ in range(2):
         with pytest.raises(

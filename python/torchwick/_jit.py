@@ -115,6 +115,18 @@ def _lean_refusal() -> str:
     return ""
 
 
+def _open_named_module(name: str, path: str) -> Any:
+    try:
+        return open_module(name, path)
+    except ImportError as error:
+        if f"PyInit_{name}" not in str(error):
+            raise
+        raise ImportError(
+            f"the source of {name} defines no module of that name. Pass functions=, write "
+            "PYBIND11_MODULE(TORCH_EXTENSION_NAME, m), or pass is_python_module=False"
+        ) from None
+
+
 def load(arguments: Arguments) -> Any:
     if reason := _unserved(arguments) or (
         "torchwick does not build for ROCm" * _needs_rocm(arguments)
@@ -126,7 +138,7 @@ def load(arguments: Arguments) -> Any:
 
     def open_binary(info: BuildInfo, path: str) -> Any:
         if arguments["is_python_module"]:
-            return open_module(arguments["name"], path)
+            return _open_named_module(arguments["name"], path)
         if not arguments.get("is_standalone"):
             open_library(path)
         return info.path
