@@ -78,6 +78,41 @@ def test_a_header_that_only_device_code_reads_is_tracked():
         assert torchwick.build_info(torchwick.build("k", source)).cached == cached
 
 
+COMMON = """
+#include <ATen/ATen.h>
+#include <ATen/cuda/CUDAContext.h>
+#include <c10/cuda/CUDAException.h>
+#include <torch/script.h>
+#include <torch/torch.h>
+
+template <class T>
+__global__ void k(torch::PackedTensorAccessor<T, 2, torch::RestrictPtrTraits, size_t> x) {
+  assert(x.size(0) > 0);
+  x[0][0] = std::max(std::min(1.0F, FLT_MAX), -INFINITY) * M_PI + std::sqrt(2.0F);
+  printf("%f", __half2float(__float2half(1)) + __bfloat162float(__float2bfloat16(1)));
+}
+
+std::tuple<torch::Tensor, std::string> f(torch::Tensor x) {
+  AT_ASSERT(x.type().is_cuda());
+  AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "k", ([&] {
+    k<scalar_t><<<1, 1>>>(x.packed_accessor<scalar_t, 2, torch::RestrictPtrTraits, size_t>());
+  }));
+  AT_CUDA_CHECK(cudaGetLastError());
+  std::cout << x.sizes() << std::endl;
+  if (!x.defined()) throw std::runtime_error("undefined");
+  return std::make_tuple(torch::tensor({1, 2}, torch::device(torch::kCUDA).dtype(torch::kInt32)), "");
+}
+"""
+
+
+@pytest.mark.parametrize("standard", ["c++17", "c++20"])
+def test_what_kernels_commonly_use_is_lean(standard):
+    binary = torchwick.build_inline(
+        "k", "", COMMON, extra_cuda_cflags=[f"-std={standard}"], headers="lean"
+    )
+    assert torchwick.build_info(binary).headers == "lean"
+
+
 def test_an_error_points_at_the_users_line():
     with pytest.raises(RuntimeError, match=r"(?s)cuda\.cu:2: .*oops.*cuda\.cu\(2\): error"):
         torchwick.build_inline("k", "", "\n__global__ void k() { oops(); }", headers="lean")

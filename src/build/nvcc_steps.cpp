@@ -89,10 +89,11 @@ std::optional<NvccSteps> read_nvcc_steps(std::string_view listing, const Command
       return std::nullopt;
     }
     Strings words = split_words(line, "nvcc");
-    if (words.empty() || expected_memory(words) == 0 ||
-        (words[0] = find_program(words[0], environment)).empty()) {
+    const std::string program = words.empty() ? "" : find_program(words[0], environment);
+    if (program.empty() || expected_memory(words) == 0) {
       return std::nullopt;
     }
+    words[0] = program;
     if (std::erase(words, "--gen_module_id_file") != 0) {
       steps.module_id_file = last_value(words, {"--module_id_file_name"});
     }
