@@ -117,7 +117,8 @@ class Builder {
     observer.detail("compiler: " + tools_.cxx.description() + ", " + tools_.cxx.string_abi +
                     " string ABI");
     if (!tools_.kit) {
-      observer.detail("CUDA: not used");
+      observer.detail("CUDA: not used by this build; torch has " +
+                      (torch.cuda.empty() ? "none" : torch.cuda));
     } else {
       observer.detail(tools_.kit->description() +
                       (tools_.cuda_host
