@@ -128,10 +128,10 @@ def _open_named_module(name: str, path: str) -> Any:
 
 
 def load(arguments: Arguments) -> Any:
-    if reason := _unserved(arguments) or (
-        "torchwick does not build for ROCm" * _needs_rocm(arguments)
-    ):
+    if reason := _unserved(arguments):
         return _load_with_torch(arguments, reason)
+    if _needs_rocm(arguments):
+        return _load_with_torch(arguments, "torchwick does not build for ROCm")
     if arguments["headers"] == "auto" and (reason := _lean_refusal()):
         active_logger.get().warning("%s", reason)
         arguments = arguments | {"headers": "full"}

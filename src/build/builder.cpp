@@ -163,9 +163,7 @@ class Builder {
       std::string diagnostics;
       try {
         const Plan plan = plan_lean(spec_, tools_, host.environment);
-        if (const std::string mismatch =
-                tools_.kit ? describe_mismatch(*tools_.kit, tools_.torch) : "";
-            !mismatch.empty()) {
+        if (const std::string mismatch = tools_.cuda_mismatch(); !mismatch.empty()) {
           host.observer.notice(spec_.name + " will carry its own CUDA runtime, because " +
                                mismatch);
         }

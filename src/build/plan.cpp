@@ -94,10 +94,9 @@ std::string link_cuda_runtime(const CudaKit& kit, const Tools& tools, Plan& plan
   append(plan.link_arguments,
          {std::string("-Wl,@") + kWorkFolder + "/wrap", "-L" + kit.library_folder,
           kit.static_runtime, "-Wl,--exclude-libs,libcudart_static.a", "-lrt"});
-  return "#define TORCHWICK_CUDART_SONAME \"libcudart.so." + std::to_string(kit.major) +
-         (kit.major < 12 ? ".0" : "") + "\"\n#define TORCHWICK_GPU_TARGETS " +
-         c_literal(join(tools.gpu_targets, " ")) + "\n#define TORCHWICK_CUDART_FUNCTIONS(X)" +
-         functions + "\n";
+  return "#define TORCHWICK_CUDART_SONAME " + c_literal(kit.runtime_soname()) +
+         "\n#define TORCHWICK_GPU_TARGETS " + c_literal(join(tools.gpu_targets, " ")) +
+         "\n#define TORCHWICK_CUDART_FUNCTIONS(X)" + functions + "\n";
 }
 
 // pip's kits have a library only under its versioned name, which -l does not find.
@@ -153,10 +152,8 @@ Unit lean_unit(const Source& source, const Spec& spec, const Tools& tools,
   needs.uses_cublas |= named.uses_cublas;
 
   // Without this, two builds in one process would share the statics of their inline functions.
-  const Compiler& compiler =
-      source.is_cuda && tools.cuda_host ? tools.cuda_host->compiler : tools.cxx;
   Strings own_flags;
-  if (compiler.family == CompilerFamily::kGcc) {
+  if (tools.compiler_for(source).family == CompilerFamily::kGcc) {
     own_flags.emplace_back(source.is_cuda ? "-Xcompiler=-fno-gnu-unique" : "-fno-gnu-unique");
   }
   // The driver's header is a tenth of a small kernel's build, and few of them use it.
@@ -203,7 +200,7 @@ Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environm
   if (tools.kit) {
     definitions = link_cuda_runtime(*tools.kit, tools, plan);
     if (needs.uses_cublas) {
-      if (std::string mismatch = describe_mismatch(*tools.kit, tools.torch); !mismatch.empty()) {
+      if (const std::string mismatch = tools.cuda_mismatch(); !mismatch.empty()) {
         throw Error("the source uses cuBLAS, which it must share with torch, and " + mismatch);
       }
       plan.link_arguments.push_back(kit_library(*tools.kit, "cublas"));
@@ -221,8 +218,7 @@ Plan plan_full(const Spec& spec, const Tools& tools, const std::string& reason) 
     throw Error("this build needs torch's own headers (" + reason +
                 "), and torch is not installed; install it first");
   }
-  if (const std::string mismatch = tools.kit ? describe_mismatch(*tools.kit, torch) : "";
-      !mismatch.empty()) {
+  if (const std::string mismatch = tools.cuda_mismatch(); !mismatch.empty()) {
     throw Error("this build needs torch's own headers (" + reason + "), and " + mismatch);
   }
   Plan plan;

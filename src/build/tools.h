@@ -33,6 +33,11 @@ struct Tools {
   std::string cxx_identity;
   std::string nvcc_identity;
 
+  // The host compiler that reads this source.
+  const Compiler& compiler_for(const Source& source) const {
+    return source.is_cuda && cuda_host ? cuda_host->compiler : cxx;
+  }
+  std::string cuda_mismatch() const { return kit ? describe_mismatch(*kit, torch) : ""; }
   std::string torch_identity() const {
     return join({torch.version, torch.commit, torch.root}, " ");
   }

@@ -255,14 +255,12 @@ Strings Workshop::nvcc_command(const Unit& unit, const std::string& folder, std:
 
 Strings Workshop::include_folders_of(const Unit& unit) const {
   const Environment& environment = host_.environment;
-  const Compiler& compiler =
-      unit.source.is_cuda && tools_.cuda_host ? tools_.cuda_host->compiler : tools_.cxx;
   Strings flags = unit.arguments;
   append(flags,
          split(environment.get("NVCC_PREPEND_FLAGS") + " " + environment.get("NVCC_APPEND_FLAGS"),
                " "));
   Strings folders = include_folders_in(with_nested_flags(flags, spec_.build_folder));
-  append(folders, compiler.include_folders);
+  append(folders, tools_.compiler_for(unit.source).include_folders);
   folders.push_back(current_folder_);
   for (std::string& folder : folders) {
     folder = path_from(current_folder_, folder);

@@ -93,8 +93,7 @@ void find_libraries(CudaKit& kit) {
     for (const char* name : {"/lib64", "/lib", ""}) {
       const std::string folder = kit.root + place + name;
       // pip's kits have only the name with a version.
-      const std::string shared =
-          folder + "/libcudart.so." + std::to_string(kit.major) + (kit.major < 12 ? ".0" : "");
+      const std::string shared = folder + "/" + kit.runtime_soname();
       const std::string archive = folder + "/libcudart_static.a";
       if (is_file(shared) || is_file(archive)) {
         kit.library_folder = real_path(folder);

@@ -21,6 +21,9 @@ struct CudaKit {
   std::string identity;
 
   std::string version() const { return std::to_string(major) + "." + std::to_string(minor); }
+  std::string runtime_soname() const {
+    return "libcudart.so." + std::to_string(major) + (major < 12 ? ".0" : "");
+  }
   std::string description() const {
     return "CUDA " + version() + " (" + root + ", from " + origin + ")";
   }
