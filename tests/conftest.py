@@ -13,6 +13,8 @@ for variable in list(os.environ):
         "RANK",
     ):
         del os.environ[variable]
+# No test's cache lasts long enough to repay a precompiled header.
+os.environ["TORCHWICK_PCH"] = "0"
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +31,11 @@ def shared_folder(tmp_path_factory):
     """A build directory for slow builds, which parallel workers then do only once."""
     base = tmp_path_factory.getbasetemp()
     return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "shared"
+
+
+@pytest.fixture(scope="session")
+def both(shared_folder):
+    """tests/differential/cases.cpp, built lean and full."""
+    from both_ways import load_cases
+
+    return [load_cases(headers, shared_folder) for headers in ("lean", "full")]

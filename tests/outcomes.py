@@ -7,10 +7,12 @@ import torch
 
 
 def describe(value, arguments=()):
+    if isinstance(value, torch.Generator):
+        return [value is argument for argument in arguments]
     if isinstance(value, (list, tuple)):
         return type(value).__name__, [describe(item, arguments) for item in value]
     if not isinstance(value, torch.Tensor):
-        return type(value).__name__, repr(value)
+        return type(value).__name__, neutral(repr(value))
     facts = {
         "class": type(value).__name__,
         "shape": value.shape,
@@ -25,7 +27,7 @@ def describe(value, arguments=()):
     }
     if value.layout == torch.strided:
         facts["strides"] = value.stride(), value.storage_offset()
-    if not value.is_meta:
+    if not value.is_meta and not value.is_quantized and "bits" not in str(value.dtype):
         facts["values"] = repr(value.detach().to_dense().tolist())
     return facts
 
@@ -40,8 +42,11 @@ def _gradients(result, arguments):
     return describe(torch.autograd.grad(total, inputs, allow_unused=True))
 
 
-def _without_addresses(text):
-    return re.sub(r"0x[0-9a-f]+| \(Triggered internally at .*", "", text)
+def neutral(text):
+    """Without addresses, and without what tells the two builds' names apart."""
+    return re.sub(
+        r"0x[0-9a-f]+| \(Triggered internally at .*|(?<=cases)_(lean|full)", "", str(text)
+    )
 
 
 def outcome(function, *arguments, **keywords):
@@ -54,7 +59,7 @@ def outcome(function, *arguments, **keywords):
             facts["result"] = describe(result, arguments)
             facts["gradients"] = _gradients(result, arguments)
         except Exception as error:
-            facts["error"] = type(error).__name__, _without_addresses(str(error))
-    facts["warnings"] = [(w.category.__name__, _without_addresses(str(w.message))) for w in caught]
+            facts["error"] = type(error).__name__, neutral(error)
+    facts["warnings"] = [(w.category.__name__, neutral(w.message)) for w in caught]
     facts["arguments"] = [describe(a) for a in arguments if isinstance(a, torch.Tensor)]
     return facts

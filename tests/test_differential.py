@@ -2,8 +2,6 @@
 
 import contextlib
 import fractions
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,36 +11,11 @@ from hypothesis import strategies as st
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import torchwick
+from both_ways import CASES, TAKERS, assert_same
 from helpers import needs_lean
-from outcomes import outcome
+from outcomes import neutral, outcome
 
 pytestmark = [needs_lean, pytest.mark.xdist_group("differential")]
-
-FOLDER = Path(__file__).parent / "differential"
-SOURCE_TEXT = "".join(path.read_text() for path in sorted(FOLDER.glob("*.h")))
-CASES = re.findall(r"(?:CASE|STEPS)\(\s*(\w+),", SOURCE_TEXT)
-TAKERS = sorted(set(re.findall(r'"(take_\w+)"', SOURCE_TEXT)))
-
-
-@pytest.fixture(scope="module")
-def both(shared_folder):
-    return [
-        torchwick.load(
-            f"cases_{headers}", FOLDER / "cases.cpp", build_directory=shared_folder, headers=headers
-        )
-        for headers in ("lean", "full")
-    ]
-
-
-def assert_same(both, name, make_arguments, context=contextlib.nullcontext, **keywords):
-    results = []
-    for module in both:
-        torch.manual_seed(1)
-        arguments = make_arguments()
-        with context():
-            results.append(outcome(getattr(module, name), *arguments, **keywords))
-    assert results[0] == results[1], f"{name}{make_arguments()}"
-    return results[0]
 
 
 class Subclass(torch.Tensor):
@@ -122,7 +95,13 @@ def test_tensor_case(both, case):
 def test_the_same_operators_are_dispatched(both):
     # Lean gets two errors from operators that it runs for the purpose. torch's factories detach a
     # result that something else refers to, as the recorder does.
-    extra_steps = {"scalar_overflow", "undefined_far_size", "literal_vector"}
+    extra_steps = {
+        "scalar_overflow",
+        "undefined_far_size",
+        "literal_vector",
+        "blob",
+        "blob_of_tensor",
+    }
     traces = [{}, {}]
     for module, trace in zip(both, traces, strict=True):
         for case in sorted(set(CASES) - extra_steps):
@@ -169,6 +148,14 @@ VALUES = [
     ),
     *("", "3", "é", "\udc80", b"x", b"\xff", bytearray(b"x"), fractions.Fraction(7, 2), Index()),
     *(np.int32(4), np.float32(2.5), np.float64(2.0), np.True_, np.arange(2), torch.float32),
+    *(
+        torch.device("cuda", 1),
+        torch.device("cpu"),
+        torch.channels_last,
+        torch.Generator(),
+        {"a": 1},
+        {1: [2]},
+    ),
     *(
         torch.tensor(2),
         torch.tensor(2.5),
@@ -220,7 +207,7 @@ def test_keywords_and_defaults(both, arguments, keywords):
 
 def test_signatures_docstrings_and_attributes(both):
     lean, full = (
-        {name: getattr(module, name).__doc__ for name in dir(module) if not name.startswith("_")}
+        {name: neutral(getattr(module, name).__doc__) for name in dir(module) if name[0] != "_"}
         | {"": (module.__doc__, module.answer, type(module.named), module.named.__name__)}
         for module in both
     )

@@ -21,7 +21,7 @@ DECLARATION = "void fill(torch::Tensor x, int threads);"
 
 
 @pytest.fixture(scope="module")
-def both(shared_folder):
+def kernels(shared_folder):
     return [
         torchwick.load(
             f"kernels_{headers}",
@@ -34,8 +34,8 @@ def both(shared_folder):
     ]
 
 
-def assert_same(both, name, *arguments):
-    lean, full = (outcome(getattr(module, name), *arguments) for module in both)
+def assert_same(kernels, name, *arguments):
+    lean, full = (outcome(getattr(module, name), *arguments) for module in kernels)
     assert lean == full
     return lean
 
@@ -43,52 +43,52 @@ def assert_same(both, name, *arguments):
 @pytest.mark.parametrize(
     "dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.int32]
 )
-def test_kernels_give_the_same_bits(both, dtype):
+def test_kernels_give_the_same_bits(kernels, dtype):
     x = (torch.randn(37, 50, device="cuda") * 9).to(dtype).t()
-    assert ("error" in assert_same(both, "scale", x)) == (dtype == torch.int32)
-    assert_same(both, "scale", x, 0.3, torch.ones(37, device="cuda", requires_grad=True))
-    assert_same(both, "row_sum", x)
+    assert ("error" in assert_same(kernels, "scale", x)) == (dtype == torch.int32)
+    assert_same(kernels, "scale", x, 0.3, torch.ones(37, device="cuda", requires_grad=True))
+    assert_same(kernels, "row_sum", x)
 
 
-def test_kernels_match_torch(both):
+def test_kernels_match_torch(kernels):
     x, y = torch.randn(2, 20, 20, device="cuda")
-    torch.testing.assert_close(both[0].scale(x, 2.0), -2 * x + x * x + x / 3)
-    torch.testing.assert_close(both[0].row_sum(x), x.sum(1))
-    torch.testing.assert_close(both[0].product(x, y), x @ y)
+    torch.testing.assert_close(kernels[0].scale(x, 2.0), -2 * x + x * x + x / 3)
+    torch.testing.assert_close(kernels[0].row_sum(x), x.sum(1))
+    torch.testing.assert_close(kernels[0].product(x, y), x @ y)
 
 
-def test_device_code_is_the_same(both):
-    lean, full = (kernels_in(module.__file__, NVCC) for module in both)
+def test_device_code_is_the_same(kernels):
+    lean, full = (kernels_in(module.__file__, NVCC) for module in kernels)
     assert len(lean) == 7
     assert lean == full
 
 
-def test_streams_guards_and_moves(both):
+def test_streams_guards_and_moves(kernels):
     stream = torch.cuda.Stream()
     with torch.cuda.stream(stream):
-        assert both[0].current_stream() == stream.cuda_stream
-    assert_same(both, "guarded_stream")
-    assert_same(both, "moved", torch.ones(2))
-    assert_same(both, "guard_device", 0)
-    assert_same(both, "guard_device", 100)
-    assert_same(both, "scale", torch.ones(2))
-    assert_same(both, "row_sum", torch.ones(2, 2))
+        assert kernels[0].current_stream() == stream.cuda_stream
+    assert_same(kernels, "guarded_stream")
+    assert_same(kernels, "moved", torch.ones(2))
+    assert_same(kernels, "guard_device", 0)
+    assert_same(kernels, "guard_device", 100)
+    assert_same(kernels, "scale", torch.ones(2))
+    assert_same(kernels, "row_sum", torch.ones(2, 2))
 
 
-def test_a_cuda_graph_captures_the_kernel(both):
+def test_a_cuda_graph_captures_the_kernel(kernels):
     x = torch.zeros(4, device="cuda")
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        out = both[0].scale(x, 0.0)
+        out = kernels[0].scale(x, 0.0)
     x.fill_(3)
     graph.replay()
     assert out.tolist() == [10] * 4
 
 
-def test_a_failed_launch_is_reported_as_in_a_full_build(both):
-    assert "CUDA error" in assert_same(both, "launch_badly", True)["error"][1]
+def test_a_failed_launch_is_reported_as_in_a_full_build(kernels):
+    assert "CUDA error" in assert_same(kernels, "launch_badly", True)["error"][1]
     reports = []
-    for module in both:
+    for module in kernels:
         module.launch_badly(False)
         reports.append(outcome(lambda: torch.ones(1, device="cuda") + 1))
     assert "error" in reports[0]

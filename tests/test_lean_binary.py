@@ -11,7 +11,7 @@ import torch
 
 import torchwick
 from helpers import needs_lean, run_python, write
-from torchwick import _core, _runtime
+from torchwick import _core
 
 pytestmark = needs_lean
 
@@ -19,7 +19,6 @@ SOURCE = """
 torch::Tensor twice(torch::Tensor x) { TORCH_CHECK(x.dim() == 1, "rank ", x.dim()); return x * 2; }
 extern "C" long plain_sum() { return torch::ones({3}).sum().item<long>(); }
 """
-TABLE = Path(_core.__file__).parent / "include" / "lean" / "operators.tsv"
 OTHER_PYTHONS = os.environ.get("OTHER_PYTHONS", "").split()
 
 
@@ -41,7 +40,7 @@ def test_it_imports_nothing_from_torch_or_python_and_hides_its_types(binary):
 
 def test_it_records_its_format_and_table(binary):
     record, modules = _core.read_binary(str(binary))
-    assert (record, modules) == ("format=1\nheaders=lean\nname=promise\ntable=1\n", ["promise"])
+    assert (record, modules) == ("format=1\nheaders=lean\nname=promise\ntable=2\n", ["promise"])
 
 
 def test_a_plain_import_works_even_before_torch_is_imported(binary):
@@ -64,7 +63,7 @@ def test_a_plain_dlopen_works(binary):
     assert run_python(f"import ctypes; print(ctypes.CDLL({str(binary)!r}).plain_sum())") == "3"
 
 
-@pytest.mark.parametrize(("old", "new"), [(b"table=1", b"table=9"), (b"format=1", b"format=9")])
+@pytest.mark.parametrize(("old", "new"), [(b"table=2", b"table=9"), (b"format=1", b"format=9")])
 def test_a_binary_from_the_future_is_refused_however_it_is_opened(binary, old, new):
     binary.write_bytes(binary.read_bytes().replace(old, new))
     with pytest.raises(ImportError, match="upgrade torchwick"):
@@ -100,24 +99,6 @@ def test_tensors_are_not_leaked(binary):
         with pytest.raises(RuntimeError, match="rank 2"):
             twice(bad)
     assert (good._use_count(), bad._use_count()) == (1, 1)
-
-
-def test_this_torch_has_every_operator_in_the_table():
-    _runtime.self_check()
-    rows = [line.split("\t") for line in TABLE.read_text().splitlines()[1:]]
-    expected = {
-        row[4]: sum(4 if code[0] == "o" else 1 for code in row[6].split())
-        for row in rows
-        if len(row) == 7
-    }
-    assert {schema: _runtime.operator_arity(schema) for schema in expected} == expected
-
-
-def test_every_declaration_in_the_table_compiles():
-    names = {line.split("\t")[0] for line in TABLE.read_text().splitlines()[1:]}
-    source = "#define NAMES " + " ".join(f"at::{name}" for name in sorted(names))
-    binary = torchwick.build_inline("everything", source, functions=[], headers="lean")
-    assert torchwick.build_info(binary).headers == "lean"
 
 
 @pytest.mark.parametrize(

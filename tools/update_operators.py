@@ -1,16 +1,18 @@
-"""Rewrites include/lean/operators.tsv from the operator schemas of two torch releases.
+"""Rewrites include/lean/operators.tsv from the operator schemas of torch's releases.
 
-    python tools/update_operators.py OLDEST_PYTHON NEWEST_PYTHON
+    python tools/update_operators.py PYTHON...
 
-Each argument is an interpreter that has a torch and PyYAML. An overload can be called from lean
-source if both releases give it the same signature and the runtime can pass its types. Any other
-overload of the same name is listed as deleted, so that source which needs it gets torch's headers
-instead of silently picking its neighbour. src/build/lean/operator_table.h describes the format.
+Each argument is an interpreter that has a torch and PyYAML; give one for every supported release.
+An overload can be called from lean source if the runtime can pass its types. One whose result it
+cannot take is listed as deleted, so that source which needs it gets torch's headers instead of
+silently picking its neighbour. src/build/lean/operator_table.h describes the format.
 """
 
 from __future__ import annotations
 
+import importlib.metadata
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -25,32 +27,39 @@ PLAIN_TYPES = {
     "TensorOptions", "int64_t", "double", "bool", "ScalarType", "MemoryFormat", "Device", "Text",
     "const optional<Tensor>&", "const optional<Scalar>&", "optional<int64_t>", "optional<double>",
     "optional<bool>", "optional<ScalarType>", "optional<MemoryFormat>", "optional<Layout>",
-    "optional<Device>", "optional<Text>", "optional<ArrayRef<double>>", "optional<Unavailable>",
+    "optional<Device>", "optional<Text>", "optional<ArrayRef<double>>", "optional<Generator>",
+    "const List<optional<Tensor>>&", "array<bool,2>", "array<bool,3>", "array<bool,4>", "Stream", "Layout",
+    "ArrayRef<double>",
 }  # fmt: skip
 RETURN_LETTERS = {
     "void": "", "Tensor": "T", "Tensor&": "R", "const Tensor&": "R", "vector<Tensor>": "L",
     "Scalar": "S", "bool": "b", "int64_t": "i", "double": "d", "ScalarType": "y",
 }  # fmt: skip
 SPELLINGS = [
-    ("::std::", ""), ("at::", ""), ("c10::", ""), (" &", "&"), ("string_view", "Text"),
-    ("Generator", "Unavailable"), ("const ITensorListRef&", "TensorList"),
+    ("::std::", ""), (r"\b(at|c10)::", ""), (" &", "&"), ("string_view", "Text"),
+    ("const ITensorListRef&", "TensorList"),
 ]  # fmt: skip
-# torch writes these by hand beside the generated overloads, and lean has no use for them alone.
-OMITTED_NAMES = {"index", "index_put_"}
 
 
 def lean_spelling(text: str) -> str:
     for old, new in SPELLINGS:
-        text = text.replace(old, new)
+        text = re.sub(old, new, text)
     return text
 
 
-def describe(function: Any, method: bool) -> Overload:
-    from torchgen.api import cpp
+def signatures(function: Any, method: bool) -> list[Any]:
+    """The usual one, and for an `out` function the one that takes its outputs last."""
     from torchgen.api.types import CppSignatureGroup
 
+    group = CppSignatureGroup.from_native_function(function, method=method)
+    has_outputs_last = function.func.is_out_fn() and not function.func.arguments.tensor_options
+    return [group.signature, *([group.faithful_signature] if has_outputs_last else [])]
+
+
+def describe(function: Any, signature: Any, method: bool) -> Overload:
+    from torchgen.api import cpp
+
     schema = function.func
-    signature = CppSignatureGroup.from_native_function(function, method=method).signature
     arguments = list(schema.schema_order_arguments())
     return {
         "name": signature.name(),
@@ -78,16 +87,18 @@ def installed_overloads() -> list[Overload]:
     overloads = []
     for function in parsed.native_functions:
         with native_function_manager(function):
-            overloads += [
-                describe(function, variant.name == "method") for variant in function.variants
-            ]
+            for method in (variant.name == "method" for variant in function.variants):
+                overloads += [
+                    describe(function, each, method) for each in signatures(function, method)
+                ]
     return overloads
 
 
 def return_letters(result: str) -> str | None:
     if result.startswith("tuple<"):
         letters = [RETURN_LETTERS.get(member) for member in result[6:-1].split(",")]
-        return "".join(map(str, letters)) if set(letters) in ({"T"}, {"R"}) else None
+        is_known = set(letters) == {"R"} or set(letters) <= {"T", "L", "i", "d"}
+        return "".join(map(str, letters)) if is_known else None
     return RETURN_LETTERS.get(result)
 
 
@@ -105,61 +116,59 @@ def call_column(overload: Overload) -> str:
         elif overload["options"] and name == "memory_format":
             codes.append("f" + positions[name])
         else:
-            is_list = (
-                name in positions
-                and positions[name] != "s"
-                and "List" in overload["parameters"][int(positions[name])][0]
+            kind = next((kind for kind, other, _ in overload["parameters"] if other == name), "")
+            is_written = (
+                name in overload["mutated"] and "List" not in kind and "optional" not in kind
             )
-            codes.append(
-                ("m" if name in overload["mutated"] and not is_list else "a") + positions[name]
-            )
+            letter = "l" if kind.startswith("const List<") else "m" if is_written else "a"
+            codes.append(letter + positions[name])
     return " ".join(codes)
 
 
-def row(overload: Overload, in_both: bool) -> str | None:
+def row(overload: Overload) -> tuple[str, ...]:
+    """All the columns but the releases."""
     types = [parameter[0] for parameter in overload["parameters"]]
     if not PLAIN_TYPES.issuperset(types):
-        return None  # lean source cannot make such an argument, so it cannot pick this overload
+        return ()  # lean source cannot make such an argument, so it cannot pick this overload
     letters = return_letters(overload["result"])
-    mutates_optional = any(
-        name in overload["mutated"] and "optional" in kind
-        for kind, name, _ in overload["parameters"]
-    )
-    is_factory = overload["options"] or overload["name"].endswith("_like")
+    is_factory = overload["options"] and overload["result"] == "Tensor"
     place = "m" if overload["method"] else "F" if is_factory else "f"
     parameters = ";".join(
         kind + (f"={default}" if default else "") for kind, _, default in overload["parameters"]
     )
     columns = [overload["name"], place, parameters]
-    if in_both and letters is not None and not mutates_optional:
+    if letters is not None:
         columns += [overload["result"], overload["schema"], letters, call_column(overload)]
-    return "\t".join(columns)
+    return tuple(columns)
 
 
 def main() -> None:
     if sys.argv[1:] == ["--dump"]:
-        json.dump(installed_overloads(), sys.stdout)
+        minor = importlib.metadata.version("torch").split(".")[1]
+        json.dump([minor, installed_overloads()], sys.stdout)
         return
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
-    oldest, newest = (
-        {
-            (overload["schema"], overload["method"]): overload
-            for overload in json.loads(subprocess.check_output([python, __file__, "--dump"]))
-        }
-        for python in sys.argv[1:]
+    releases: dict[tuple[str, ...], list[str]] = {}
+    for python in sys.argv[1:]:
+        minor, overloads = json.loads(subprocess.check_output([python, __file__, "--dump"]))
+        # These are written by hand in torch, and so in the lean headers too.
+        manual = {overload["name"] for overload in overloads if overload["manual"]}
+        for columns in {row(overload) for overload in overloads if overload["name"] not in manual}:
+            if columns:
+                releases.setdefault(columns, []).append(minor)
+    lines = sorted(
+        "\t".join(
+            [
+                *columns[:3],
+                "*" if len(minors) == len(sys.argv) - 1 else " ".join(minors),
+                *columns[3:],
+            ]
+        )
+        for columns, minors in releases.items()
     )
-    everything = oldest | newest
-    omitted = OMITTED_NAMES | {
-        overload["name"] for overload in everything.values() if overload["manual"]
-    }
-    rows = {
-        row(overload, oldest.get(key) == newest.get(key))
-        for key, overload in everything.items()
-        if overload["name"] not in omitted and not overload["name"].startswith("_")
-    }
-    header = "# Generated by tools/update_operators.py from PyTorch's operator schemas.\n"
-    TABLE.write_text(header + "".join(f"{line}\n" for line in sorted(filter(None, rows))))
+    header = "# Generated by tools/update_operators.py from PyTorch's operator schemas."
+    TABLE.write_text("\n".join([header, *lines, ""]))
 
 
 if __name__ == "__main__":

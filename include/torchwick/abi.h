@@ -16,12 +16,16 @@
 extern "C" {
 #endif
 
-#define TORCHWICK_TABLE_VERSION 1
+#define TORCHWICK_TABLE_VERSION 2
 
 // A reference to a tensor. Null is the undefined tensor; equal handles are the same tensor.
 typedef struct tw_tensor_object* tw_tensor;
 typedef struct tw_error_object* tw_error;
-// A module that is being filled, and the place where a bound function puts its result.
+// A reference to a random number generator, which may be null.
+typedef struct tw_generator_object* tw_generator;
+// What one TORCH_LIBRARY block registers.
+typedef struct tw_library_object* tw_library;
+// A module or a class that is being filled, and the place where a bound function puts its result.
 typedef struct tw_scope_object* tw_scope;
 typedef struct tw_result_object* tw_result;
 
@@ -50,7 +54,21 @@ enum tw_tag {
   TW_MEMORY_FORMAT = 17,  // i
   TW_TYPE_META = 18,      // i is a dtype, printed as its C++ type
   TW_CHAR = 19,           // i
-  TW_POINTER = 20         // p
+  TW_POINTER = 20,        // p
+  // From version 2.
+  TW_SCALAR = 21,     // as a type, any kind of number; to print, p points at one
+  TW_GENERATOR = 22,  // p is a borrowed tw_generator
+  TW_STREAM = 23,     // i is the id; size is the device's type times 256, plus its index as a byte
+  TW_BOOLS = 24,      // i holds up to eight, one in each byte
+  TW_ELLIPSIS = 25,
+  TW_SLICE = 26,       // p points at a start, a stop and a step, as int64_t
+  TW_DICT = 27,        // as TW_LIST, with `size` pairs of a key and a value
+  TW_ENUM = 28,        // i; in a result, `bound` is its type
+  TW_OBJECT = 29,      // p is a borrowed C++ object; in a result, `bound` is its type
+  TW_NEW_OBJECT = 30,  // as TW_OBJECT, for a result that the runtime takes over
+  TW_DEFERRED = 31,    // p points at a tw_deferred
+  TW_OPTIONS =
+      32  // p points at a dtype, layout, device, pinning, format and requires_grad, to print
 };
 
 typedef struct tw_value {
@@ -64,8 +82,15 @@ typedef struct tw_value {
   union {
     int64_t size;
     double imaginary;
+    const struct tw_class* bound;
   };
 } tw_value;
+
+// A default argument or an attribute of any type that could be a function's result.
+typedef struct tw_deferred {
+  const void* object;
+  tw_error (*add)(const void* object, tw_result result);
+} tw_deferred;
 
 enum tw_error_kind {
   TW_ERROR = 0,  // c10::Error, or a subclass of it that is not listed here
@@ -94,12 +119,99 @@ enum tw_property {
   TW_DEVICE_INDEX = 8,  // fails for the undefined tensor
   TW_TENSOR_LAYOUT = 9,
   TW_IS_CONTIGUOUS = 10,  // in the memory format in `argument`
-  TW_REQUIRES_GRAD = 11
+  TW_REQUIRES_GRAD = 11,
+  // From version 2.
+  TW_IS_CONJ = 12,
+  TW_IS_NEG = 13,
+  TW_IS_INFERENCE = 14,
+  TW_IS_LEAF = 15,
+  TW_IS_VIEW = 16,
+  TW_RETAINS_GRAD = 17,
+  TW_VERSION = 18,
+  TW_IS_DENSE = 19,      // non-overlapping and dense
+  TW_STRIDES_LIKE = 20,  // the memory format that the strides resemble
+  TW_FITS_32_BITS = 21   // with offsets below `argument`
+};
+
+enum tw_tensor_action {
+  TW_GRAD = 0,  // these four give a tensor, which the caller owns
+  TW_DATA = 1,
+  TW_VARIABLE_DATA = 2,
+  TW_TENSOR_DATA = 3,
+  TW_REQUIRE_GRAD = 4,  // to `argument`
+  TW_RETAIN_GRAD = 5
+};
+
+// The layout of at::TensorArg, but for the tensor.
+typedef struct tw_tensor_argument {
+  tw_tensor tensor;
+  const char* name;
+  int32_t position;
+} tw_tensor_argument;
+
+// What `torch_state` reads or changes. Those that change something take `argument`.
+enum tw_state {
+  TW_TORCH_MINOR = 0,  // of a release 2.x
+  TW_GRAD_ENABLED = 1,
+  TW_SET_GRAD_ENABLED = 2,
+  TW_INFERENCE_ENABLED = 3,
+  TW_THREAD_COUNT = 4,
+  TW_SET_THREAD_COUNT = 5,
+  TW_INITIALISE_THREADS = 6,
+  TW_THREAD_NUMBER = 7,
+  TW_IN_PARALLEL_REGION = 8,
+  TW_DETERMINISTIC = 9,
+  TW_DETERMINISTIC_WARN_ONLY = 10,
+  TW_CUBLAS_TF32 = 11,
+  TW_CUDA_DEVICE_COUNT = 12,
+  TW_CUDA_SYNCHRONIZE = 13,
+  TW_CUDA_SEED = 14,
+  TW_CUDA_SEED_ALL = 15,
+  TW_CUDA_SET_DEVICE = 16,
+  TW_WARNS_ALWAYS = 17,
+  TW_PROMOTED_DTYPE = 18  // of the two in the argument's low bytes
+};
+
+// A change to this thread's state that lasts from `guard_enter` to `guard_leave`.
+enum tw_guard_kind {
+  TW_GUARD_INFERENCE = 0,  // on or off, by `argument`
+  TW_GUARD_BELOW_AUTOGRAD = 1,
+  TW_GUARD_BELOW_VIEWS = 2,
+  TW_GUARD_PARALLEL = 3,  // as the thread with the number in `argument`
+  TW_GUARD_RELEASE_GIL = 4,
+  TW_GUARD_ACQUIRE_GIL = 5
+};
+
+// Its fields belong to the runtime.
+typedef struct tw_guard {
+  void (*leave)(void* saved);
+  uint64_t saved[7];
+} tw_guard;
+
+// A result is in `i` unless it is said to be elsewhere.
+enum tw_generator_action {
+  TW_GENERATOR_DEFAULT = 0,  // these two ignore the generator, and give one that the caller owns:
+  TW_GENERATOR_NEW = 1,      // for the CPU if `argument` is below -1, else for that CUDA device
+  TW_GENERATOR_DEVICE = 2,   // a TW_DEVICE
+  TW_GENERATOR_MUTEX = 3,    // p is a std::mutex
+  TW_GENERATOR_SEED = 4,
+  TW_GENERATOR_SET_SEED = 5,
+  TW_GENERATOR_OFFSET = 6,
+  TW_GENERATOR_SET_OFFSET = 7,
+  TW_GENERATOR_RANDOM = 8,
+  TW_GENERATOR_RANDOM64 = 9,
+  TW_GENERATOR_PHILOX_INPUTS = 10,  // the seed in i and the offset in size
+  TW_GENERATOR_PHILOX_STATE = 11,   // likewise; then in a second value, the offset within a graph
+                                    // in i and whether it is captured in size
+  TW_GENERATOR_GET_STATE = 12,      // a tensor, which the caller owns
+  TW_GENERATOR_SET_STATE = 13,      // `argument` is a tw_tensor
+  TW_GENERATOR_CLONE = 14           // p, which the caller owns
 };
 
 // One place that calls an ATen operator. `name` is "name.overload" as in the schema. `returns` has
 // a letter a result: T tensor, R one of the arguments, L list of tensors, S scalar, b bool, i int,
-// d double, y dtype. `resolved` starts null and belongs to the runtime.
+// d double, y dtype; several results are all R, or any of T, L, i and d. `resolved` starts null and
+// belongs to the runtime.
 typedef struct tw_operator {
   const char* name;
   const char* returns;
@@ -113,7 +225,8 @@ enum tw_stream_kind {
   TW_STREAM_CURRENT = 0,
   TW_STREAM_DEFAULT = 1,
   TW_STREAM_POOL = 2,
-  TW_STREAM_POOL_HIGH_PRIORITY = 3
+  TW_STREAM_POOL_HIGH_PRIORITY = 3,
+  TW_STREAM_EXTERNAL = 4  // from version 2: for the `handle` that is already in the result
 };
 
 typedef struct tw_stream {
@@ -123,7 +236,10 @@ typedef struct tw_stream {
 } tw_stream;
 
 // The C++ type of a bound function's parameter or result. `tag` is the tag of its values, `bytes`
-// the width of an integer, and `items` the element type of a list or the members of a tuple.
+// the width of an integer or one more than a list's fixed length, and `items` the element type of
+// a list, the key and value of a dictionary, the members of a tuple, or the start of a tw_class.
+enum { TW_OPTIONAL = 1, TW_NULLABLE = 2 };  // both take None; a signature shows only the first
+
 typedef struct tw_type {
   int32_t tag;
   int32_t optional;
@@ -132,14 +248,49 @@ typedef struct tw_type {
   const struct tw_type* const* items;
 } tw_type;
 
+// A class or an enumeration of the source's own. `slot` starts null and belongs to the runtime.
+typedef struct tw_class {
+  tw_type type;
+  void** slot;
+  const char* (*mangled_name)(void);
+} tw_class;
+
+enum tw_scope_kind { TW_SCOPE_MODULE = 0, TW_SCOPE_CLASS = 1, TW_SCOPE_ENUM = 2 };
+enum { TW_ENUM_ARITHMETIC = 1, TW_ENUM_CONVERTIBLE = 2 };
+
+typedef struct tw_scope_definition {
+  int32_t kind;
+  uint32_t flags;
+  const char* name;
+  const char* doc;  // may be null
+  const tw_class* bound;
+  void (*destroy)(void* object);
+  tw_error (*copy)(const void* object, void** out);  // null if the class cannot be copied
+} tw_scope_definition;
+
+enum {
+  TW_PARAMETER_DEFAULT = 1,
+  TW_PARAMETER_EXACT = 2,
+  TW_PARAMETER_KEYWORD_ONLY = 4,
+  TW_PARAMETER_NOT_NONE = 8
+};
+
 typedef struct tw_parameter {
   const char* name;
-  int32_t has_default;
+  int32_t flags;
   tw_value default_value;
 } tw_parameter;
 
-// Treat errors and warnings as torch::wrap_pybind_function does.
-enum { TW_FUNCTION_TORCH_ERRORS = 1 };
+enum {
+  // Treat errors and warnings as torch::wrap_pybind_function does.
+  TW_FUNCTION_TORCH_ERRORS = 1,
+  // From version 2, in a class. All but a static function and a constructor take the object first,
+  // and a constructor gives it as its result. A property's getter comes before its setter.
+  TW_FUNCTION_STATIC = 2,
+  TW_FUNCTION_CONSTRUCTOR = 4,
+  TW_FUNCTION_GETTER = 8,
+  TW_FUNCTION_SETTER = 16
+};
 
 // The runtime copies this and its parameters. Types and `closure` must live as long as the binary.
 typedef struct tw_function {
@@ -172,6 +323,15 @@ typedef struct tw_module {
   const tw_binary* binary;
   tw_error (*fill)(tw_scope scope);
 } tw_module;
+
+typedef struct tw_library_definition {
+  const char* kind;  // DEF, FRAGMENT or IMPL
+  const char* name;
+  const char* dispatch_key;  // empty for none
+  tw_location where;
+  const tw_binary* binary;
+  tw_error (*fill)(tw_library library);
+} tw_library_definition;
 
 typedef void (*tw_text_sink)(void* context, const char* text, size_t size);
 
@@ -229,6 +389,46 @@ typedef struct tw_table {
   tw_error (*module_set)(tw_scope scope, const char* name, const tw_value* value);
   // Adds a value to a result, depth first. Tensors are borrowed.
   tw_error (*result_add)(tw_result result, const tw_value* value);
+
+  // Version 2.
+
+  const char* (*dtype_name)(int32_t dtype);
+  tw_error (*torch_state)(int32_t state, int64_t argument, int64_t* out);
+  tw_error (*guard_enter)(int32_t kind, int64_t argument, tw_guard* guard);
+  void (*guard_leave)(tw_guard* guard);
+
+  tw_error (*tensor_action)(tw_tensor tensor, int32_t action, int64_t argument, tw_tensor* out);
+  // `arguments` are the sizes, the strides or TW_NONE, the dtype and the device.
+  tw_error (*tensor_from_blob)(void* data, const tw_value* arguments, tw_tensor* out);
+  // Gives x[indices], or with a `value` that is a tensor or a number, assigns to it.
+  tw_error (*tensor_index)(tw_tensor tensor, const tw_value* indices, size_t count,
+                           const tw_value* value, tw_tensor* out);
+  // Runs at::checkAll<what>, such as SameGPU.
+  tw_error (*check_tensors)(const char* what, const char* caller, const tw_tensor_argument* tensors,
+                            size_t count);
+
+  void (*generator_retain)(tw_generator generator);
+  void (*generator_release)(tw_generator generator);
+  tw_error (*generator_action)(tw_generator generator, int32_t action, int64_t argument,
+                               tw_value* out);
+
+  tw_error (*cuda_blas_lt_handle)(void** out);
+  tw_error (*cuda_blas_status_name)(int32_t status, const char** out);
+
+  // These need an attached Python thread. A null `name` exports the members added so far.
+  tw_error (*scope_new)(tw_scope parent, const tw_scope_definition* definition, tw_scope* out);
+  tw_error (*enum_add)(tw_scope scope, const char* name, int64_t value, const char* doc);
+
+  // Runs from a static constructor, so a failure is kept for whoever is loading the binary.
+  void (*library_register)(const tw_library_definition* definition);
+  // Given a bare name, the schema comes from `kernel`, which is otherwise null or checked against
+  // it. `tags` are names with spaces between; `python_module`, which has the fake kernel, may be
+  // null.
+  tw_error (*library_define)(tw_library library, const char* name_or_schema, const char* tags,
+                             const char* python_module, const tw_function* kernel);
+  // Only the kernel's types, `invoke` and `closure` are used. `dispatch_key` may be empty.
+  tw_error (*library_implement)(tw_library library, const char* name, const char* dispatch_key,
+                                const tw_function* kernel);
 } tw_table;
 
 // A binary finds this function in the named capsule, after importing the module. It gives null,

@@ -34,11 +34,13 @@ def load(
     headers: Headers = "auto",
     force: bool = False,
     arch: Texts | None = None,
+    torch_target: str | None = None,
 ) -> Any:
     """Builds source files and loads the result, as `torch.utils.cpp_extension.load` does.
 
     `headers` chooses torchwick's lean headers, torch's full ones, or lean where they serve. `force`
-    ignores the cache. `arch` takes the place of TORCH_CUDA_ARCH_LIST.
+    ignores the cache. `arch` takes the place of TORCH_CUDA_ARCH_LIST. `torch_target`, such as "2.10",
+    is the oldest release that source written for `torch::stable` must run on.
 
     Gives the module, or the binary's path if `is_python_module` is false.
     """
@@ -70,6 +72,7 @@ def load_inline(
     headers: Headers = "auto",
     force: bool = False,
     arch: Texts | None = None,
+    torch_target: str | None = None,
 ) -> Any:
     """Builds source text and loads the result, as `torch.utils.cpp_extension.load_inline` does.
 
@@ -97,6 +100,7 @@ def build(
     headers: Headers = "auto",
     force: bool = False,
     arch: Texts | None = None,
+    torch_target: str | None = None,
     output: AnyPath | None = None,
 ) -> Path:
     """Builds as `load` does, and gives the binary's path for `load_library`.
@@ -132,6 +136,7 @@ def build_inline(
     headers: Headers = "auto",
     force: bool = False,
     arch: Texts | None = None,
+    torch_target: str | None = None,
     output: AnyPath | None = None,
 ) -> Path:
     """Builds as `load_inline` does, without loading. See `build`."""

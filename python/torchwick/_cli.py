@@ -44,6 +44,7 @@ def _build(options: argparse.Namespace) -> None:
             headers=options.headers,
             force=options.force,
             arch=options.arch,
+            torch_target=options.torch_target,
             output=os.path.join(output, f"{name}.so") if is_folder else output,
         )
     finally:
@@ -107,6 +108,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     for option, tool in _FLAG_OPTIONS.items():
         build.add_argument(option, action="append", metavar="FLAGS", help=f"flags for {tool}")
+    build.add_argument(
+        "--torch-target", metavar="RELEASE", help="the oldest torch for torch::stable source"
+    )
     build.add_argument("--force", action="store_true", help="ignore the cache")
     build.add_argument("-v", "--verbose", action="store_true", help="show versions and commands")
 

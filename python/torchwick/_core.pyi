@@ -19,6 +19,7 @@ class Request:
     build_directory: str
     with_cuda: bool | None
     headers: str
+    torch_target: str
     arch: str | None
     is_python_module: bool
     is_standalone: bool
@@ -42,6 +43,20 @@ class Result:
     cached: bool
     temporary_folder: str
 
+class KernelRequest:
+    source: str
+    name: str
+    architecture: str
+    include_folders: list[str]
+    flags: list[str]
+    force: bool
+
+class CompiledKernel:
+    image: bytes
+    symbol: str
+    parameters: list[tuple[str, int]]
+    cached: bool
+
 class Entry:
     folder: str
     notes: list[tuple[str, str]]
@@ -55,6 +70,7 @@ class Cache:
     def prune(self, size: int, /) -> int: ...
 
 def build(request: Request, site: Site, reporter: Reporter, /) -> Result: ...
+def compile_kernel(request: KernelRequest, site: Site, /) -> CompiledKernel: ...
 def describe_cuda_kit(site: Site, /) -> str: ...
 def format_size(size: int, /) -> str: ...
 def parse_record(text: str, /) -> list[tuple[str, str]]: ...

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from torchwick._info import BuildInfo, remember
-from torchwick._loader import open_library, open_module, remove_at_exit
-from torchwick._paths import from_engine, to_engine
+from torchwick._loader import open_library, open_module
+from torchwick._paths import from_engine, remove_at_exit, to_engine
 from torchwick._reporter import OWN_LOGGER, Reporter
 from torchwick._site import current_site, unserved_platform
 

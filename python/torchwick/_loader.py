@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import importlib.machinery
 import importlib.util
 import os
@@ -10,8 +9,9 @@ import threading
 from types import ModuleType
 from typing import Any
 
+from torchwick._importable import make_importable
 from torchwick._info import info_from_record, parse_record, read_binary, remember
-from torchwick._paths import AnyPath
+from torchwick._paths import AnyPath, folder_until_exit
 from torchwick._site import python_abi
 
 _RECORD_FORMAT = 1
@@ -22,20 +22,10 @@ _modules: dict[tuple[str, str], ModuleType] = {}
 _opened: dict[str, tuple[tuple[int, ...], str]] = {}
 
 
-def remove_at_exit(folder: str) -> None:
-    import shutil
-
-    owner = os.getpid()
-    atexit.register(lambda: shutil.rmtree(folder, True) if os.getpid() == owner else None)
-
-
 def _private_copy(path: str) -> str:
     import shutil
-    import tempfile
 
-    folder = tempfile.mkdtemp(prefix="torchwick-")
-    remove_at_exit(folder)
-    return shutil.copy(path, os.path.join(folder, "binary.so"))
+    return shutil.copy(path, os.path.join(folder_until_exit(), "binary.so"))
 
 
 def check_record(text: bytes) -> None:
@@ -55,13 +45,17 @@ def _check(record: dict[str, str]) -> None:
         )
 
     name = record.get("name", "this extension")
-    if (
-        int(record["format"]) > _RECORD_FORMAT
-        or int(record.get("table", 0)) > _runtime.TABLE_VERSION
-    ):
+    if int(record["format"]) > _RECORD_FORMAT:
         raise ImportError(f"{name} was built by a newer torchwick; upgrade torchwick")
+    if int(record.get("table", 0)) > _runtime.TABLE_VERSION:
+        raise ImportError(
+            f"{name} needs a newer runtime: version {record['table']} of torchwick's table, and "
+            f"this one has version {_runtime.TABLE_VERSION}; upgrade torchwick"
+        )
     if "torch" in record and release_of(record["torch"]) != release_of(torch.__version__):
         raise refusal(f"torch {record['torch']}", f"torch {torch.__version__}")
+    if release_of(record.get("oldest_torch", "")) > release_of(torch.__version__):
+        raise refusal(f"torch {record['oldest_torch']} or newer", f"torch {torch.__version__}")
     if record.get("python", python_abi()) != python_abi():
         raise refusal(record["python"], python_abi())
     if (
@@ -90,13 +84,25 @@ def open_module(name: str, path: str) -> ModuleType:
             loader.exec_module(module)
             module.__name__, module.__file__ = name, path
             _modules[name, path] = module
+        make_importable(_modules[name, path])
         return _modules[name, path]
+
+
+def open_checked(name: str, path: str) -> ModuleType:
+    """For a module that another process loaded, which may have had another torch or Python."""
+    record = read_binary(path)[0]
+    _check(record)
+    remember(info_from_record(path, record))
+    return open_module(name, path)
 
 
 def open_library(path: str) -> None:
     import torch
 
-    torch.ops.load_library(path)
+    from torchwick._library import failures_raised
+
+    with failures_raised():
+        torch.ops.load_library(path)
 
 
 def _name_to_open(path: str) -> str:

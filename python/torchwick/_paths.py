@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 
 AnyPath = str | os.PathLike[str]
@@ -16,3 +17,17 @@ def to_engine(path: AnyPath) -> str:
 
 def from_engine(path: str) -> str:
     return os.fsdecode(path.encode("utf-8", "surrogateescape"))
+
+
+def remove_at_exit(folder: str) -> None:
+    import shutil
+
+    owner = os.getpid()
+    atexit.register(lambda: shutil.rmtree(folder, True) if os.getpid() == owner else None)
+
+
+def folder_until_exit() -> str:
+    import tempfile
+
+    remove_at_exit(folder := tempfile.mkdtemp(prefix="torchwick-"))
+    return folder

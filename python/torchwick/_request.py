@@ -32,7 +32,7 @@ def _texts(arguments: Arguments, key: str) -> list[str]:
     return items
 
 
-def _paths(arguments: Arguments, key: str) -> list[str]:
+def paths_in(arguments: Arguments, key: str) -> list[str]:
     return [to_engine(item) for item in _items(arguments, key)]
 
 
@@ -62,13 +62,16 @@ def make_request(arguments: Arguments) -> _core.Request:
     request = _core.Request()
     request.name = arguments["name"]
     request.headers = arguments["headers"]
-    request.files = _paths(arguments, "sources")
+    if not isinstance(target := arguments["torch_target"] or "", str):
+        raise TypeError(f'torch_target must be a string such as "2.10", and it is {target!r}')
+    request.torch_target = target
+    request.files = paths_in(arguments, "sources")
     if "cpp_sources" in arguments:
         request.code = _inline_code(arguments)
-    request.cflags = _paths(arguments, "extra_cflags")
-    request.cuda_flags = _paths(arguments, "extra_cuda_cflags")
-    request.ldflags = _paths(arguments, "extra_ldflags")
-    request.include_paths = _paths(arguments, "extra_include_paths")
+    request.cflags = paths_in(arguments, "extra_cflags")
+    request.cuda_flags = paths_in(arguments, "extra_cuda_cflags")
+    request.ldflags = paths_in(arguments, "extra_ldflags")
+    request.include_paths = paths_in(arguments, "extra_include_paths")
     request.build_directory = to_engine(arguments["build_directory"] or "")
     if arguments["with_cuda"] is not None:
         request.with_cuda = bool(arguments["with_cuda"])

@@ -20,6 +20,8 @@ class RuntimeFacts:
     version: str
     autograd_keys: int
     """What torch's factory functions switch off while they run."""
+    view_key: int
+    """The one of those through which views and versions are tracked."""
     mode_keys: int
     """Through which dispatch modes, tracers and transforms see an operator."""
     tensor_class: type
@@ -49,6 +51,7 @@ def runtime_facts() -> RuntimeFacts:
     return RuntimeFacts(
         version,
         _key_set("ADInplaceOrView AutogradFunctionality AutogradOther AutogradNestedTensor"),
+        _key_set("ADInplaceOrView"),
         _key_set(
             "Python PythonTLSSnapshot PythonDispatcher PreDispatch Functionalize AutocastCPU "
             "FuncTorchDynamicLayerFrontMode FuncTorchDynamicLayerBackMode FuncTorchVmapMode Tracer"

@@ -10,6 +10,7 @@
 #include "bindings/text_caster.h"
 #include "build/builder.h"
 #include "build/cache/store.h"
+#include "build/kernel.h"
 #include "support/error.h"
 #include "toolchain/cuda_kit.h"
 
@@ -109,6 +110,7 @@ void bind_requests(nb::module_& module) {
       .def_rw("build_directory", &Request::build_directory)
       .def_rw("with_cuda", &Request::with_cuda)
       .def_rw("headers", &Request::headers)
+      .def_rw("torch_target", &Request::torch_target)
       .def_rw("arch", &Request::arch)
       .def_rw("is_python_module", &Request::is_python_module)
       .def_rw("is_standalone", &Request::is_standalone)
@@ -138,6 +140,30 @@ void bind_requests(nb::module_& module) {
   });
 }
 
+void bind_kernels(nb::module_& module) {
+  nb::class_<KernelRequest>(module, "KernelRequest")
+      .def(nb::init<>())
+      .def_rw("source", &KernelRequest::source)
+      .def_rw("name", &KernelRequest::name)
+      .def_rw("architecture", &KernelRequest::architecture)
+      .def_rw("include_folders", &KernelRequest::include_folders)
+      .def_rw("flags", &KernelRequest::flags)
+      .def_rw("force", &KernelRequest::force);
+  nb::class_<CompiledKernel>(module, "CompiledKernel")
+      .def_prop_ro("image",
+                   [](const CompiledKernel& kernel) {
+                     return nb::bytes(kernel.image.data(), kernel.image.size());
+                   })
+      .def_ro("symbol", &CompiledKernel::symbol)
+      .def_ro("parameters", &CompiledKernel::parameters)
+      .def_ro("cached", &CompiledKernel::cached);
+  module.def("compile_kernel", [](const KernelRequest& request, const Site& site) {
+    const Environment environment = Environment::current();
+    const nb::gil_scoped_release detached;
+    return compile_kernel(request, site, environment);
+  });
+}
+
 void bind_cache(nb::module_& module) {
   nb::class_<EntrySummary>(module, "Entry")
       .def_ro("folder", &EntrySummary::folder)
@@ -164,6 +190,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   bind_requests(module);
+  bind_kernels(module);
   bind_cache(module);
   module.def("read_binary", [](const std::string& path) {
     const ElfFacts facts = read_elf(path);

@@ -4,6 +4,8 @@
 
 #include "build/cache/build_lock.h"
 #include "build/engine_digest.h"
+#include "build/lean/diagnostics.h"
+#include "build/lean/mistakes.h"
 #include "build/lean/obstacles.h"
 #include "build/workshop.h"
 #include "support/error.h"
@@ -64,7 +66,7 @@ class Builder {
   Result run() {
     describe_tools();
     if (spec_.headers == Headers::kLean && !obstacle_.empty()) {
-      refuse(obstacle_);
+      refuse(obstacle_, "");
     }
     std::optional<Result> result = find();
     if (!result) {
@@ -145,7 +147,7 @@ class Builder {
         true,        ""};
   }
 
-  [[noreturn]] void refuse(const std::string& reason, const std::string& diagnostics = "") const {
+  [[noreturn]] void refuse(const std::string& reason, const std::string& diagnostics) const {
     throw Error("Error building extension '" + spec_.name + "' with lean headers: " + reason +
                 "\nIf the source is right, headers=\"auto\" builds it with torch's own headers." +
                 (diagnostics.empty() ? "" : "\n" + diagnostics));
@@ -158,31 +160,46 @@ class Builder {
           " is built for " + kDefaultArchitectures);
     }
     Workshop workshop(spec_, tools_, store_, host);
-    std::string reason = obstacle_;
-    if (reason.empty()) {
-      std::string diagnostics;
-      try {
-        const Plan plan = plan_lean(spec_, tools_, host.environment);
-        if (const std::string mismatch = tools_.cuda_mismatch(); !mismatch.empty()) {
-          host.observer.notice(spec_.name + " will carry its own CUDA runtime, because " +
-                               mismatch);
-        }
-        return keep(plan, workshop.make(plan), "");
-      } catch (const NotLean& obstacle) {
-        reason = obstacle.reason;
-      } catch (const JobFailure& failure) {
-        diagnostics = failure.report;
-        reason = explain_failure(diagnostics, spec_, tools_);
-      }
-      if (spec_.headers == Headers::kLean) {
-        refuse(reason, diagnostics);
-      }
+    if (!obstacle_.empty()) {
+      return make_full(workshop, obstacle_);
     }
-    return make_full(workshop, reason);
+    try {
+      return make_lean(workshop, false);
+    } catch (const NotLean& obstacle) {
+      if (spec_.headers == Headers::kLean) {
+        refuse(obstacle.reason, obstacle.diagnostics);
+      }
+      return make_full(workshop, obstacle.reason);
+    }
+  }
+
+  Result make_lean(Workshop& workshop, bool for_one_release) const {
+    const Plan plan = plan_lean(spec_, tools_, host_.environment, for_one_release);
+    if (const std::string mismatch = tools_.cuda_mismatch();
+        !mismatch.empty() && !for_one_release) {
+      host_.observer.notice(spec_.name + " will carry its own CUDA runtime, because " + mismatch);
+    }
+    try {
+      return keep(plan, workshop.make(plan), "");
+    } catch (const JobFailure& failure) {
+      if (plan.has_release_variants && !for_one_release && tools_.torch.installed() &&
+          contains_any(failure.report, {"deleted", "torchwick_release_decides"})) {
+        return make_lean(workshop, true);
+      }
+      const std::string reason = explain_failure(failure.report, spec_, tools_);
+      if (spec_.headers == Headers::kAuto &&
+          is_plain_mistake(failure.report, plan.names, spec_, tools_)) {
+        throw Error("Error building extension '" + spec_.name + "', in " + failure.label + ": " +
+                    reason + "\n" + failure.report +
+                    "\ntorch's own headers would not cure this, so they were not tried; "
+                    "headers=\"full\" tries them.");
+      }
+      throw NotLean{reason, failure.report};
+    }
   }
 
   Result make_full(Workshop& workshop, const std::string& reason) const {
-    const Plan plan = plan_full(spec_, tools_, reason);
+    const Plan plan = plan_full(spec_, tools_, host_.environment, reason);
     if (spec_.headers == Headers::kAuto) {
       host_.observer.notice(
           spec_.name + " needs torch's own headers, which take far longer to compile: " + reason);

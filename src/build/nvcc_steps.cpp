@@ -7,8 +7,6 @@
 namespace torchwick {
 namespace {
 
-constexpr uint64_t kMegabyte = 1 << 20;
-
 bool has(const Strings& words, std::string_view word) {
   return std::ranges::count(words, word) != 0;
 }

@@ -3,7 +3,9 @@
 
 #include <map>
 
+#include "build/lean/scanner.h"
 #include "build/tools.h"
+#include "support/fields.h"
 
 namespace torchwick {
 
@@ -29,14 +31,26 @@ struct Plan {
   Strings link_arguments;
   Files link_files;
   bool is_tied_to_torch = false;
+
+  // These describe a lean plan.
+  bool reads_stable_headers = false;
+  bool has_release_variants = false;  // a plan for one release would offer more
+  Names names;                        // of all the sources
 };
 
+// In the path of the folder that a unit's `headers` are written to.
+constexpr const char* kGeneratedFolder = "/torchwick_generated";
+
+// With this, a symbol that only libtorch has is an error at the link rather than at import.
+constexpr const char* kNoUndefinedSymbols = "-Wl,-z,defs";
 constexpr const char* kWorkFolder = "<work>";
 
 // Throws NotLean if the source shows that it needs torch's headers.
-Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environment);
+Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environment,
+               bool for_one_release);
 
 // `reason` goes into the binary's record.
-Plan plan_full(const Spec& spec, const Tools& tools, const std::string& reason);
+Plan plan_full(const Spec& spec, const Tools& tools, const Environment& environment,
+               const std::string& reason);
 
 }  // namespace torchwick

@@ -9,12 +9,14 @@
 namespace torchwick {
 
 struct Job {
+  // May give more jobs.
+  using Callback = std::function<std::vector<Job>(const Outcome&)>;
+
   std::string label;
   Command command;
   uint64_t expected_memory = 0;  // of one thread; a guess until a job has been measured
   int64_t threads = 1;
-  // May give more jobs.
-  std::function<std::vector<Job>(const Outcome&)> on_success;
+  Callback on_success;
   // The positions, in this job's own list, of jobs that must finish first.
   std::vector<size_t> after;
 };

@@ -43,6 +43,19 @@ Headers parse_headers(const std::string& argument, const Environment& environmen
   return choice == "lean" ? Headers::kLean : Headers::kFull;
 }
 
+// torch reads the major release from the macro's top byte, and the minor one from the next.
+std::string target_flag(const std::string& release) {
+  const int64_t minor =
+      release.starts_with("2.") ? leading_number(release.substr(2)).value_or(0) : 0;
+  if (minor < 9 || minor > 255 || release != "2." + std::to_string(minor)) {
+    throw UsageError("torch_target is \"" + release +
+                     "\"; give a release from 2.9 on as a string, such as \"2.10\"");
+  }
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  return std::string("-DTORCH_TARGET_VERSION=0x02") + kDigits[static_cast<size_t>(minor / 16)] +
+         kDigits[static_cast<size_t>(minor % 16)] + "000000000000ULL";
+}
+
 std::string bindings_for(const InlineCode& code) {
   if (!code.functions) {
     return "";
@@ -144,6 +157,11 @@ Spec make_spec(const Request& request, const Environment& environment) {
       with_real_folders(split_flags(request.cuda_flags, "extra_cuda_cflags"), spec.build_folder);
   spec.ldflags =
       with_real_folders(split_flags(request.ldflags, "extra_ldflags"), spec.build_folder);
+  if (!request.torch_target.empty()) {
+    const std::string flag = target_flag(request.torch_target);
+    spec.cflags.push_back(flag);
+    spec.cuda_flags.push_back(flag);
+  }
   for (const std::string& path : request.include_paths) {
     spec.include_folders.push_back(real_path(path));
   }

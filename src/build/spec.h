@@ -41,6 +41,7 @@ struct Request : Options {
   Strings include_paths;
   std::string build_directory;
   std::optional<bool> with_cuda;
+  std::string torch_target;
   std::string headers = "auto";
 };
 

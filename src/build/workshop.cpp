@@ -1,6 +1,8 @@
 #include "build/workshop.h"
 
 #include "build/engine_digest.h"
+#include "build/lean/diagnostics.h"
+#include "build/lean/mistakes.h"
 #include "build/lean/obstacles.h"
 #include "build/nvcc_steps.h"
 #include "support/error.h"
@@ -13,6 +15,9 @@ namespace {
 
 // gcc would otherwise report a system header by its real path, which hides a link that may change.
 constexpr const char* kKeepLinks = "-fno-canonical-system-headers";
+
+// Each of gcc's garbage collections walks all of a precompiled header.
+constexpr const char* kCollectLate = "--param=ggc-min-heapsize=1500000";
 
 void write_files(const std::string& folder, const Files& files) {
   for (const auto& [name, content] : files) {
@@ -60,131 +65,200 @@ Workshop::Workshop(const Spec& spec, const Tools& tools, const Store& store, con
 }
 
 Product Workshop::make(const Plan& plan) {
-  std::vector<Product> header;
-  if (plan.precompiled_header) {
-    header = compile(plan, {*plan.precompiled_header}, nullptr);
+  const std::vector<Product> objects = compile(plan);
+  try {
+    return link(plan, objects);
+  } catch (const JobFailure& failure) {
+    if (!plan.is_lean || !lacks_only_own_functions(failure.report, plan.names, spec_)) {
+      throw;
+    }
+    host_.observer.notice(
+        spec_.name + " is unlikely to load: " + explain_failure(failure.report, spec_, tools_));
+    Plan lenient = plan;
+    std::erase(lenient.link_arguments, kNoUndefinedSymbols);
+    return link(lenient, objects);
   }
-  return link(plan, compile(plan, plan.units, header.empty() ? nullptr : header.data()));
 }
 
-std::vector<Product> Workshop::compile(const Plan& plan, const std::vector<Unit>& units,
-                                       const Product* precompiled) {
-  std::vector<Product> objects(units.size());
-  std::vector<Job> jobs;
-  for (size_t i = 0; i < units.size(); ++i) {
-    const std::string key = key_of(units[i]);
-    if (std::optional<Entry> entry = spec_.force ? std::nullopt : store_.find(key)) {
-      // Another process may prune the entry before the link has read it.
-      try {
-        objects[i] = {new_folder() + "/cached.o", {std::move(entry->inputs), true}};
-        link_or_copy(objects[i].file, entry->file);
-        host_.observer.detail(units[i].source.name + " is unchanged");
-        continue;
-      } catch (const FileError&) {
-        objects[i] = {};
-      }
+std::vector<Product> Workshop::compile(const Plan& plan) {
+  std::vector<Product> objects(plan.units.size());
+  std::vector<Compilation> needed;
+  for (size_t i = 0; i < objects.size(); ++i) {
+    const Unit& unit = plan.units[i];
+    if (std::string key = key_of(unit, spec_.build_folder); !reuse(unit, key, objects[i])) {
+      needed.push_back({plan, unit, store_, std::move(key), objects[i], nullptr});
     }
+  }
+  std::optional<Product> header;
+  if (std::ranges::any_of(
+          needed, [](const Compilation& each) { return each.unit.uses_precompiled_header; })) {
+    header = precompile(plan);
+  }
+  std::vector<Job> jobs;
+  for (Compilation& compilation : needed) {
+    compilation.header = header && compilation.unit.uses_precompiled_header ? &*header : nullptr;
     // CUDA takes longest, so it starts first.
-    jobs.insert(units[i].source.is_cuda ? jobs.begin() : jobs.end(),
-                compile_job(plan, units[i], key,
-                            units[i].uses_precompiled_header ? precompiled : nullptr, objects[i]));
+    jobs.insert(compilation.unit.source.is_cuda ? jobs.begin() : jobs.end(),
+                compile_job(compilation));
   }
   run(jobs);
   return objects;
 }
 
-Job Workshop::compile_job(const Plan& plan, const Unit& unit, const std::string& key,
-                          const Product* precompiled, Product& object) {
+bool Workshop::reuse(const Unit& unit, const std::string& key, Product& object) {
+  std::optional<Entry> entry = spec_.force ? std::nullopt : store_.find(key);
+  if (!entry) {
+    return false;
+  }
+  // Another process may prune the entry before the link has read it.
+  try {
+    const std::string file = new_folder() + "/cached.o";
+    link_or_copy(file, entry->file);
+    object = {file, {std::move(entry->inputs), true}};
+  } catch (const FileError&) {
+    return false;
+  }
+  host_.observer.detail(unit.source.name + " is unchanged");
+  return true;
+}
+
+// It is too large to keep in each build directory, so it always goes to the user's cache. If it is
+// pruned while in use, or cannot be made, the compiler reads the header itself.
+std::optional<Product> Workshop::precompile(const Plan& plan) {
+  if (!plan.precompiled_header) {
+    return std::nullopt;
+  }
+  const Store store("", host_.environment);
+  const std::string key = key_of(*plan.precompiled_header, "");
+  if (std::optional<Entry> entry = spec_.force ? std::nullopt : store.find(key)) {
+    return Product{entry->file, {std::move(entry->inputs), true}};
+  }
+  // Otherwise it would push everything else out.
+  if (!spec_.use_pch && store.limit() < 3000 * kMegabyte) {
+    return std::nullopt;
+  }
+  Product header;
+  const Compilation compilation = {plan, *plan.precompiled_header, store, key, header, nullptr};
+  try {
+    run({compile_job(compilation)});
+  } catch (const JobFailure&) {
+    return std::nullopt;
+  }
+  return header;
+}
+
+Strings Workshop::cxx_command(const Compilation& compilation, const Strings& arguments,
+                              const std::string& folder) const {
+  Strings words = tools_.cxx.command();
+  if (tools_.cxx.family == CompilerFamily::kGcc) {
+    words.emplace_back(kKeepLinks);
+  }
+  if (compilation.unit.source.path.empty() && !spec_.build_folder.empty()) {
+    append(words, {"-iquote", spec_.build_folder});
+  }
+  if (compilation.header != nullptr) {
+    make_folders(folder + "/first");
+    make_link(folder + "/first/extension.h.gch", compilation.header->file);
+    write_file(folder + "/first/extension.h", "#include <torch/extension.h>\n");
+    append(words, {"-include", folder + "/first/extension.h"});
+  }
+  if (compilation.plan.precompiled_header && tools_.cxx.family == CompilerFamily::kGcc) {
+    words.emplace_back(kCollectLate);
+  }
+  append(words, arguments);
+  return words;
+}
+
+Job Workshop::compile_job(const Compilation& compilation) {
+  const Unit& unit = compilation.unit;
   const Source& source = unit.source;
   const std::string folder = new_folder();
-  write_files(folder + "/include", unit.headers);
+  write_files(folder + kGeneratedFolder, unit.headers);
+  // It comes first, to be found before any folder of torch's that the user names.
+  Strings arguments =
+      unit.headers.empty() ? Strings() : Strings{"-isystem", folder + kGeneratedFolder};
+  append(arguments, unit.arguments);
   std::string input = source.path;
   if (input.empty()) {
     input = folder + "/" + source.name;
     write_file(input, source.whole_text());
   }
 
-  Strings words;
-  if (source.is_cuda) {
-    words = nvcc_command(unit, folder, input);
-  } else {
-    words = tools_.cxx.command();
-    if (tools_.cxx.family == CompilerFamily::kGcc) {
-      words.emplace_back(kKeepLinks);
-    }
-    if (source.path.empty() && !spec_.build_folder.empty()) {
-      append(words, {"-iquote", spec_.build_folder});
-    }
-    if (precompiled != nullptr) {
-      make_folders(folder + "/first/torch");
-      make_link(folder + "/first/torch/extension.h.gch", precompiled->file);
-      write_file(folder + "/first/torch/extension.h", "#include_next <torch/extension.h>\n");
-      words.push_back("-I" + folder + "/first");
-    }
-    append(words, unit.arguments);
-  }
-  object.file = folder + "/unit.o";
-  if (!unit.headers.empty()) {
-    append(words, {"-isystem", folder + "/include"});
-  }
+  Strings words = source.is_cuda ? nvcc_command(unit, arguments, folder, input)
+                                 : cxx_command(compilation, arguments, folder);
   // These would leave system headers out of the dependencies.
   std::erase_if(words, [](const std::string& word) {
     return is_one_of(word, {"-MMD", "--generate-nonsystem-dependencies-with-compile"});
   });
-  append(words, {"-c", input, "-o", object.file});
+  compilation.object.file = folder + "/unit.o";
+  append(words, {"-c", input, "-o", compilation.object.file});
   host_.observer.detail("compiling " + source.name);
 
-  const auto finish = [&, key, precompiled, started = file_clock()](const Strings& depfiles) {
-    object.observed = observe(unit, depfiles, started);
-    if (precompiled != nullptr) {
-      object.observed.merge(precompiled->observed);
-    }
-    if (std::string reason =
-            plan.is_lean ? obstacle_in_headers(object.observed.inputs.paths()) : "";
-        !reason.empty()) {
-      throw NotLean{source.name + ": " + reason};
-    }
-    if (object.observed.settled) {
-      store_.try_add(
-          key,
-          {{{{"kind", "object"}, {"name", source.name}}}, object.observed.inputs, object.file});
-    }
-  };
-  const auto last_step = [&, finish](const Strings& depfiles) {
-    return [&, finish, depfiles](const Outcome& outcome) {
-      require_output(object.file, source.name, outcome);
-      finish(depfiles);
-      return show_warnings(outcome);
-    };
-  };
+  const int64_t started = file_clock();
   Job whole = {source.name,
-               command(words, plan, folder),
+               command(words, compilation.plan, folder),
                unit.expected_memory,
                threads_of(unit, tools_),
-               last_step({folder + "/unit.d"}),
+               last_step(compilation, {folder + "/unit.d"}, started),
                {}};
   append(whole.command.words, {"-MD", "-MF", folder + "/unit.d"});
   // With full headers each step takes gigabytes, which is too much to multiply.
-  if (!source.is_cuda || !plan.is_lean || !can_split_nvcc(words) ||
+  if (!source.is_cuda || !compilation.plan.is_lean || !can_split_nvcc(words) ||
       !host_.environment.get("TORCHWICK_PLAIN_NVCC").empty()) {
     return whole;
   }
-
   words.emplace_back("--dryrun");
-  const auto split_up = [this, whole, last_step, key](const Outcome& outcome) -> std::vector<Job> {
-    std::optional<NvccSteps> steps = read_nvcc_steps(outcome.err, whole.command);
-    if (!steps) {
-      return {whole};
+  return {source.name,
+          command(words, compilation.plan, folder),
+          0,
+          1,
+          [=, this, &compilation](const Outcome& outcome) {
+            return split_up(compilation, whole, outcome.err, started);
+          },
+          {}};
+}
+
+std::vector<Job> Workshop::split_up(const Compilation& compilation, const Job& whole,
+                                    const std::string& listing, int64_t started) {
+  std::optional<NvccSteps> steps = read_nvcc_steps(listing, whole.command);
+  if (!steps) {
+    return {whole};
+  }
+  const std::string& key = compilation.key;
+  write_file(steps->module_id_file, "_" + key.substr(0, 8) + "_7_unit_cu_" + key.substr(8, 8));
+  for (Job& job : steps->jobs) {
+    job.label = whole.label;
+    job.on_success = [this](const Outcome& outcome) { return show_warnings(outcome); };
+  }
+  steps->jobs.back().on_success = last_step(compilation, steps->depfiles, started);
+  return steps->jobs;
+}
+
+Job::Callback Workshop::last_step(const Compilation& compilation, const Strings& depfiles,
+                                  int64_t started) {
+  return [=, this, &compilation](const Outcome& outcome) {
+    const std::string& name = compilation.unit.source.name;
+    Product& object = compilation.object;
+    require_output(object.file, name, outcome);
+    object.observed = observe(compilation.unit, depfiles, started);
+    if (compilation.header != nullptr) {
+      object.observed.merge(compilation.header->observed);
     }
-    write_file(steps->module_id_file, "_" + key.substr(0, 8) + "_7_unit_cu_" + key.substr(8, 8));
-    for (Job& job : steps->jobs) {
-      job.label = whole.label;
-      job.on_success = [this](const Outcome& result) { return show_warnings(result); };
+    const Plan& plan = compilation.plan;
+    if (const std::string reason =
+            plan.is_lean
+                ? obstacle_in_headers(object.observed.inputs.paths(), plan.reads_stable_headers)
+                : "";
+        !reason.empty()) {
+      throw NotLean{name + ": " + reason};
     }
-    steps->jobs.back().on_success = last_step(steps->depfiles);
-    return steps->jobs;
+    if (object.observed.settled) {
+      compilation.store.try_add(
+          compilation.key,
+          {{{{"kind", "object"}, {"name", name}}}, object.observed.inputs, object.file});
+    }
+    return show_warnings(outcome);
   };
-  return {source.name, command(words, plan, folder), 0, 1, split_up, {}};
 }
 
 std::vector<Job> Workshop::show_warnings(const Outcome& outcome) const {
@@ -218,7 +292,8 @@ Observed Workshop::observe(const Unit& unit, const Strings& depfiles, int64_t st
 }
 
 // May replace `input` with a file that includes it.
-Strings Workshop::nvcc_command(const Unit& unit, const std::string& folder, std::string& input) {
+Strings Workshop::nvcc_command(const Unit& unit, const Strings& arguments,
+                               const std::string& folder, std::string& input) {
   if (!tools_.kit || !tools_.cuda_host) {
     throw std::logic_error("a CUDA unit was planned without a kit");
   }
@@ -246,7 +321,7 @@ Strings Workshop::nvcc_command(const Unit& unit, const std::string& folder, std:
     words.push_back(std::string("-Xcompiler=") + kKeepLinks);
   }
   append(words, with_folders_changed(
-                    unit.arguments, [&](const std::string& path) { return aliases_.alias(path); }));
+                    arguments, [&](const std::string& path) { return aliases_.alias(path); }));
   if (input.ends_with(".cuh")) {
     append(words, {"-x", "cu"});
   }
@@ -300,11 +375,11 @@ Product Workshop::link(const Plan& plan, const std::vector<Product>& objects) {
   return binary;
 }
 
-std::string Workshop::key_of(const Unit& unit) const {
+std::string Workshop::key_of(const Unit& unit, const std::string& build_folder) const {
   Hasher key;
   key.add_all({"object", kEngineDigest,
                unit.source.is_cuda ? tools_.nvcc_identity : tools_.cxx_identity, unit.source.path,
-               unit.source.whole_text(), spec_.build_folder});
+               unit.source.whole_text(), build_folder});
   // The digest covers torchwick's headers, so environments that install it can share objects.
   for (const std::string& argument : unit.arguments) {
     key.add(replace_all(argument, tools_.site.own_headers, "<torchwick>"));

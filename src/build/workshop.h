@@ -23,16 +23,32 @@ class Workshop {
   Product make(const Plan& plan);
 
  private:
-  std::vector<Product> compile(const Plan& plan, const std::vector<Unit>& units,
-                               const Product* precompiled);
-  Job compile_job(const Plan& plan, const Unit& unit, const std::string& key,
-                  const Product* precompiled, Product& object);
-  Strings nvcc_command(const Unit& unit, const std::string& folder, std::string& input);
+  // One unit on its way to an object. It must outlive its jobs.
+  struct Compilation {
+    const Plan& plan;
+    const Unit& unit;
+    const Store& store;
+    std::string key;
+    Product& object;
+    const Product* header;  // precompiled; may be null
+  };
+
+  std::vector<Product> compile(const Plan& plan);
+  bool reuse(const Unit& unit, const std::string& key, Product& object);
+  std::optional<Product> precompile(const Plan& plan);
+  Job compile_job(const Compilation& compilation);
+  std::vector<Job> split_up(const Compilation& compilation, const Job& whole,
+                            const std::string& listing, int64_t started);
+  Job::Callback last_step(const Compilation& compilation, const Strings& depfiles, int64_t started);
+  Strings cxx_command(const Compilation& compilation, const Strings& arguments,
+                      const std::string& folder) const;
+  Strings nvcc_command(const Unit& unit, const Strings& arguments, const std::string& folder,
+                       std::string& input);
   Observed observe(const Unit& unit, const Strings& depfiles, int64_t started);
   Strings include_folders_of(const Unit& unit) const;
   Product link(const Plan& plan, const std::vector<Product>& objects);
 
-  std::string key_of(const Unit& unit) const;
+  std::string key_of(const Unit& unit, const std::string& build_folder) const;
   std::string new_folder();
   Command command(Strings words, const Plan& plan, const std::string& folder) const;
   // Gives no jobs, so that it can be a job's callback.

@@ -53,6 +53,7 @@ void attach() {
     torch->get_dtype(&undefined, &torch->undefined_dtype);
     torch->version = version;
     torch->autograd_keys = PyLong_AsUnsignedLongLong(fact(facts, "autograd_keys").get());
+    torch->view_key = PyLong_AsUnsignedLongLong(fact(facts, "view_key").get());
     torch->mode_keys = PyLong_AsUnsignedLongLong(fact(facts, "mode_keys").get());
     torch->tensor_class = fact(facts, "tensor_class").release();
     torch->int_annotation = to_string(fact(facts, "int_annotation").get());

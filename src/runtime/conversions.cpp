@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <string_view>
 
-#include "runtime/errors.h"
-#include "runtime/format.h"
+#include "runtime/classes.h"
 #include "runtime/libtorch.h"
+#include "runtime/scalars.h"
 #include "runtime/tensors.h"
 
 namespace torchwick::runtime {
@@ -96,41 +96,44 @@ bool is_list_like(PyObject* object, bool convert) {
           type_is_one_of(object, {"dict_keys", "dict_values", "dict_items", "map", "zip"}));
 }
 
-std::string joined_annotations(const tw_type& type, bool is_result) {
-  std::string text;
-  for (int32_t i = 0; i < type.item_count; ++i) {
-    text += (i == 0 ? "" : ", ") + annotation(*type.items[i], is_result);
+// torch's dtype, layout, memory_format and device objects hold their value just after the header.
+bool read_torch_value(PyObject* object, const void* type, tw_value& out) {
+  if (Py_TYPE(object) != type) {
+    return false;
   }
-  return text;
+  const auto* bytes = reinterpret_cast<const int8_t*>(object + 1);
+  out = {out.tag, {bytes[0]}, {out.tag == TW_DEVICE ? bytes[1] : 0}};
+  return true;
 }
 
-std::string plain_annotation(const tw_type& type, bool is_result) {
-  constexpr std::string_view kSupportsInt = "typing.SupportsInt";
-  switch (type.tag) {
-    case TW_BOOL:
-      return "bool";
-    case TW_INT:
-    case TW_UINT:
-      return is_result ? "int" : libtorch->int_annotation;
-    case TW_DOUBLE:
-      if (is_result || !libtorch->int_annotation.starts_with(kSupportsInt)) {
-        return "float";
-      }
-      return "typing.SupportsFloat" + libtorch->int_annotation.substr(kSupportsInt.size());
-    case TW_STRING:
-      return "str";
-    case TW_TENSOR:
-      return "torch.Tensor";
-    case TW_INTS:
-      return "Tuple[int, ...]";
-    case TW_LIST:
-      return (is_result ? "list[" : "collections.abc.Sequence[") +
-             joined_annotations(type, is_result) + "]";
-    case TW_TUPLE:
-      return "tuple[" + (type.item_count == 0 ? "()" : joined_annotations(type, is_result)) + "]";
-    default:
-      return "None";
+bool read_generator(PyObject* object, tw_value& out) {
+  PyTypeObject* const* type = TORCHWICK_FUNCTION("THPGeneratorClass", PyTypeObject*);
+  if (PyObject_TypeCheck(object, *type) == 0) {
+    return false;
   }
+  out.p = tensor_impl_of(object);  // which has the same layout
+  return true;
+}
+
+bool read_scalar(PyObject* object, tw_value& out) {
+  Returned caster = {};
+  if (!TORCHWICK_FUNCTION("_ZN8pybind116detail11type_casterIN3c106ScalarEvE4loadENS_6handleEb",
+                          bool(Returned*, PyObject*, bool))(&caster, object, true)) {
+    return false;
+  }
+  out = scalar_value(caster);
+  return true;
+}
+
+bool read_complex(PyObject* object, tw_value& out) {
+  const Py_complex number = PyComplex_AsCComplex(object);
+  if (number.real == -1.0 && PyErr_Occurred() != nullptr) {
+    PyErr_Clear();
+    return false;
+  }
+  out.d = number.real;
+  out.imaginary = number.imag;
+  return true;
 }
 
 }  // namespace
@@ -138,7 +141,7 @@ std::string plain_annotation(const tw_type& type, bool is_result) {
 bool ArgumentReader::read(const tw_type& type, PyObject* object, tw_value& out) {
   if (type.optional != 0 && object == Py_None) {
     out = {};
-    return true;
+    return convert_ || type.optional != TW_NULLABLE;
   }
   out.tag = type.tag;
   switch (type.tag) {
@@ -161,6 +164,25 @@ bool ArgumentReader::read(const tw_type& type, PyObject* object, tw_value& out) 
     case TW_LIST:
     case TW_TUPLE:
       return read_sequence(type, object, out);
+    case TW_DICT:
+      return read_dictionary(type, object, out);
+    case TW_DTYPE:
+      return read_torch_value(object, TORCHWICK_FUNCTION("THPDtypeType", void), out);
+    case TW_DEVICE:
+      return read_torch_value(object, TORCHWICK_FUNCTION("THPDeviceType", void), out);
+    case TW_LAYOUT:
+      return read_torch_value(object, TORCHWICK_FUNCTION("THPLayoutType", void), out);
+    case TW_MEMORY_FORMAT:
+      return read_torch_value(object, TORCHWICK_FUNCTION("THPMemoryFormatType", void), out);
+    case TW_GENERATOR:
+      return read_generator(object, out);
+    case TW_SCALAR:
+      return read_scalar(object, out);
+    case TW_COMPLEX:
+      return read_complex(object, out);
+    case TW_ENUM:
+    case TW_OBJECT:
+      return read_bound(bound_class_of(type), object, out);
     default:
       return false;
   }
@@ -177,7 +199,7 @@ bool ArgumentReader::read_sequence(const tw_type& type, PyObject* object, tw_val
   // A copy, since converting an item can run code that changes the original.
   PyObject* items = objects_.emplace_front(checked(PySequence_Tuple(object))).get();
   const Py_ssize_t size = PyTuple_GET_SIZE(items);
-  if (!is_list && size != type.item_count) {
+  if (is_list ? type.bytes != 0 && size != type.bytes - 1 : size != type.item_count) {
     return false;
   }
   std::vector<tw_value>& values = lists_.emplace_front(static_cast<size_t>(size));
@@ -189,6 +211,29 @@ bool ArgumentReader::read_sequence(const tw_type& type, PyObject* object, tw_val
   }
   out.p = values.data();
   out.size = size;
+  return true;
+}
+
+bool ArgumentReader::read_dictionary(const tw_type& type, PyObject* object, tw_value& out) {
+  if (!PyDict_Check(object) &&
+      (!convert_ || PyMapping_Check(object) == 0 || PyObject_HasAttrString(object, "items") == 0)) {
+    return false;
+  }
+  PyObject* copy = objects_.emplace_front(checked(PyDict_New())).get();
+  if (PyDict_Update(copy, object) != 0) {
+    throw PythonError();
+  }
+  std::vector<tw_value>& values = lists_.emplace_front();
+  PyObject* key = nullptr;
+  PyObject* item = nullptr;
+  for (Py_ssize_t position = 0; PyDict_Next(copy, &position, &key, &item) != 0;) {
+    if (!read(*type.items[0], key, values.emplace_back()) ||
+        !read(*type.items[1], item, values.emplace_back())) {
+      return false;
+    }
+  }
+  out.p = values.data();
+  out.size = PyDict_Size(copy);
   return true;
 }
 
@@ -220,61 +265,4 @@ bool ArgumentReader::read_int_array(PyObject* object, tw_value& out) {
   return true;
 }
 
-Reference to_python(const tw_value& value) {
-  switch (value.tag) {
-    case TW_NONE:
-      return Reference(Py_NewRef(Py_None));
-    case TW_BOOL:
-      return checked(PyBool_FromLong(value.i));
-    case TW_INT:
-      return checked(PyLong_FromLongLong(value.i));
-    case TW_UINT:
-      return checked(PyLong_FromUnsignedLongLong(static_cast<uint64_t>(value.i)));
-    case TW_DOUBLE:
-      return checked(PyFloat_FromDouble(value.d));
-    case TW_STRING: {
-      const std::string_view text = text_of(value);
-      return checked(
-          PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), nullptr));
-    }
-    case TW_TENSOR: {
-      const RawTensor raw = libtorch->raw(value.tensor);
-      return checked(static_cast<PyObject*>(libtorch->wrap_tensor(&raw)));
-    }
-    default:
-      throw std::logic_error("a value with tag " + std::to_string(value.tag) +
-                             " has no Python form");
-  }
-}
-
-std::string annotation(const tw_type& type, bool is_result) {
-  return plain_annotation(type, is_result) + (type.optional != 0 ? " | None" : "");
-}
-
 }  // namespace torchwick::runtime
-
-void tw_result_object::add(const tw_value& value) {
-  using torchwick::runtime::checked;
-  const bool is_container = value.tag == TW_LIST || value.tag == TW_TUPLE;
-  torchwick::runtime::Reference object =
-      is_container
-          ? checked(value.tag == TW_LIST ? PyList_New(value.size) : PyTuple_New(value.size))
-          : torchwick::runtime::to_python(value);
-  PyObject* added = object.get();
-  if (unfinished_.empty()) {
-    root = std::move(object);
-  } else {
-    Unfinished& parent = unfinished_.back();
-    if (PyList_Check(parent.container)) {
-      PyList_SET_ITEM(parent.container, parent.filled++, object.release());
-    } else {
-      PyTuple_SET_ITEM(parent.container, parent.filled++, object.release());
-    }
-    if (parent.filled == Py_SIZE(parent.container)) {
-      unfinished_.pop_back();
-    }
-  }
-  if (is_container && value.size > 0) {
-    unfinished_.push_back({added, 0});
-  }
-}

@@ -6,31 +6,7 @@
 namespace torchwick::runtime {
 namespace {
 
-// The layout of c10::cuda::CUDAStream.
-struct RawStream {
-  int8_t device_type;
-  int8_t device_index;
-  int64_t id;
-};
 constexpr int8_t kCuda = 1;
-
-bool torch_has_cuda() {
-  static const bool found = libtorch->library.find("_ZN3c104cuda14current_deviceEv") != nullptr;
-  return found;
-}
-
-// Looked up at first use, so that a binary with GPU code still loads beside a CPU-only torch. Where
-// a release added a last parameter, the older function ignores the extra argument.
-template <class Function>
-Function* cuda_function(const char* symbol, const char* older_symbol = nullptr) {
-  if (!torch_has_cuda()) {
-    throw_torch_error("this extension needs a GPU here, but torch " + libtorch->version +
-                      " was built without CUDA; install a CUDA build of torch");
-  }
-  void* older = older_symbol != nullptr ? libtorch->library.find(older_symbol) : nullptr;
-  return older != nullptr ? reinterpret_cast<Function*>(older)
-                          : libtorch->require<Function>(symbol);
-}
 
 int32_t exchange_device(int32_t device) {
   static auto* const current = cuda_function<int8_t()>("_ZN3c104cuda14current_deviceEv");
@@ -49,7 +25,7 @@ void restore_device(int32_t device) {
   }
 }
 
-tw_stream get_stream(int32_t kind, int8_t device) {
+tw_stream get_stream(int32_t kind, int8_t device, const tw_stream& given) {
   static auto* const current =
       cuda_function<RawStream(int8_t)>("_ZN3c104cuda20getCurrentCUDAStreamEa");
   static auto* const standard =
@@ -63,18 +39,21 @@ tw_stream get_stream(int32_t kind, int8_t device) {
     stream = current(device);
   } else if (kind == TW_STREAM_DEFAULT) {
     stream = standard(device);
+  } else if (kind == TW_STREAM_EXTERNAL) {
+    stream = cuda_function<RawStream(void*, int8_t)>(
+        "_ZN3c104cuda21getStreamFromExternalEP11CUstream_sta")(given.handle, device);
   } else {
     stream = pooled(kind == TW_STREAM_POOL_HIGH_PRIORITY, device);
   }
-  if (stream.device_type != kCuda || (device != -1 && stream.device_index != device)) {
+  if (stream.device.type != kCuda || (device != -1 && stream.device.index != device)) {
     throw_torch_error("torch " + libtorch->version +
                       " has streams that this torchwick does not know");
   }
-  return {stream.id, handle(&stream), stream.device_index};
+  return {stream.id, handle(&stream), stream.device.index};
 }
 
 RawStream raw_stream(const tw_stream& stream) {
-  return {kCuda, static_cast<int8_t>(stream.device), stream.id};
+  return {{kCuda, static_cast<int8_t>(stream.device)}, stream.id};
 }
 
 void synchronize(const tw_stream& stream) {
@@ -105,7 +84,7 @@ void add_cuda_entries(tw_table& table) {
   };
   table.cuda_restore_device = restore_device;
   table.cuda_stream = [](int32_t kind, int32_t device, tw_stream* out) {
-    return guarded([&] { *out = get_stream(kind, static_cast<int8_t>(device)); });
+    return guarded([&] { *out = get_stream(kind, static_cast<int8_t>(device), *out); });
   };
   table.cuda_set_stream = [](const tw_stream* stream) {
     return guarded([&] {
@@ -122,6 +101,18 @@ void add_cuda_entries(tw_table& table) {
       static auto* const get = cuda_function<void*(bool)>(
           "_ZN2at4cuda24getCurrentCUDABlasHandleEb", "_ZN2at4cuda24getCurrentCUDABlasHandleEv");
       *out = get(true);
+    });
+  };
+  table.cuda_blas_lt_handle = [](void** out) {
+    return guarded([&] {
+      static auto* const get = cuda_function<void*()>("_ZN2at4cuda26getCurrentCUDABlasLtHandleEv");
+      *out = get();
+    });
+  };
+  table.cuda_blas_status_name = [](int32_t status, const char** out) {
+    return guarded([&] {
+      *out = cuda_function<const char*(int32_t)>(
+          "_ZN2at4cuda4blas19_cublasGetErrorEnumE14cublasStatus_t")(status);
     });
   };
   table.cuda_error = [](int32_t status, const char* description, const tw_location* where) {

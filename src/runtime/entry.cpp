@@ -4,10 +4,15 @@
 #include "runtime/attach.h"
 #include "runtime/cuda.h"
 #include "runtime/errors.h"
+#include "runtime/generators.h"
+#include "runtime/indexing.h"
 #include "runtime/lean_module.h"
+#include "runtime/library.h"
 #include "runtime/operator_index.h"
 #include "runtime/operators.h"
 #include "runtime/python.h"
+#include "runtime/state.h"
+#include "runtime/tensor_facts.h"
 #include "runtime/tensors.h"
 
 namespace torchwick::runtime {
@@ -21,6 +26,11 @@ tw_table make_table() {
   add_operator_entries(table);
   add_cuda_entries(table);
   add_module_entries(table);
+  add_state_entries(table);
+  add_tensor_fact_entries(table);
+  add_indexing_entries(table);
+  add_generator_entries(table);
+  add_library_entries(table);
   return table;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -13,13 +14,14 @@
 namespace torchwick::runtime {
 namespace {
 
+constexpr std::pair<std::string_view, int32_t> kKinds[] = {
+    {"N3c1010IndexErrorE", TW_INDEX_ERROR},
+    {"N3c1010ValueErrorE", TW_VALUE_ERROR},
+    {"N3c109TypeErrorE", TW_TYPE_ERROR},
+    {"N3c1019NotImplementedErrorE", TW_NOT_IMPLEMENTED_ERROR},
+    {"N3c105ErrorE", TW_ERROR}};
+
 int32_t kind_of(const std::type_info& type) {
-  static constexpr std::pair<std::string_view, int32_t> kKinds[] = {
-      {"N3c1010IndexErrorE", TW_INDEX_ERROR},
-      {"N3c1010ValueErrorE", TW_VALUE_ERROR},
-      {"N3c109TypeErrorE", TW_TYPE_ERROR},
-      {"N3c1019NotImplementedErrorE", TW_NOT_IMPLEMENTED_ERROR},
-      {"N3c105ErrorE", TW_ERROR}};
   for (const auto& [name, kind] : kKinds) {
     if (derives_from(type, name)) {
       return kind;
@@ -72,7 +74,50 @@ const char* error_what(tw_error error) {
   }
 }
 
+// The subclasses add nothing to c10::Error and export no constructor, so one is made as an Error
+// and then given the subclass's virtual table, whose first function is its destructor.
+[[noreturn]] void throw_subclass(int32_t kind, const std::string& message) {
+  const std::string name(
+      std::ranges::find(kKinds, kind, &std::pair<std::string_view, int32_t>::second)->first);
+  void** functions = libtorch->require<void*>("_ZTV" + name) + 2;
+  auto* type = libtorch->require<std::type_info>("_ZTI" + name);
+  auto* construct = libtorch->require<void(void*, tw_location, std::string)>(
+      "_ZN3c105ErrorC1ENS_14SourceLocationENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
+  constexpr size_t kAmpleSize = 1024;
+  void* object = abi::__cxa_allocate_exception(kAmpleSize);
+  construct(object, {"torchwick", "runtime", 0}, message);
+  *static_cast<void***>(object) = functions;
+  abi::__cxa_throw(object, type, reinterpret_cast<void (*)(void*)>(functions[0]));
+}
+
+// Throws the first of these classes that the source's own exception derives from.
+template <class... Classes>
+void throw_like(const tw_error_object& error) {
+  const auto throw_if_derived = [&]<class Class>() {
+    if (error.type != nullptr && derives_from(*error.type, typeid(Class).name())) {
+      throw Class(error.message);
+    }
+  };
+  (throw_if_derived.template operator()<Classes>(), ...);
+}
+
 }  // namespace
+
+void throw_error(tw_error error) {
+  const std::unique_ptr<tw_error_object, void (*)(tw_error)> owner(error, release_error);
+  if (!error->has_message) {
+    std::rethrow_exception(error->exception);
+  }
+  if (error->kind != TW_FOREIGN_ERROR) {
+    throw_subclass(error->kind, error->message);
+  }
+  if (error->type != nullptr && derives_from(*error->type, typeid(std::bad_alloc).name())) {
+    throw std::bad_alloc();
+  }
+  throw_like<std::domain_error, std::invalid_argument, std::length_error, std::out_of_range,
+             std::range_error, std::overflow_error>(*error);
+  throw std::runtime_error(error->message);
+}
 
 bool derives_from(const std::type_info& type, std::string_view mangled_name) {
   if (type.name() == mangled_name) {
@@ -109,6 +154,12 @@ void throw_torch_error(const std::string& message) {
   std::abort();
 }
 
+void throw_shim_error(const std::string& otherwise) {
+  auto* last_message = reinterpret_cast<const char* (*)()>(
+      libtorch->library.find("torch_exception_get_what_without_backtrace"));
+  throw_torch_error(last_message != nullptr ? last_message() : otherwise);
+}
+
 void release_error(tw_error error) {
   if (--error->references == 0) {
     delete error;
@@ -116,6 +167,7 @@ void release_error(tw_error error) {
 }
 
 void add_error_entries(tw_table& table) {
+  table.dtype_name = dtype_name;
   table.error_new = error_new;
   table.error_from_exception = error_from_exception;
   table.error_retain = [](tw_error error) { ++error->references; };

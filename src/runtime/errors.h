@@ -39,6 +39,12 @@ tw_error guarded(const Action& action) noexcept {
 // Throws a real c10::Error, as TORCH_CHECK would.
 [[noreturn]] void throw_torch_error(const std::string& message);
 
+// For a failure in torch's C shim, whose own message only newer releases keep.
+[[noreturn]] void throw_shim_error(const std::string& otherwise);
+
+// Throws what the source would have thrown in a full build. Releases the error.
+[[noreturn]] void throw_error(tw_error error);
+
 // Whether `type` is the class with this mangled name or derives from it. Names are compared
 // because the class may come from a library that the runtime was not compiled against.
 bool derives_from(const std::type_info& type, std::string_view mangled_name);

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "runtime/libtorch.h"
+#include "runtime/scalars.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -85,6 +86,30 @@ std::string_view element_type_name(int64_t dtype) {
   return descriptions[dtype == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : dtype].name;
 }
 
+void print(std::ostream& out, const tw_value& value);
+
+void print_options(std::ostream& out, const tw_value* fields) {
+  const auto print_field = [&](const char* label, const tw_value& field, const tw_value& fallback) {
+    const tw_value& shown = field.tag != TW_NONE ? field : fallback;
+    out << label;
+    if (shown.tag == TW_BOOL) {
+      out << (shown.i != 0 ? "true" : "false");
+    } else {
+      print(out,
+            {shown.tag == TW_DTYPE ? int64_t{TW_TYPE_META} : shown.tag, {shown.i}, {shown.size}});
+    }
+    out << (field.tag != TW_NONE ? "" : " (default)");
+  };
+  constexpr tw_value kFalse = {TW_BOOL, {0}, {0}};
+  print_field("TensorOptions(dtype=", fields[0], {TW_DTYPE, {libtorch->default_dtype()}, {0}});
+  print_field(", device=", fields[2], {TW_DEVICE, {0}, {-1}});
+  print_field(", layout=", fields[1], {TW_LAYOUT, {0}, {0}});
+  print_field(", requires_grad=", fields[5], kFalse);
+  print_field(", pinned_memory=", fields[3], kFalse);
+  out << ", memory_format="
+      << (fields[4].tag != TW_NONE ? name_in(kFormatNames, fields[4].i, "") : "(nullopt)") << ')';
+}
+
 void print(std::ostream& out, const tw_value& value) {
   switch (value.tag) {
     case TW_BOOL:
@@ -114,7 +139,19 @@ void print(std::ostream& out, const tw_value& value) {
       out << ']';
       break;
     case TW_DTYPE:
-      out << name_in(kDtypeNames, value.i, "UNKNOWN_SCALAR");
+      out << dtype_name(static_cast<int32_t>(value.i));
+      break;
+    case TW_OPTIONS:
+      print_options(out, static_cast<const tw_value*>(value.p));
+      break;
+    case TW_SCALAR:
+      TORCHWICK_FUNCTION("_ZN3c10lsERSoRKNS_6ScalarE", void(std::ostream&, const RawScalar&))
+      (out, raw_scalar(*static_cast<const tw_value*>(value.p)));
+      break;
+    case TW_TENSOR:
+      TORCHWICK_FUNCTION("_ZN2at5printERSoRKNS_6TensorEl",
+                         void(std::ostream&, const RawTensor&, int64_t))
+      (out, libtorch->raw(value.tensor), 80);
       break;
     case TW_TYPE_META:
       out << element_type_name(value.i);
@@ -138,6 +175,10 @@ void print(std::ostream& out, const tw_value& value) {
 }
 
 }  // namespace
+
+const char* dtype_name(int32_t dtype) {
+  return name_in(kDtypeNames, dtype, "UNKNOWN_SCALAR").data();
+}
 
 std::string_view text_of(const tw_value& value) {
   const auto* text = static_cast<const char*>(value.p);

@@ -5,9 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "runtime/annotations.h"
+#include "runtime/classes.h"
 #include "runtime/conversions.h"
 #include "runtime/errors.h"
 #include "runtime/libtorch.h"
+#include "runtime/results.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -18,13 +21,15 @@ struct Overload {
   std::string doc;
   std::vector<Reference> names;  // empty if the arguments have none
   std::vector<Reference> defaults;
+  std::vector<int32_t> flags;
 };
 
 struct Function {
   std::string name;
   std::string doc;
   PyMethodDef method;
-  const tw_binary* binary;
+  const tw_scope_object* scope;
+  bool is_constructor;
   std::vector<Overload> overloads;
 };
 
@@ -38,12 +43,40 @@ struct Call {
   }
 };
 
-Function* function_in(PyObject* capsule) {
-  return static_cast<Function*>(PyCapsule_GetPointer(capsule, nullptr));
+// A callable's `__self__`. Python pickles the callable as an attribute of whatever this pickles as.
+struct Record {
+  PyObject base;
+  Function* function;
+};
+
+Function* function_in(PyObject* record) { return reinterpret_cast<Record*>(record)->function; }
+
+PyObject* reduce_record(PyObject* self, PyObject* /*unused*/) {
+  PyObject* scope = function_in(self)->scope->object;
+  const Reference importlib(PyImport_ImportModule("importlib"));
+  return importlib ? Py_BuildValue("N(N)", PyObject_GetAttrString(importlib.get(), "import_module"),
+                                   PyModule_GetNameObject(scope))
+                   : nullptr;
 }
 
-bool read_arguments(const Overload& overload, const Call& call, ArgumentReader& reader,
-                    tw_value* values) {
+Reference make_record(std::unique_ptr<Function> function) {
+  static PyMethodDef methods[] = {{"__reduce__", reduce_record, METH_NOARGS, nullptr}, {}};
+  static PyType_Slot slots[] = {{Py_tp_methods, static_cast<void*>(methods)}, {}};
+  static PyType_Spec spec = {"torchwick.function_record", sizeof(Record), 0,
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  static PyObject* const type = checked(PyType_FromSpec(&spec)).release();
+  Reference record = checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type), 0));
+  reinterpret_cast<Record*>(record.get())->function = function.release();  // kept, as its scope is
+  return record;
+}
+
+bool fits_flags(int32_t flags, bool is_positional, PyObject* object) {
+  return ((flags & TW_PARAMETER_KEYWORD_ONLY) == 0 || !is_positional) &&
+         ((flags & TW_PARAMETER_NOT_NONE) == 0 || object != Py_None);
+}
+
+bool read_arguments(const Overload& overload, const Call& call, bool convert,
+                    ArgumentReader& reader, tw_value* values) {
   const tw_type& types = *overload.definition.arguments;
   const auto count = static_cast<size_t>(types.item_count);
   if (call.positional.size() > count ||
@@ -59,31 +92,26 @@ bool read_arguments(const Overload& overload, const Call& call, ArgumentReader& 
         --unused_keywords;
       }
     }
-    if (object == nullptr || !reader.read(*types.items[i], object, values[i])) {
+    const int32_t flags = overload.flags.empty() ? 0 : overload.flags[i];
+    reader.allow_conversion(convert && (flags & TW_PARAMETER_EXACT) == 0);
+    if (object == nullptr || !fits_flags(flags, i < call.positional.size(), object) ||
+        !reader.read(*types.items[i], object, values[i])) {
       return false;
     }
   }
   return unused_keywords == 0;
 }
 
-PyObject* invoke(const Function& function, const Overload& overload, const tw_value* values) {
-  const tw_function& definition = overload.definition;
-  const tw_binary& binary = *function.binary;
-  const bool torch_errors = (definition.flags & TW_FUNCTION_TORCH_ERRORS) != 0;
-  const uint64_t gpu_calls = binary.gpu_calls != nullptr ? *binary.gpu_calls : 0;
+PyObject* invoke(const Function& function, const Overload& overload, const tw_value* values,
+                 PyObject* constructed) {
+  const bool torch_errors = (overload.definition.flags & TW_FUNCTION_TORCH_ERRORS) != 0;
   Returned warning_handler;
   if (torch_errors) {
     libtorch->begin_warnings(&warning_handler);
   }
-
-  tw_result_object result;
-  tw_error error = definition.invoke(definition.closure, values, &result);
-
-  if (error == nullptr && binary.gpu_calls != nullptr && *binary.gpu_calls != gpu_calls) {
-    if (const char* failure = binary.gpu_failure()) {
-      error = guarded([&] { throw_torch_error(failure); });
-    }
-  }
+  PythonResult result(constructed);
+  tw_error error =
+      run_function(*function.scope->module->binary, overload.definition, values, &result);
   // This issues the warnings, and throws if a filter makes one an error. The first error wins.
   if (tw_error warning =
           torch_errors ? guarded([&] { libtorch->end_warnings(&warning_handler); }) : nullptr) {
@@ -95,11 +123,11 @@ PyObject* invoke(const Function& function, const Overload& overload, const tw_va
     }
   }
   if (error != nullptr) {
-    result.root = Reference();
+    result.take();
     raise(error, torch_errors);
     return nullptr;
   }
-  return result.root ? result.root.release() : Py_NewRef(Py_None);
+  return result.take().release();
 }
 
 std::string repr(PyObject* object) {
@@ -111,12 +139,25 @@ std::string repr(PyObject* object) {
   return to_string(text.get());
 }
 
+// A constructor is shown as a call of its class.
+std::string shown_signature(const Function& function, const std::string& signature) {
+  if (!function.is_constructor) {
+    return signature;
+  }
+  const size_t start = signature.find(' ') + 1;
+  const size_t end = signature.find_first_of(",)");
+  const size_t rest = signature[end] == ',' ? end + 2 : end;
+  return signature.substr(start, end - start) + "(" +
+         signature.substr(rest, signature.rfind(" -> ") - rest);
+}
+
 void raise_mismatch(const Function& function, const Call& call) {
-  std::string message =
-      function.name +
-      "(): incompatible function arguments. The following argument types are supported:\n";
+  std::string message = function.name + "(): incompatible " +
+                        (function.is_constructor ? "constructor" : "function") +
+                        " arguments. The following argument types are supported:\n";
   for (size_t i = 0; i < function.overloads.size(); ++i) {
-    message += "    " + std::to_string(i + 1) + ". " + function.overloads[i].signature + "\n";
+    message += "    " + std::to_string(i + 1) + ". " +
+               shown_signature(function, function.overloads[i].signature) + "\n";
   }
   message += "\nInvoked with: ";
   for (size_t i = 0; i < call.positional.size(); ++i) {
@@ -135,7 +176,21 @@ void raise_mismatch(const Function& function, const Call& call) {
 PyObject* dispatch(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
                    PyObject* keywords) {
   const Function& function = *function_in(self);
-  const Call call = {{arguments, static_cast<size_t>(count)}, keywords};
+  const InPlaceOfGil alone(!function.scope->is_thread_safe());
+  Call call = {{arguments, static_cast<size_t>(count)}, keywords};
+  PyObject* constructed = nullptr;
+  if (function.is_constructor) {
+    if (count == 0 || PyObject_TypeCheck(arguments[0], reinterpret_cast<PyTypeObject*>(
+                                                           function.scope->object)) == 0) {
+      return PyErr_Format(PyExc_TypeError,
+                          "__init__(self, ...) called with invalid or missing `self` argument");
+    }
+    constructed = arguments[0];
+    call.positional = call.positional.subspan(1);
+    if (is_constructed(constructed)) {
+      return Py_NewRef(Py_None);
+    }
+  }
   try {
     // With several overloads, one that needs no conversion is preferred.
     for (int convert = function.overloads.size() == 1 ? 1 : 0; convert <= 1; ++convert) {
@@ -144,9 +199,9 @@ PyObject* dispatch(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
         const auto needed = static_cast<size_t>(overload.definition.arguments->item_count);
         std::vector<tw_value> many(needed > few.size() ? needed : 0);
         tw_value* values = many.empty() ? few.data() : many.data();
-        ArgumentReader reader(convert != 0);
-        if (read_arguments(overload, call, reader, values)) {
-          return invoke(function, overload, values);
+        ArgumentReader reader;
+        if (read_arguments(overload, call, convert != 0, reader, values)) {
+          return invoke(function, overload, values, constructed);
         }
       }
     }
@@ -159,21 +214,40 @@ PyObject* dispatch(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
 
 const auto kDispatch = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(dispatch));
 
-Overload make_overload(const tw_function& definition) {
-  Overload overload = {definition, "(", definition.doc != nullptr ? definition.doc : "", {}, {}};
+Overload make_overload(const tw_scope_object& scope, const tw_function& definition) {
+  const bool is_constructor = (definition.flags & TW_FUNCTION_CONSTRUCTOR) != 0;
+  const bool takes_self =
+      PyType_Check(scope.object) && !is_constructor && (definition.flags & TW_FUNCTION_STATIC) == 0;
+  Overload overload = {definition, "(", definition.doc != nullptr ? definition.doc : "",
+                       {},         {},  {}};
+  if (is_constructor) {
+    overload.signature +=
+        std::string("self: ") + reinterpret_cast<PyTypeObject*>(scope.object)->tp_name;
+  }
   for (int32_t i = 0; i < definition.arguments->item_count; ++i) {
-    const tw_parameter* parameter =
-        definition.parameters != nullptr ? &definition.parameters[i] : nullptr;
-    overload.signature += i == 0 ? "" : ", ";
-    overload.signature += parameter != nullptr ? parameter->name : "arg" + std::to_string(i);
-    overload.signature += ": " + annotation(*definition.arguments->items[i], false);
-    if (parameter != nullptr) {
-      overload.names.push_back(checked(PyUnicode_InternFromString(parameter->name)));
-      overload.defaults.push_back(parameter->has_default != 0 ? to_python(parameter->default_value)
-                                                              : Reference());
-      if (overload.defaults.back()) {
-        overload.signature += " = " + repr(overload.defaults.back().get());
-      }
+    // An argument that is not converted is written as a result would be.
+    const bool is_exact = definition.parameters != nullptr &&
+                          (definition.parameters[i].flags & TW_PARAMETER_EXACT) != 0;
+    const std::string type = annotation(*definition.arguments->items[i], is_exact);
+    overload.signature += overload.signature.size() == 1 ? "" : ", ";
+    if (definition.parameters == nullptr) {
+      overload.signature +=
+          takes_self && i == 0 ? "self" : "arg" + std::to_string(takes_self ? i - 1 : i);
+      overload.signature += ": " + type;
+      continue;
+    }
+    const tw_parameter& parameter = definition.parameters[i];
+    const int32_t earlier = overload.flags.empty() ? 0 : overload.flags.back();
+    overload.signature +=
+        (parameter.flags & ~earlier & TW_PARAMETER_KEYWORD_ONLY) != 0 ? "*, " : "";
+    overload.signature += parameter.name + (": " + type);
+    overload.flags.push_back(parameter.flags);
+    overload.names.push_back(checked(PyUnicode_InternFromString(parameter.name)));
+    overload.defaults.push_back((parameter.flags & TW_PARAMETER_DEFAULT) != 0
+                                    ? to_python(parameter.default_value)
+                                    : Reference());
+    if (overload.defaults.back()) {
+      overload.signature += " = " + repr(overload.defaults.back().get());
     }
   }
   overload.signature += ") -> " + annotation(*definition.result, true);
@@ -192,35 +266,83 @@ std::string docstring(const Function& function) {
   return doc;
 }
 
-Function& find_or_add(PyObject* module, const tw_binary& binary, const char* name) {
-  PyObject* existing = PyDict_GetItemString(PyModule_GetDict(module), name);
-  if (existing != nullptr && PyCFunction_Check(existing) &&
-      PyCFunction_GET_FUNCTION(existing) == kDispatch) {
-    return *function_in(PyCFunction_GET_SELF(existing));
+// What the scope itself holds under this name, as Python would get it from there.
+Reference own_attribute(PyObject* scope, const char* name) {
+  const Reference names = checked(PyObject_GetAttrString(scope, "__dict__"));
+  return PyMapping_HasKeyString(names.get(), name) != 0
+             ? checked(PyObject_GetAttrString(scope, name))
+             : Reference();
+}
+
+// The callable as a class must hold it.
+Reference as_member(PyObject* type, const tw_function& definition, PyObject* callable,
+                    const Reference& existing) {
+  if ((definition.flags & TW_FUNCTION_GETTER) != 0) {
+    return checked(PyObject_CallFunction(reinterpret_cast<PyObject*>(&PyProperty_Type), "OOOs",
+                                         callable, Py_None, Py_None,
+                                         definition.doc != nullptr ? definition.doc : ""));
   }
-  if (existing != nullptr && existing != Py_None && name[0] != '_') {
-    throw std::runtime_error("Cannot overload existing non-function object \"" + std::string(name) +
-                             "\" with a function of the same name");
+  if ((definition.flags & TW_FUNCTION_SETTER) != 0) {
+    return checked(PyObject_CallMethod(existing.get(), "setter", "O", callable));
   }
-  auto owner = std::make_unique<Function>(Function{name, "", {}, &binary, {}});
-  const Reference capsule = checked(
-      PyCapsule_New(owner.get(), nullptr, [](PyObject* self) { delete function_in(self); }));
-  Function& function = *owner.release();
+  if (std::string_view(definition.name) == "__eq__" && !own_attribute(type, "__hash__")) {
+    set_attribute(type, "__hash__", Py_None);
+  }
+  return checked((definition.flags & TW_FUNCTION_STATIC) != 0 ? PyStaticMethod_New(callable)
+                                                              : PyInstanceMethod_New(callable));
+}
+
+Function& find_or_add(const tw_scope_object& scope, const tw_function& definition) {
+  const char* name = definition.name;
+  const Reference existing = own_attribute(scope.object, name);
+  const bool is_accessor = (definition.flags & (TW_FUNCTION_GETTER | TW_FUNCTION_SETTER)) != 0;
+  if (existing && !is_accessor) {
+    if (PyCFunction_Check(existing.get()) &&
+        PyCFunction_GET_FUNCTION(existing.get()) == kDispatch) {
+      return *function_in(PyCFunction_GET_SELF(existing.get()));
+    }
+    if (existing.get() != Py_None && name[0] != '_') {
+      throw std::runtime_error("Cannot overload existing non-function object \"" +
+                               std::string(name) + "\" with a function of the same name");
+    }
+  }
+  const bool in_class = PyType_Check(scope.object);
+  const Reference record = make_record(
+      std::make_unique<Function>(Function{is_accessor ? "" : name,
+                                          "",
+                                          {},
+                                          &scope,
+                                          (definition.flags & TW_FUNCTION_CONSTRUCTOR) != 0,
+                                          {}}));
+  Function& function = *function_in(record.get());
   function.method = {function.name.c_str(), kDispatch, METH_FASTCALL | METH_KEYWORDS, nullptr};
-  const Reference module_name = checked(PyModule_GetNameObject(module));
+  const Reference module_name =
+      checked(PyObject_GetAttrString(scope.object, in_class ? "__module__" : "__name__"));
   const Reference callable =
-      checked(PyCFunction_NewEx(&function.method, capsule.get(), module_name.get()));
-  if (PyObject_SetAttrString(module, name, callable.get()) != 0) {
-    throw PythonError();
-  }
+      checked(PyCFunction_NewEx(&function.method, record.get(), module_name.get()));
+  set_attribute(scope.object, name,
+                in_class ? as_member(scope.object, definition, callable.get(), existing).get()
+                         : callable.get());
   return function;
 }
 
 }  // namespace
 
-void define_function(PyObject* module, const tw_binary& binary, const tw_function& definition) {
-  Overload overload = make_overload(definition);
-  Function& function = find_or_add(module, binary, definition.name);
+tw_error run_function(const tw_binary& binary, const tw_function& function,
+                      const tw_value* arguments, tw_result result) {
+  const uint64_t gpu_calls = binary.gpu_calls != nullptr ? *binary.gpu_calls : 0;
+  tw_error error = function.invoke(function.closure, arguments, result);
+  if (error == nullptr && binary.gpu_calls != nullptr && *binary.gpu_calls != gpu_calls) {
+    if (const char* failure = binary.gpu_failure()) {
+      error = guarded([&] { throw_torch_error(failure); });
+    }
+  }
+  return error;
+}
+
+void define_function(const tw_scope_object& scope, const tw_function& definition) {
+  Overload overload = make_overload(scope, definition);
+  Function& function = find_or_add(scope, definition);
   function.overloads.push_back(std::move(overload));
   function.doc = docstring(function);
   function.method.ml_doc = function.doc.c_str();

@@ -2,15 +2,11 @@
 
 #include <array>
 
-#include "runtime/conversions.h"
+#include "runtime/classes.h"
 #include "runtime/errors.h"
 #include "runtime/function.h"
-#include "runtime/python.h"
-
-struct tw_scope_object {
-  PyObject* module;
-  const tw_binary* binary;
-};
+#include "runtime/library.h"
+#include "runtime/results.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -25,20 +21,29 @@ struct Definition {
 // As in pybind11, an exception from the module's body becomes an ImportError.
 int fill(PyObject* module) {
   const tw_module& source = *reinterpret_cast<Definition*>(PyModule_GetDef(module))->source;
-  tw_scope_object scope = {module, source.binary};
-  tw_error error = source.fill(&scope);
+  tw_scope scope = nullptr;
+  tw_error error = guarded([&] {
+    throw_if_registration_failed(*source.binary);
+    scope = new tw_scope_object{Py_NewRef(module), &source, nullptr};
+  });
+  error = error != nullptr ? error : source.fill(scope);
   if (error == nullptr) {
     return 0;
   }
   raise(error, false);
-  PyObject* type = nullptr;
-  PyObject* value = nullptr;
-  PyObject* traceback = nullptr;
-  PyErr_Fetch(&type, &value, &traceback);
-  PyErr_NormalizeException(&type, &value, &traceback);
-  const Reference owned[] = {Reference(type), Reference(value), Reference(traceback)};
-  PyErr_Format(PyExc_ImportError, "%S", owned[1].get());
+  PyErr_Format(PyExc_ImportError, "%S", take_exception().get());
   return -1;
+}
+
+Reference make_submodule(PyObject* parent, const tw_scope_definition& definition) {
+  const Reference name = checked(PyUnicode_FromFormat(
+      "%U.%s", checked(PyModule_GetNameObject(parent)).get(), definition.name));
+  Reference module = checked(Py_XNewRef(PyImport_AddModuleObject(name.get())));
+  if (definition.doc != nullptr) {
+    set_attribute(module.get(), "__doc__", checked(PyUnicode_FromString(definition.doc)).get());
+  }
+  set_attribute(parent, definition.name, module.get());
+  return module;
 }
 
 void* python_module(const tw_module* source) {
@@ -50,9 +55,7 @@ void* python_module(const tw_module* source) {
     return PyErr_NoMemory();
   }
 #ifdef Py_GIL_DISABLED
-  if ((source->flags & TW_MODULE_GIL_NOT_USED) != 0) {
-    definition->slots[1] = {Py_mod_gil, Py_MOD_GIL_NOT_USED};
-  }
+  definition->slots[1] = {Py_mod_gil, Py_MOD_GIL_NOT_USED};  // see InPlaceOfGil
 #endif
   definition->python.m_slots = definition->slots.data();
   return PyModuleDef_Init(&definition->python);
@@ -63,12 +66,27 @@ void* python_module(const tw_module* source) {
 void add_module_entries(tw_table& table) {
   table.python_module = python_module;
   table.module_define = [](tw_scope scope, const tw_function* function) {
-    return guarded([&] { define_function(scope->module, *scope->binary, *function); });
+    return guarded([&] { define_function(*scope, *function); });
   };
   table.module_set = [](tw_scope scope, const char* name, const tw_value* value) {
+    return guarded([&] { set_attribute(scope->object, name, to_python(*value).get()); });
+  };
+  table.scope_new = [](tw_scope parent, const tw_scope_definition* definition, tw_scope* out) {
     return guarded([&] {
-      if (PyObject_SetAttrString(scope->module, name, to_python(*value).get()) != 0) {
-        throw PythonError();
+      Reference object = definition->kind == TW_SCOPE_MODULE
+                             ? make_submodule(parent->object, *definition)
+                             : make_class(parent->object, *definition, parent->is_thread_safe());
+      *out = new tw_scope_object{object.release(), parent->module, parent};
+    });
+  };
+  table.enum_add = [](tw_scope scope, const char* name, int64_t value, const char* doc) {
+    return guarded([&] {
+      if (name != nullptr) {
+        call_python("torchwick._enums", "add_member", "OsLz", scope->object, name,
+                    static_cast<long long>(value), doc);
+      } else {
+        call_python("torchwick._enums", "export_members", "OO", scope->object,
+                    scope->parent->object);
       }
     });
   };

@@ -7,6 +7,7 @@
 
 #include <torchwick/abi.h>
 
+#include <bit>
 #include <cstdint>
 #include <exception>
 #include <stdexcept>
@@ -26,6 +27,31 @@ struct RawTensor {
 // What a C++ function returns through a hidden pointer. It is wide enough for any operator.
 struct alignas(16) Returned {
   uint64_t words[16];
+};
+
+// A result that is one counted pointer, such as a tensor.
+inline void* pointer_in(const Returned& returned) {
+  return std::bit_cast<void*>(returned.words[0]);
+}
+
+// The layouts of other types that libtorch's functions take.
+struct RawScalar {
+  enum Tag : int32_t { kDouble, kInt, kUnsigned, kComplex, kBool };
+  Tag tag;
+  alignas(16) int64_t value;
+  int64_t imaginary;
+};
+struct RawList {
+  const void* data;
+  size_t size;
+};
+struct RawDevice {
+  int8_t type;
+  int8_t index;
+};
+struct RawStream {
+  RawDevice device;
+  int64_t id;
 };
 
 struct Libtorch {
@@ -85,8 +111,8 @@ struct Libtorch {
                         const char* message));
   TORCHWICK_SYMBOL(promote_symint, "_ZN3c106SymInt19promote_to_negativeEv", void(int64_t*));
   TORCHWICK_SYMBOL(begin_excluding, "_ZN3c104impl23ExcludeDispatchKeyGuardC1ENS_14DispatchKeySetE",
-                   void(Returned*, uint64_t keys));
-  TORCHWICK_SYMBOL(end_excluding, "_ZN3c104impl23ExcludeDispatchKeyGuardD1Ev", void(Returned*));
+                   void(uint64_t*, uint64_t keys));
+  TORCHWICK_SYMBOL(end_excluding, "_ZN3c104impl23ExcludeDispatchKeyGuardD1Ev", void(uint64_t*));
 
   TORCHWICK_SYMBOL(wrap_tensor, "_Z16THPVariable_WrapRKN2at10TensorBaseE", void*(const RawTensor*));
   TORCHWICK_SYMBOL(begin_warnings, "_ZN5torch16PyWarningHandlerC1Ev", void(Returned*));
@@ -105,6 +131,7 @@ struct Libtorch {
   std::string version;
   int32_t undefined_dtype = 0;
   uint64_t autograd_keys = 0;
+  uint64_t view_key = 0;
   uint64_t mode_keys = 0;
   void* tensor_class = nullptr;
   std::string int_annotation;
@@ -113,5 +140,24 @@ struct Libtorch {
 
 // Set once, before any binary is given the table.
 inline const Libtorch* libtorch = nullptr;
+
+// One of libtorch's functions, looked up at its first use so that only source which needs it
+// depends on it.
+#define TORCHWICK_FUNCTION(symbol, ...)                                   \
+  ([] {                                                                   \
+    static auto* const function = libtorch->require<__VA_ARGS__>(symbol); \
+    return function;                                                      \
+  }())
+
+class WithoutKeys {
+ public:
+  explicit WithoutKeys(uint64_t keys) { libtorch->begin_excluding(guard_, keys); }
+  WithoutKeys(const WithoutKeys&) = delete;
+  WithoutKeys& operator=(const WithoutKeys&) = delete;
+  ~WithoutKeys() { libtorch->end_excluding(guard_); }
+
+ private:
+  uint64_t guard_[7];
+};
 
 }  // namespace torchwick::runtime

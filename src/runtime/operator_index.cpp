@@ -62,6 +62,12 @@ Parameter parse_parameter(const std::string& type, std::string_view operator_nam
       {"c10::OptionalArrayRef<long>", {kInts, true}},
       {"c10::OptionalArrayRef<c10::SymInt>", {kInts, true}},
       {"std::optional<c10::ArrayRef<double>>", {kDoubles, true}},
+      {"c10::ArrayRef<double>", {kDoubles, false}},
+      {"c10::List<std::optional<at::Tensor>>const&", {kIndexList, false}},
+      {"std::array<bool,2ul>", {kBools, false}},
+      {"std::array<bool,3ul>", {kBools, false}},
+      {"std::array<bool,4ul>", {kBools, false}},
+      {"c10::Stream", {kStream, false}},
       {"std::optional<at::Generator>", {kGenerator, true}}};
   const auto* found =
       std::ranges::find(kTypes, type, &std::pair<std::string_view, Parameter>::first);

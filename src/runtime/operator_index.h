@@ -28,7 +28,10 @@ enum class ParameterKind : uint8_t {
   kString,
   kInts,
   kDoubles,
-  kGenerator
+  kGenerator,
+  kIndexList,  // c10::List<optional<Tensor>>
+  kBools,
+  kStream
 };
 
 struct Parameter {

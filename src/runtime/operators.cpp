@@ -2,228 +2,20 @@
 
 #include <atomic>
 #include <bit>
-#include <memory_resource>
 #include <optional>
 #include <string_view>
 
-#include "runtime/call_frame.h"
 #include "runtime/errors.h"
-#include "runtime/format.h"
 #include "runtime/libtorch.h"
-#include "runtime/operator_index.h"
+#include "runtime/operator_arguments.h"
 #include "runtime/tensors.h"
 
 namespace torchwick::runtime {
 namespace {
 
-// The layouts of torch's argument types.
-struct RawScalar {
-  enum Tag : int32_t { kDouble, kInt, kUnsigned, kComplex, kBool };
-  Tag tag;
-  alignas(16) int64_t value;
-  int64_t imaginary;
-};
-struct RawList {
-  const void* data;
-  size_t size;
-};
-struct RawListRef {
-  RawList list;
-  int32_t tag;  // 0 says that the list is an ArrayRef
-};
-struct RawDevice {
-  int8_t type;
-  int8_t index;
-};
-
-// A SymInt holds an ordinary integer as itself, unless it is this or lower.
-constexpr int64_t kLargestBoxedSymInt = -(int64_t{1} << 62) - 1;
-
-constexpr std::pair<int64_t, RawScalar::Tag> kScalarTags[] = {{TW_DOUBLE, RawScalar::kDouble},
-                                                              {TW_INT, RawScalar::kInt},
-                                                              {TW_UINT, RawScalar::kUnsigned},
-                                                              {TW_COMPLEX, RawScalar::kComplex},
-                                                              {TW_BOOL, RawScalar::kBool}};
-
-// Turns values into torch's types, and keeps those alive until the call has returned.
-class Arguments {
- public:
-  Arguments(const char* name, bool result_in_memory) : name_(name), frame_(result_in_memory) {}
-  Arguments(const Arguments&) = delete;
-  Arguments& operator=(const Arguments&) = delete;
-  ~Arguments() {
-    for (const Slot* slot = slots_; slot != nullptr; slot = slot->next) {
-      if (libtorch->handle(slot->tensor.impl) != *slot->owner) {
-        *slot->owner = libtorch->handle(slot->tensor.impl);
-      }
-    }
-  }
-
-  const CallFrame& frame() const { return frame_; }
-
-  void add(Parameter parameter, const tw_value& value) {
-    using enum ParameterKind;
-    optional_ = parameter.optional;
-    present_ = !optional_ || value.tag != TW_NONE;
-    switch (parameter.kind) {
-      case kTensor:
-        return add_tensor(value);
-      case kTensorList:
-        return by_value(tensor_list(value));
-      case kTensorListRef:
-        return by_reference(RawListRef{tensor_list(value), 0});
-      case kScalar:
-        return by_reference(scalar(value));
-      case kInt:
-        return by_value(expect(value, TW_INT).i);
-      case kSymInt:
-        return by_reference(symint(expect(value, TW_INT).i));
-      case kDouble:
-        expect(value, TW_DOUBLE);
-        return optional_ ? frame_.add_optional_double(value.d, present_)
-                         : frame_.add_double(value.d);
-      case kBool:
-        return by_value(expect(value, TW_BOOL).i != 0);
-      case kDtype:
-        expect(value, TW_DTYPE);
-        return by_value(static_cast<int8_t>(
-            value.i == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : value.i));
-      case kLayout:
-        return by_value(static_cast<int8_t>(expect(value, TW_LAYOUT).i));
-      case kMemoryFormat:
-        return by_value(static_cast<int8_t>(expect(value, TW_MEMORY_FORMAT).i));
-      case kDevice:
-        expect(value, TW_DEVICE);
-        return by_value(RawDevice{static_cast<int8_t>(value.i), static_cast<int8_t>(value.size)});
-      case kString:
-        return by_value(text_of(expect(value, TW_STRING)));
-      case kInts:
-        return by_value(integers(value));
-      case kDoubles:
-        return by_value(RawList{expect(value, TW_DOUBLES).p, static_cast<size_t>(value.size)});
-      case kGenerator:
-        return by_reference(expect(value, TW_NONE).p);
-    }
-  }
-
- private:
-  struct Slot {
-    RawTensor tensor;
-    tw_tensor* owner;
-    const Slot* next;
-  };
-
-  tw_value expect(const tw_value& value, int64_t tag) const {
-    if (present_ && value.tag != tag) {
-      throw std::runtime_error("aten::" + std::string(name_) + " takes other arguments in torch " +
-                               libtorch->version + " than this extension passes");
-    }
-    return value;
-  }
-
-  template <class T>
-  T& keep(const T& object) {
-    return *new (memory_.allocate(sizeof(T), alignof(T))) T(object);
-  }
-  template <class T>
-  std::optional<T> maybe(const T& object) const {
-    return present_ ? std::optional<T>(object) : std::nullopt;
-  }
-  template <class T>
-  void by_value(const T& object) {
-    optional_ ? frame_.add_object(keep(maybe(object))) : frame_.add_object(object);
-  }
-  // Types with destructors travel as an address even when they are passed by value.
-  template <class T>
-  void by_reference(const T& object) {
-    frame_.add_pointer(optional_ ? static_cast<void*>(&keep(maybe(object)))
-                                 : static_cast<void*>(&keep(object)));
-  }
-
-  void add_tensor(const tw_value& value) {
-    if (value.tag != TW_TENSOR_SLOT || optional_) {
-      return by_reference(libtorch->raw(expect(value, TW_TENSOR).tensor));
-    }
-    auto* owner = static_cast<tw_tensor*>(const_cast<void*>(value.p));
-    slots_ = &keep(Slot{libtorch->raw(*owner), owner, slots_});
-    frame_.add_pointer(&slots_->tensor);
-  }
-
-  RawList tensor_list(const tw_value& value) {
-    const auto size = static_cast<size_t>(expect(value, TW_TENSORS).size);
-    auto* tensors = static_cast<RawTensor*>(memory_.allocate((size + 1) * sizeof(RawTensor)));
-    for (size_t i = 0; i < size; ++i) {
-      tensors[i] = libtorch->raw(static_cast<const tw_tensor*>(value.p)[i]);
-    }
-    return {tensors, size};
-  }
-
-  RawScalar scalar(const tw_value& value) const {
-    for (const auto& [tag, raw_tag] : kScalarTags) {
-      if (value.tag == tag) {
-        return {raw_tag, value.i, value.size};
-      }
-    }
-    expect(value, TW_INT);
-    return {};
-  }
-
-  // The box of such an extreme number is never freed; its layout is not worth depending on.
-  static int64_t symint(int64_t number) {
-    if (number <= kLargestBoxedSymInt) {
-      libtorch->promote_symint(&number);
-    }
-    return number;
-  }
-
-  RawList integers(const tw_value& value) const {
-    const std::span list(static_cast<const int64_t*>(expect(value, TW_INTS).p),
-                         static_cast<size_t>(value.size));
-    for (const int64_t number : list) {
-      if (number <= kLargestBoxedSymInt) {
-        throw_torch_error("IntArrayRef contains an int that cannot be represented as a SymInt: " +
-                          std::to_string(number));
-      }
-    }
-    return {list.data(), list.size()};
-  }
-
-  const char* name_;
-  CallFrame frame_;
-  bool optional_ = false;
-  bool present_ = true;
-  const Slot* slots_ = nullptr;
-  std::byte buffer_[1024];
-  std::pmr::monotonic_buffer_resource memory_{buffer_, sizeof(buffer_)};
-};
-
-class WithoutKeys {
- public:
-  explicit WithoutKeys(uint64_t keys) { libtorch->begin_excluding(&guard_, keys); }
-  WithoutKeys(const WithoutKeys&) = delete;
-  WithoutKeys& operator=(const WithoutKeys&) = delete;
-  ~WithoutKeys() { libtorch->end_excluding(&guard_); }
-
- private:
-  Returned guard_;
-};
-
-tw_value read_scalar(const Returned& returned) {
-  RawScalar raw{};
-  std::memcpy(&raw, returned.words, sizeof(raw));
-  for (const auto& [tag, raw_tag] : kScalarTags) {
-    if (raw.tag == raw_tag) {
-      return {tag, {raw.value}, {raw.imaginary}};
-    }
-  }
-  throw_torch_error(
-      "a lean extension cannot hold a symbolic scalar; rebuild it with headers=\"full\"");
-}
-
 // Takes over a std::vector<at::Tensor>'s memory, which free_list later returns.
-tw_value read_list(const Returned& returned) {
-  const std::span tensors(std::bit_cast<void**>(returned.words[0]),
-                          std::bit_cast<void**>(returned.words[1]));
+tw_value read_list(const uint64_t* words) {
+  const std::span tensors(std::bit_cast<void**>(words[0]), std::bit_cast<void**>(words[1]));
   for (void*& tensor : tensors) {
     tensor = libtorch->handle(tensor);
   }
@@ -232,27 +24,29 @@ tw_value read_list(const Returned& returned) {
   return list;
 }
 
+// libstdc++ stores a tuple's members last first.
 void read_results(std::string_view returns, const Returned& returned, tw_value* results) {
-  for (size_t i = 0; i < returns.size(); ++i) {
+  const uint64_t* words = returned.words;
+  for (size_t i = returns.size(); i-- > 0; words += returns[i] == 'L' ? 3 : 1) {
     switch (returns[i]) {
-      case 'T':  // libstdc++ stores a tuple's members last first
-        results[i] = tensor_value(
-            libtorch->handle(std::bit_cast<void*>(returned.words[returns.size() - 1 - i])));
+      case 'T':
+        results[i] = tensor_value(libtorch->handle(std::bit_cast<void*>(words[0])));
         break;
       case 'L':
-        results[i] = read_list(returned);
+        results[i] = read_list(words);
         break;
       case 'S':
-        results[i] = read_scalar(returned);
+        results[i] = scalar_value(returned);
         break;
       case 'B':
-        if (returned.words[1] != 0) {
+        if (words[1] != 0) {
           throw_torch_error("a lean extension cannot test a tensor with symbolic sizes");
         }
-        results[i] = {TW_BOOL, {static_cast<uint8_t>(returned.words[0])}, {0}};
+        results[i] = {TW_BOOL, {static_cast<uint8_t>(words[0])}, {0}};
         break;
       default:
-        break;
+        results[i] = {
+            returns[i] == 'd' ? TW_DOUBLE : TW_INT, {static_cast<int64_t>(words[0])}, {0}};
     }
   }
 }

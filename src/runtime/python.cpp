@@ -88,6 +88,23 @@ std::string to_string(PyObject* text) {
   return {data, static_cast<size_t>(size)};
 }
 
+void set_attribute(PyObject* owner, const char* name, PyObject* value) {
+  if (PyObject_SetAttrString(owner, name, value) != 0) {
+    throw PythonError();
+  }
+}
+
+Reference take_exception() {
+  PyObject* type = nullptr;
+  PyObject* value = nullptr;
+  PyObject* traceback = nullptr;
+  PyErr_Fetch(&type, &value, &traceback);
+  PyErr_NormalizeException(&type, &value, &traceback);
+  Py_XDECREF(type);
+  Py_XDECREF(traceback);
+  return Reference(value);
+}
+
 void raise(tw_error error, bool torch_errors) {
   const bool is_foreign = error->kind == TW_FOREIGN_ERROR;
   PyObject* plain_class =

@@ -48,6 +48,59 @@ Reference checked(PyObject* object);
 
 std::string to_string(PyObject* text);
 
+// Calls a function in one of torchwick's Python modules. `format` is as for Py_BuildValue.
+template <class... Arguments>
+Reference call_python(const char* module, const char* function, const char* format,
+                      Arguments... arguments) {
+  return checked(PyObject_CallMethod(checked(PyImport_ImportModule(module)).get(), function, format,
+                                     arguments...));
+}
+
+void set_attribute(PyObject* owner, const char* name, PyObject* value);
+
+// Attaches this thread to Python, whether or not it was.
+class Attached {
+ public:
+  Attached() = default;
+  Attached(const Attached&) = delete;
+  Attached& operator=(const Attached&) = delete;
+  ~Attached() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_ = PyGILState_Ensure();
+};
+
+// What the GIL would have given code that has not said it is thread-safe, in a Python without one:
+// it runs one thread at a time, and gives way wherever it would have released the GIL.
+class InPlaceOfGil {
+ public:
+  InPlaceOfGil(const InPlaceOfGil&) = delete;
+  InPlaceOfGil& operator=(const InPlaceOfGil&) = delete;
+#ifdef Py_GIL_DISABLED
+  explicit InPlaceOfGil(bool needed) : needed_(needed) {
+    static PyObject* const shared = PyList_New(0);
+    if (needed_) {
+      PyCriticalSection_Begin(&section_, shared);
+    }
+  }
+  ~InPlaceOfGil() {
+    if (needed_) {
+      PyCriticalSection_End(&section_);
+    }
+  }
+
+ private:
+  bool needed_;
+  PyCriticalSection section_;
+#else
+  explicit InPlaceOfGil(bool /*needed*/) {}
+  ~InPlaceOfGil() = default;
+#endif
+};
+
+// Takes the exception that is set.
+Reference take_exception();
+
 // Sets the exception that pybind11 would, or with `torch_errors` the one that
 // torch::wrap_pybind_function would. Releases the error.
 void raise(tw_error error, bool torch_errors);

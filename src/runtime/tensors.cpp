@@ -5,11 +5,13 @@
 #include <cfloat>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "runtime/errors.h"
 #include "runtime/format.h"
 #include "runtime/libtorch.h"
 #include "runtime/operators.h"
+#include "runtime/tensor_facts.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -18,21 +20,46 @@ constexpr int32_t kInt = 3;
 constexpr int32_t kLong = 4;
 constexpr int32_t kFloat = 6;
 constexpr int32_t kDouble = 7;
+constexpr int32_t kComplexFloat = 9;
 constexpr int32_t kComplexDouble = 10;
 constexpr int32_t kBool = 11;
-constexpr int32_t kBFloat16 = 15;
 constexpr int32_t kUInt64 = 29;
 constexpr int32_t kStrided = 0;
 constexpr int32_t kJagged = 7;
 
 // How each dtype's C++ type is spelt in a mangled name.
-constexpr std::array<const char*, kUInt64 + 1> kMangledTypes = [] {
-  std::array<const char*, kUInt64 + 1> names = {"h", "a", "s", "i", "l", "N3c104HalfE", "f", "d"};
-  names[kBool] = "b";
-  names[kBFloat16] = "N3c108BFloat16E";
-  names[kUInt64 - 2] = "t";
-  names[kUInt64 - 1] = "j";
-  names[kUInt64] = "m";
+constexpr std::array<const char*, 45> kMangledTypes = [] {
+  std::array<const char*, 45> names = {"h",
+                                       "a",
+                                       "s",
+                                       "i",
+                                       "l",
+                                       "N3c104HalfE",
+                                       "f",
+                                       "d",
+                                       "N3c107complexINS2_4HalfEEE",
+                                       "N3c107complexIfEE",
+                                       "N3c107complexIdEE",
+                                       "b",
+                                       "N3c105qint8E",
+                                       "N3c106quint8E",
+                                       "N3c106qint32E",
+                                       "N3c108BFloat16E",
+                                       "N3c108quint4x2E",
+                                       "N3c108quint2x4E",
+                                       "N3c107bits1x8E",
+                                       "N3c107bits2x4E",
+                                       "N3c107bits4x2E",
+                                       "N3c105bits8E",
+                                       "N3c106bits16E",
+                                       "N3c1011Float8_e5m2E",
+                                       "N3c1013Float8_e4m3fnE",
+                                       "N3c1015Float8_e5m2fnuzE",
+                                       "N3c1015Float8_e4m3fnuzE",
+                                       "t",
+                                       "j",
+                                       "m"};
+  names.back() = "N3c1014Float8_e8m0fnuE";
   return names;
 }();
 
@@ -73,19 +100,12 @@ constinit PerDtype typed_const_data("_ZNK2at10TensorBase14const_data_ptrI", "EEP
                                     "Li0EEEPKT_v");
 constinit PerDtype typed_item("_ZNK2at6Tensor4itemI", "EET_v");
 
-// The shim fails only for unusual tensors, such as nested ones. Newer releases keep the message.
-[[noreturn]] void throw_shim_error(const char* wanted) {
-  auto* last_message = reinterpret_cast<const char* (*)()>(
-      libtorch->library.find("torch_exception_get_what_without_backtrace"));
-  throw_torch_error(last_message != nullptr ? last_message()
-                                            : std::string("this kind of tensor has no ") + wanted);
-}
-
+// The shim fails only for unusual tensors, such as nested ones.
 template <class T>
 T read(Libtorch::Status (*getter)(RawTensor*, T*), RawTensor tensor, const char* wanted) {
   T value{};
   if (getter(&tensor, &value) != 0) {
-    throw_shim_error(wanted);
+    throw_shim_error(std::string("this kind of tensor has no ") + wanted);
   }
   return value;
 }
@@ -166,7 +186,7 @@ int64_t property(tw_tensor tensor, int32_t which, int64_t argument) {
     case TW_REQUIRES_GRAD:
       return torch.requires_grad(raw.impl) ? 1 : 0;
     default:
-      throw std::logic_error("unknown tensor property " + std::to_string(which));
+      return tensor_fact(tensor, which, argument);
   }
 }
 
@@ -261,12 +281,22 @@ void release_tensor(tw_tensor tensor) {
   libtorch->assign(&from, &to);
 }
 
+tw_tensor adopt_handle(RawTensor* handle) {
+  tw_tensor tensor = libtorch->handle(std::exchange(handle->impl, libtorch->undefined));
+  TORCHWICK_FUNCTION("aoti_torch_delete_tensor_object", int32_t(RawTensor*))(handle);
+  return tensor;
+}
+
 void read_item(tw_tensor tensor, int32_t dtype, void* out) {
   const RawTensor raw = libtorch->raw(tensor);
   if (dtype == kFloat) {
     store(out, typed_item.call<float>(dtype, raw));
   } else if (dtype == kDouble) {
     store(out, typed_item.call<double>(dtype, raw));
+  } else if (dtype == kComplexFloat) {
+    store(out, typed_item.call<std::array<float, 2>>(dtype, raw));
+  } else if (dtype == kComplexDouble) {
+    store(out, typed_item.call<std::array<double, 2>>(dtype, raw));
   } else {
     // Every other type, Half included, comes back in the low bytes of an integer register.
     static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);

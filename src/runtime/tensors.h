@@ -1,12 +1,28 @@
 // The table's entries for tensors: references, metadata and memory.
 #pragma once
 
-#include <torchwick/abi.h>
+#include "runtime/libtorch.h"
 
 namespace torchwick::runtime {
 
 void retain_tensor(tw_tensor tensor);
 void release_tensor(tw_tensor tensor);
+
+// For any other object that torch counts references to, such as a generator. The counting is their
+// common base class's, so the tensor's functions serve.
+inline void retain_object(void* object) {
+  if (object != nullptr) {
+    retain_tensor(static_cast<tw_tensor>(object));
+  }
+}
+inline void release_object(void* object) {
+  if (object != nullptr) {
+    release_tensor(static_cast<tw_tensor>(object));
+  }
+}
+
+// Takes the tensor out of a handle that the shim has given, and frees the handle.
+tw_tensor adopt_handle(RawTensor* handle);
 
 // Stores a one-element tensor's value, as `dtype`, at `out`.
 void read_item(tw_tensor tensor, int32_t dtype, void* out);

@@ -11,6 +11,8 @@
 
 namespace torchwick {
 
+constexpr uint64_t kMegabyte = 1 << 20;
+
 using Strings = std::vector<std::string>;
 using Choices = std::initializer_list<std::string_view>;
 

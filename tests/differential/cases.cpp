@@ -16,6 +16,14 @@ using torch::Tensor;
 #include "metadata.h"
 #include "numbers.h"
 #include "operators.h"
+// These use what those define.
+#include "bindings.h"
+#include "facts.h"
+#include "indexing.h"
+#include "library.h"
+//
+#include "elements.h"
+#include "modes.h"
 
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   define_arguments(m);
@@ -26,4 +34,15 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   define_factories(m);
   define_views(m);
   define_arithmetic(m);
+  define_indexing(m);
+  define_rare_operators(m);
+  define_facts(m);
+  define_scalars(m);
+  define_modes(m);
+  define_threads(m);
+  define_generators(m);
+  define_dispatch(m);
+  define_elements(m);
+  define_classes(m);
+  define_bindings(m);
 }

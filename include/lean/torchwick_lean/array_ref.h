@@ -39,6 +39,10 @@ class ArrayRef {
   constexpr const T* end() const { return first_ + count_; }
   constexpr const T* cbegin() const { return begin(); }
   constexpr const T* cend() const { return end(); }
+#ifdef TORCHWICK_USES_REVERSE
+  constexpr auto rbegin() const { return std::reverse_iterator<const T*>(end()); }
+  constexpr auto rend() const { return std::reverse_iterator<const T*>(begin()); }
+#endif
   constexpr const T& operator[](size_t position) const { return first_[position]; }
 
   const T& at(size_t position) const {
@@ -120,6 +124,12 @@ class OptionalIntArrayRef {
   explicit operator bool() const { return present_; }
   const IntArrayRef& operator*() const { return list_; }
   const IntArrayRef* operator->() const { return &list_; }
+  const IntArrayRef& value() const {
+    if (!present_) {
+      throw std::bad_optional_access();
+    }
+    return list_;
+  }
 
  private:
   IntArrayRef list_;

@@ -2,10 +2,6 @@
 #pragma once
 
 #include <torchwick_lean/dispatch.h>
-#ifdef TORCHWICK_USES_REDUCED_FLOAT
-#include <torchwick_lean/reduced_float.h>
-#endif
-#include <torchwick_lean/tensor_literal.h>
 #include <torchwick_lean/tensor_operators.h>
 
 namespace at {
@@ -27,4 +23,7 @@ std::optional<Device> device_of(const std::optional<T>& tensor) {
 }  // namespace torchwick_v1
 }  // namespace at
 
+// The topics that the source names (see topics.tsv), and then its operators, which may use them.
+#include <torchwick_named/topics.h>
+//
 #include <torchwick_named/functions.h>

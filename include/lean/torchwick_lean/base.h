@@ -47,6 +47,15 @@
 #define C10_CONCATENATE_IMPL(a, b) a##b
 #define C10_CONCATENATE(a, b) C10_CONCATENATE_IMPL(a, b)
 
+#define C10_ALWAYS_INLINE __attribute__((__always_inline__)) inline
+#define C10_NOINLINE __attribute__((noinline))
+#define C10_RESTRICT __restrict
+#define C10_UNUSED [[maybe_unused]]
+#define C10_EXPORT __attribute__((__visibility__("default")))
+#define C10_API C10_EXPORT
+#define TORCH_API C10_EXPORT
+#define C10_WARP_SIZE 32
+
 // JIT builds are not optimised by default, and a call costs as much as these functions' bodies.
 #define TORCHWICK_INLINE __attribute__((always_inline)) inline
 
@@ -67,6 +76,9 @@ using std::make_optional;
 using std::nullopt;
 using std::nullopt_t;
 using std::optional;
+#ifdef TORCHWICK_USES_STRING_VIEW
+using std::string_view;
+#endif
 }  // namespace torchwick_v1
 }  // namespace c10
 
@@ -78,7 +90,10 @@ using namespace c10;
 }
 namespace torch {
 using namespace at;
+namespace headeronly {
+using namespace c10;
 }
+}  // namespace torch
 
 namespace torchwick::lean {
 

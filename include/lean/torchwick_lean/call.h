@@ -23,6 +23,24 @@ inline tw_value argument(c10::ScalarType type) { return torchwick_printed(type);
 inline tw_value argument(c10::Device device) { return torchwick_printed(device); }
 inline tw_value argument(c10::Layout layout) { return torchwick_printed(layout); }
 inline tw_value argument(c10::MemoryFormat format) { return torchwick_printed(format); }
+inline tw_value argument(c10::Stream stream) {
+  return make_value(TW_STREAM, stream.id(),
+                    (static_cast<int64_t>(stream.device_type()) * 256) +
+                        static_cast<uint8_t>(stream.device_index()));
+}
+// The types of other topics say for themselves how they are passed.
+template <class T, class = decltype(&T::torchwick_argument)>
+tw_value argument(const T& item) {
+  return item.torchwick_argument();
+}
+#ifdef TORCHWICK_USES_ARRAY
+template <size_t Count>
+tw_value argument(const std::array<bool, Count>& flags) {
+  tw_value value = make_value(TW_BOOLS);
+  __builtin_memcpy(&value.i, flags.data(), Count);
+  return value;
+}
+#endif
 template <class T>
 tw_value argument(const c10::ArrayRef<T>& list) {
   constexpr int64_t tag = std::is_same_v<T, Tensor>   ? TW_TENSORS
@@ -56,18 +74,18 @@ inline tw_value merged_format(const c10::TensorOptions& options, const tw_value&
 }
 
 struct Results {
-  tw_value values[8];
+  tw_value values[12];
 
   Tensor tensor(size_t position = 0) const {
     return Tensor::torchwick_adopt(values[position].tensor);
   }
 #ifdef TORCHWICK_USES_VECTOR
   template <class Item = Tensor>
-  std::vector<Item> tensors() const {
-    const auto* handles = static_cast<const tw_tensor*>(values[0].p);
+  std::vector<Item> tensors(size_t position) const {
+    const auto* handles = static_cast<const tw_tensor*>(values[position].p);
     std::vector<Item> list;
-    list.reserve(static_cast<size_t>(values[0].size));
-    for (int64_t i = 0; i < values[0].size; ++i) {
+    list.reserve(static_cast<size_t>(values[position].size));
+    for (int64_t i = 0; i < values[position].size; ++i) {
       list.push_back(Tensor::torchwick_adopt(handles[i]));
     }
     torchwick_table->free_list(handles);

@@ -58,6 +58,27 @@ struct Caster<std::string> {
 };
 #endif
 
+#ifdef TORCHWICK_USES_STRING_VIEW
+template <>
+struct Caster<std::string_view> {
+  static constexpr tw_type type = {TW_STRING, 0, 0, 0, nullptr};
+  static std::string_view read(const tw_value& value) {
+    return {static_cast<const char*>(value.p), static_cast<size_t>(value.size)};
+  }
+  static void add(tw_result result, std::string_view text) { add_value(result, Text(text).value); }
+};
+#endif
+
+// None is the null pointer. Python's strings end in a zero.
+template <>
+struct Caster<const char*> {
+  static constexpr tw_type type = {TW_STRING, TW_NULLABLE, 0, 0, nullptr};
+  static const char* read(const tw_value& value) { return static_cast<const char*>(value.p); }
+  static void add(tw_result result, const char* text) {
+    add_value(result, text != nullptr ? Text(text).value : make_value(TW_NONE));
+  }
+};
+
 template <class... Items>
 struct TupleType {
   static constexpr const tw_type* items[] = {&CasterOf<Items>::type..., nullptr};

@@ -4,10 +4,6 @@
 #include <cuda_runtime_api.h>
 #include <torchwick_lean/aten.h>
 
-#ifdef TORCHWICK_USES_CUBLAS
-#include <cublas_v2.h>
-#endif
-
 namespace torchwick::lean {
 
 inline void check_cuda(cudaError_t status, tw_location where) {
@@ -15,6 +11,15 @@ inline void check_cuda(cudaError_t status, tw_location where) {
     static_cast<void>(cudaGetLastError());
     rethrow(runtime()->cuda_error(status, cudaGetErrorString(status), &where));
   }
+}
+
+inline bool is_ready(cudaError_t status) {
+  if (status == cudaErrorNotReady) {
+    static_cast<void>(cudaGetLastError());
+    return false;
+  }
+  check_cuda(status, TORCHWICK_HERE);
+  return true;
 }
 
 // Makes `device` current and gives the index that was. An index of -1 changes nothing.
@@ -44,6 +49,15 @@ class CUDAStream {
     torchwick::lean::check(torchwick::lean::runtime()->cuda_stream(kind, device, &stream_));
   }
 
+  CUDAStream(cudaStream_t external, DeviceIndex device) : stream_{0, external, device} {
+    torchwick::lean::check(
+        torchwick::lean::runtime()->cuda_stream(TW_STREAM_EXTERNAL, device, &stream_));
+  }
+
+  Stream unwrap() const { return {Stream::UNSAFE, device(), id()}; }
+  operator Stream() const { return unwrap(); }
+  DeviceType device_type() const { return kCUDA; }
+  bool query() const;
   cudaStream_t stream() const { return static_cast<cudaStream_t>(stream_.handle); }
   operator cudaStream_t() const { return stream(); }
   int64_t id() const { return stream_.id; }
@@ -78,12 +92,23 @@ inline CUDAStream getStreamFromPool(bool high_priority = false, DeviceIndex devi
   return {high_priority ? TW_STREAM_POOL_HIGH_PRIORITY : TW_STREAM_POOL, device};
 }
 CUDAStream getStreamFromPool(int priority, DeviceIndex device = -1) = delete;
+inline CUDAStream getStreamFromExternal(cudaStream_t stream, DeviceIndex device) {
+  return {stream, device};
+}
 inline void setCurrentCUDAStream(CUDAStream stream) {
   torchwick::lean::check(torchwick::lean::runtime()->cuda_set_stream(&stream.torchwick_stream()));
 }
 inline DeviceIndex current_device() {
   return static_cast<DeviceIndex>(torchwick::lean::exchange_device(kCUDA));
 }
+
+inline DeviceIndex device_count() {
+  return static_cast<DeviceIndex>(torchwick::lean::torch_state(TW_CUDA_DEVICE_COUNT));
+}
+inline void set_device(DeviceIndex device) {
+  torchwick::lean::torch_state(TW_CUDA_SET_DEVICE, device);
+}
+inline void device_synchronize() { torchwick::lean::torch_state(TW_CUDA_SYNCHRONIZE, -1); }
 
 class CUDAGuard {
  public:
@@ -152,6 +177,11 @@ class CUDAStreamGuard {
   CUDAStream original_;
 };
 
+inline bool CUDAStream::query() const {
+  const CUDAGuard guard(device());
+  return torchwick::lean::is_ready(cudaStreamQuery(stream()));
+}
+
 inline void CUDAStream::synchronize() const {
   const CUDAGuard guard(device());
   torchwick::lean::check(torchwick::lean::runtime()->cuda_synchronize_stream(&stream_));
@@ -162,14 +192,14 @@ inline void CUDAStream::synchronize() const {
 
 namespace at::cuda {
 using namespace c10::cuda;
+}
 
 #ifdef TORCHWICK_USES_CUBLAS
-inline namespace torchwick_v1 {
-inline cublasHandle_t getCurrentCUDABlasHandle() {
-  void* handle = nullptr;
-  torchwick::lean::check(torchwick::lean::runtime()->cuda_blas_handle(&handle));
-  return static_cast<cublasHandle_t>(handle);
-}
-}  // namespace torchwick_v1
+#include <torchwick_lean/cuda_blas.h>
 #endif
-}  // namespace at::cuda
+#ifdef TORCHWICK_USES_CUDA_EVENTS
+#include <torchwick_lean/cuda_event.h>
+#endif
+#ifdef TORCHWICK_USES_CUDA_PROPERTIES
+#include <torchwick_lean/cuda_properties.h>
+#endif

@@ -6,13 +6,24 @@
 namespace c10 {
 inline namespace torchwick_v1 {
 
-enum class DeviceType : int8_t { CPU = 0, CUDA = 1, HIP = 6, XPU = 12, MPS = 13, Meta = 14 };
+enum class DeviceType : int8_t {
+  CPU = 0,
+  CUDA = 1,
+  HIP = 6,
+  XLA = 9,
+  XPU = 12,
+  MPS = 13,
+  Meta = 14,
+  PrivateUse1 = 20
+};
 constexpr DeviceType kCPU = DeviceType::CPU;
 constexpr DeviceType kCUDA = DeviceType::CUDA;
 constexpr DeviceType kHIP = DeviceType::HIP;
 constexpr DeviceType kMeta = DeviceType::Meta;
 constexpr DeviceType kXPU = DeviceType::XPU;
 constexpr DeviceType kMPS = DeviceType::MPS;
+constexpr DeviceType kXLA = DeviceType::XLA;
+constexpr DeviceType kPrivateUse1 = DeviceType::PrivateUse1;
 
 using DeviceIndex = int8_t;
 
@@ -40,6 +51,16 @@ struct Device {
   bool is_cpu() const { return type_ == kCPU; }
   bool is_cuda() const { return type_ == kCUDA; }
   bool is_meta() const { return type_ == kMeta; }
+  bool is_hip() const { return type_ == kHIP; }
+  bool is_xpu() const { return type_ == kXPU; }
+  bool is_mps() const { return type_ == kMPS; }
+#ifdef TORCHWICK_USES_STRING
+  std::string str() const {
+    const tw_value part =
+        torchwick::lean::make_value(TW_DEVICE, static_cast<int64_t>(type_), index_);
+    return torchwick::lean::to_text(&part, 1);
+  }
+#endif
 
   bool operator==(const Device& other) const {
     return type_ == other.type_ && index_ == other.index_;
@@ -57,7 +78,31 @@ struct Device {
   DeviceIndex index_;
 };
 
-enum class Layout : int8_t { Strided = 0, Sparse = 1, SparseCsr = 2, Mkldnn = 3 };
+// A stream of any kind of device.
+class Stream {
+ public:
+  enum Unsafe : uint8_t { UNSAFE };
+  Stream(Unsafe, Device device, int64_t id) : device_(device), id_(id) {}
+  Device device() const { return device_; }
+  DeviceType device_type() const { return device_.type(); }
+  DeviceIndex device_index() const { return device_.index(); }
+  int64_t id() const { return id_; }
+
+ private:
+  Device device_;
+  int64_t id_;
+};
+
+enum class Layout : int8_t {
+  Strided = 0,
+  Sparse = 1,
+  SparseCsr = 2,
+  Mkldnn = 3,
+  SparseCsc = 4,
+  SparseBsr = 5,
+  SparseBsc = 6,
+  Jagged = 7
+};
 constexpr Layout kStrided = Layout::Strided;
 constexpr Layout kSparse = Layout::Sparse;
 constexpr Layout kSparseCsr = Layout::SparseCsr;

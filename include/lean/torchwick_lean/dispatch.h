@@ -1,13 +1,18 @@
 // The AT_DISPATCH macros, which call a lambda with `scalar_t` set to a tensor's element type.
+//
+// Here are the sets of cases. The many macros that add dtypes to a set, or switch over one, follow
+// a rule, and the build writes those that the source names.
 #pragma once
 
 #include <torchwick_lean/scalar_type.h>
+#include <torchwick_named/dispatch.h>
 
-#define AT_DISPATCH_CASE(dtype, ...)                                                 \
-  case dtype: {                                                                      \
-    using scalar_t [[maybe_unused]] = typename ::c10::TorchwickElement<dtype>::type; \
-    return __VA_ARGS__();                                                            \
+#define AT_PRIVATE_CASE_TYPE_USING_HINT(dtype, name, ...)                        \
+  case dtype: {                                                                  \
+    using name [[maybe_unused]] = typename ::c10::TorchwickElement<dtype>::type; \
+    return __VA_ARGS__();                                                        \
   }
+#define AT_DISPATCH_CASE(dtype, ...) AT_PRIVATE_CASE_TYPE_USING_HINT(dtype, scalar_t, __VA_ARGS__)
 
 #define AT_DISPATCH_SWITCH(type, name, ...)                                                      \
   [&] {                                                                                          \
@@ -21,53 +26,27 @@
     }                                                                                            \
   }()
 
-#define AT_DISPATCH_CASE_FLOATING_TYPES(...)               \
-  AT_DISPATCH_CASE(::c10::ScalarType::Double, __VA_ARGS__) \
-  AT_DISPATCH_CASE(::c10::ScalarType::Float, __VA_ARGS__)
-#define AT_DISPATCH_CASE_INTEGRAL_TYPES(...)             \
-  AT_DISPATCH_CASE(::c10::ScalarType::Byte, __VA_ARGS__) \
-  AT_DISPATCH_CASE(::c10::ScalarType::Char, __VA_ARGS__) \
-  AT_DISPATCH_CASE(::c10::ScalarType::Int, __VA_ARGS__)  \
-  AT_DISPATCH_CASE(::c10::ScalarType::Long, __VA_ARGS__) \
-  AT_DISPATCH_CASE(::c10::ScalarType::Short, __VA_ARGS__)
-#define AT_DISPATCH_CASE_REDUCED_FLOATING_TYPES(...)     \
-  AT_DISPATCH_CASE(::c10::ScalarType::Half, __VA_ARGS__) \
-  AT_DISPATCH_CASE(::c10::ScalarType::BFloat16, __VA_ARGS__)
+#define AT_DISPATCH_CASE_FLOATING_TYPES(...) \
+  AT_DISPATCH_CASE(::c10::kDouble, __VA_ARGS__) AT_DISPATCH_CASE(::c10::kFloat, __VA_ARGS__)
+#define AT_DISPATCH_CASE_INTEGRAL_TYPES(...)  \
+  AT_DISPATCH_CASE(::c10::kByte, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::c10::kChar, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::c10::kInt, __VA_ARGS__)  \
+  AT_DISPATCH_CASE(::c10::kLong, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::c10::kShort, __VA_ARGS__)
+#define AT_DISPATCH_CASE_REDUCED_FLOATING_TYPES(...) \
+  AT_DISPATCH_CASE(::c10::kHalf, __VA_ARGS__) AT_DISPATCH_CASE(::c10::kBFloat16, __VA_ARGS__)
+#define AT_DISPATCH_CASE_COMPLEX_TYPES(...)            \
+  AT_DISPATCH_CASE(::c10::kComplexDouble, __VA_ARGS__) \
+  AT_DISPATCH_CASE(::c10::kComplexFloat, __VA_ARGS__)
+#define AT_DISPATCH_CASE_INDEX_TYPES(...)                            \
+  AT_PRIVATE_CASE_TYPE_USING_HINT(::c10::kInt, index_t, __VA_ARGS__) \
+  AT_PRIVATE_CASE_TYPE_USING_HINT(::c10::kLong, index_t, __VA_ARGS__)
 #define AT_DISPATCH_CASE_FLOATING_TYPES_AND_HALF(...) \
-  AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__)        \
-  AT_DISPATCH_CASE(::c10::ScalarType::Half, __VA_ARGS__)
+  AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(::c10::kHalf, __VA_ARGS__)
+#define AT_DISPATCH_CASE_FLOATING_AND_COMPLEX_TYPES(...) \
+  AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__) AT_DISPATCH_CASE_COMPLEX_TYPES(__VA_ARGS__)
 #define AT_DISPATCH_CASE_ALL_TYPES(...) \
   AT_DISPATCH_CASE_INTEGRAL_TYPES(__VA_ARGS__) AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__)
-
-#define AT_DISPATCH_FLOATING_TYPES(type, name, ...) \
-  AT_DISPATCH_SWITCH(type, name, AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__))
-#define AT_DISPATCH_INTEGRAL_TYPES(type, name, ...) \
-  AT_DISPATCH_SWITCH(type, name, AT_DISPATCH_CASE_INTEGRAL_TYPES(__VA_ARGS__))
-#define AT_DISPATCH_REDUCED_FLOATING_TYPES(type, name, ...) \
-  AT_DISPATCH_SWITCH(type, name, AT_DISPATCH_CASE_REDUCED_FLOATING_TYPES(__VA_ARGS__))
-#define AT_DISPATCH_FLOATING_TYPES_AND_HALF(type, name, ...) \
-  AT_DISPATCH_SWITCH(type, name, AT_DISPATCH_CASE_FLOATING_TYPES_AND_HALF(__VA_ARGS__))
-#define AT_DISPATCH_ALL_TYPES(type, name, ...) \
-  AT_DISPATCH_SWITCH(type, name, AT_DISPATCH_CASE_ALL_TYPES(__VA_ARGS__))
-
-#define AT_DISPATCH_FLOATING_TYPES_AND(a, type, name, ...) \
-  AT_DISPATCH_SWITCH(                                      \
-      type, name, AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(a, __VA_ARGS__))
-#define AT_DISPATCH_FLOATING_TYPES_AND2(a, b, type, name, ...)                                     \
-  AT_DISPATCH_SWITCH(type, name,                                                                   \
-                     AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(a, __VA_ARGS__) \
-                         AT_DISPATCH_CASE(b, __VA_ARGS__))
-#define AT_DISPATCH_INTEGRAL_TYPES_AND(a, type, name, ...) \
-  AT_DISPATCH_SWITCH(                                      \
-      type, name, AT_DISPATCH_CASE_INTEGRAL_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(a, __VA_ARGS__))
-#define AT_DISPATCH_ALL_TYPES_AND(a, type, name, ...) \
-  AT_DISPATCH_SWITCH(type, name,                      \
-                     AT_DISPATCH_CASE_ALL_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(a, __VA_ARGS__))
-#define AT_DISPATCH_ALL_TYPES_AND2(a, b, type, name, ...)                                     \
-  AT_DISPATCH_SWITCH(type, name,                                                              \
-                     AT_DISPATCH_CASE_ALL_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(a, __VA_ARGS__) \
-                         AT_DISPATCH_CASE(b, __VA_ARGS__))
-#define AT_DISPATCH_ALL_TYPES_AND3(a, b, c, type, name, ...)                                  \
-  AT_DISPATCH_SWITCH(type, name,                                                              \
-                     AT_DISPATCH_CASE_ALL_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(a, __VA_ARGS__) \
-                         AT_DISPATCH_CASE(b, __VA_ARGS__) AT_DISPATCH_CASE(c, __VA_ARGS__))
+#define AT_DISPATCH_CASE_ALL_TYPES_AND_COMPLEX(...) \
+  AT_DISPATCH_CASE_ALL_TYPES(__VA_ARGS__) AT_DISPATCH_CASE_COMPLEX_TYPES(__VA_ARGS__)

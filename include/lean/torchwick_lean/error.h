@@ -70,6 +70,12 @@ TORCHWICK_INLINE void check(tw_error error) {
   }
 }
 
+inline int64_t torch_state(tw_state state, int64_t argument = 0) {
+  int64_t answer = 0;
+  check(runtime()->torch_state(state, argument, &answer));
+  return answer;
+}
+
 // For use in a catch block, at the edge of the binary.
 inline tw_error current_error() noexcept {
   try {
@@ -125,6 +131,11 @@ inline std::string to_text(const tw_value* parts, size_t count) {
     return stream << ::torchwick::lean::to_text(&part, 1);             \
   }
 
+// For a type that others convert to.
+#define TORCHWICK_PRINTABLE_EXACTLY(Type)                                \
+  template <class T, std::enable_if_t<std::is_same_v<T, Type>, int> = 0> \
+  TORCHWICK_PRINTABLE(const T&)
+
 template <class... Parts>
 struct Message {
   static constexpr size_t count = 1;
@@ -141,6 +152,7 @@ struct Message {
 #define TORCHWICK_MESSAGES streamed_messages
 #else
 #define TORCHWICK_PRINTABLE(Type)
+#define TORCHWICK_PRINTABLE_EXACTLY(Type)
 #define TORCHWICK_MESSAGES plain_messages
 #endif
 
@@ -219,6 +231,29 @@ void warn(tw_location where, const Parts&... parts) {
     ::torchwick::lean::fail(TW_ERROR, TORCHWICK_HERE, __VA_ARGS__); \
   } while (false)
 #define TORCH_WARN(...) ::torchwick::lean::warn(TORCHWICK_HERE, __VA_ARGS__);
+#define TORCH_WARN_ONCE(...)                                    \
+  if (::torchwick::lean::torch_state(TW_WARNS_ALWAYS) != 0) {   \
+    TORCH_WARN(__VA_ARGS__)                                     \
+  } else {                                                      \
+    [[maybe_unused]] static const bool torchwick_warned = [&] { \
+      TORCH_WARN(__VA_ARGS__)                                   \
+      return true;                                              \
+    }();                                                        \
+  }
+
+#ifdef NDEBUG
+#define TORCH_INTERNAL_ASSERT_DEBUG_ONLY(...) \
+  while (false)                               \
+  TORCH_INTERNAL_ASSERT(__VA_ARGS__)
+#else
+#define TORCH_INTERNAL_ASSERT_DEBUG_ONLY(...) TORCH_INTERNAL_ASSERT(__VA_ARGS__)
+#endif
+
+#define STD_TORCH_CHECK(condition, ...)                                            \
+  if (C10_UNLIKELY(!(condition))) {                                                \
+    throw ::std::runtime_error(                                                    \
+        ::c10::str(__func__, ", ", __FILE__, ":", __LINE__, ", ", ##__VA_ARGS__)); \
+  }
 
 #ifdef TORCHWICK_USES_STRING
 namespace c10 {

@@ -105,6 +105,13 @@ struct TensorOptions {
   }
 };
 
+// A template, so that nothing is converted just to be printed.
+template <class T, std::enable_if_t<std::is_same_v<T, TensorOptions>, int> = 0>
+tw_value torchwick_printed(const T& options) {
+  return torchwick::lean::make_span(TW_OPTIONS, &options.dtype_, 6);
+}
+TORCHWICK_PRINTABLE_EXACTLY(TensorOptions)
+
 inline TensorOptions dtype(ScalarType type) { return type; }
 inline TensorOptions dtype(caffe2::TypeMeta meta) { return meta; }
 template <class T>

@@ -46,7 +46,7 @@ inline uint16_t half_from_float(float number) {
   return static_cast<uint16_t>(((bits >> 16) & 0x8000U) | result);
 }
 
-inline float float_from_half(uint32_t bits) {
+C10_HOST_DEVICE inline float float_from_half(uint32_t bits) {
   const uint32_t magnitude = bits & 0x7fffU;
   uint32_t result = 0;
   if (magnitude >= 0x7c00U) {
@@ -70,15 +70,15 @@ C10_HOST_DEVICE inline uint16_t bfloat16_from_float(float number) {
 namespace c10 {
 inline namespace torchwick_v1 {
 
-#define TORCHWICK_RAW_BITS(Type)                                          \
-  unsigned short x;                                                       \
+#define TORCHWICK_RAW_BITS(Type, Bits)                                    \
+  Bits x;                                                                 \
   struct from_bits_t {};                                                  \
   C10_HOST_DEVICE static constexpr from_bits_t from_bits() { return {}; } \
   Type() = default;                                                       \
-  C10_HOST_DEVICE constexpr Type(unsigned short bits, from_bits_t) : x(bits) {}
+  C10_HOST_DEVICE constexpr Type(Bits bits, from_bits_t) : x(bits) {}
 
 struct alignas(2) Half {
-  TORCHWICK_RAW_BITS(Half)
+  TORCHWICK_RAW_BITS(Half, uint16_t)
 #ifdef __CUDA_ARCH__
   C10_HOST_DEVICE Half(float number) : x(__half_as_short(__float2half(number))) {}
   C10_HOST_DEVICE operator float() const {
@@ -96,7 +96,7 @@ struct alignas(2) Half {
 };
 
 struct alignas(2) BFloat16 {
-  TORCHWICK_RAW_BITS(BFloat16)
+  TORCHWICK_RAW_BITS(BFloat16, uint16_t)
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   C10_HOST_DEVICE BFloat16(float number) : x(__bfloat16_as_ushort(__float2bfloat16(number))) {}
 #else
@@ -192,7 +192,11 @@ class ReducedLimits {
   static constexpr bool is_integer = false;
   static constexpr bool has_infinity = true;
   static constexpr bool has_quiet_NaN = true;
+  static constexpr bool is_exact = false;
+  static constexpr int radix = 2;
   static constexpr int digits = Digits;
+  static constexpr int min_exponent = 2 - kBias;
+  static constexpr int max_exponent = kBias + 1;
   static constexpr T min() { return bits(kUnit); }
   static constexpr T max() { return bits(kInfinity - 1); }
   static constexpr T lowest() { return bits(0x8000 | (kInfinity - 1)); }

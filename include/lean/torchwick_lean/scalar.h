@@ -1,4 +1,4 @@
-// Scalar: a number that remembers whether it is a bool, an integer or a float.
+// Scalar: a number that remembers whether it is a bool, an integer, a float or complex.
 #pragma once
 
 #include <torchwick_lean/scalar_type.h>
@@ -8,7 +8,7 @@ inline namespace torchwick_v1 {
 
 class Scalar {
   template <class T>
-  static constexpr bool is_reduced = std::is_same_v<T, Half> || std::is_same_v<T, BFloat16>;
+  using IfReduced = decltype(T::from_bits());
 
  public:
   Scalar() : value_(torchwick::lean::make_value(TW_INT)) {}
@@ -17,8 +17,13 @@ class Scalar {
   Scalar(T number) : value_(torchwick::lean::make_number(number)) {}
   template <class T, std::enable_if_t<std::is_enum_v<T> && std::is_convertible_v<T, int>, int> = 0>
   Scalar(T number) : Scalar(+number) {}
-  template <class T, std::enable_if_t<is_reduced<T>, int> = 0>
+  template <class T, IfReduced<T>* = nullptr>
   Scalar(T number) : Scalar(static_cast<float>(number)) {}
+  template <class T>
+  Scalar(const complex<T>& number) : Scalar(static_cast<double>(number.real())) {
+    value_.tag = TW_COMPLEX;
+    value_.imaginary = number.imag();
+  }
 
   template <class T>
   T to() const {
@@ -32,6 +37,19 @@ class Scalar {
   int toInt() const { return to<int>(); }
   int64_t toLong() const { return to<int64_t>(); }
   bool toBool() const { return to<bool>(); }
+#define TORCHWICK_CONVERSION(Type, name) \
+  template <class T = Type>              \
+  T to##name() const {                   \
+    return to<T>();                      \
+  }
+  TORCHWICK_CONVERSION(uint8_t, Byte)
+  TORCHWICK_CONVERSION(int8_t, Char)
+  TORCHWICK_CONVERSION(int16_t, Short)
+  TORCHWICK_CONVERSION(Half, Half)
+  TORCHWICK_CONVERSION(BFloat16, BFloat16)
+  TORCHWICK_CONVERSION(complex<float>, ComplexFloat)
+  TORCHWICK_CONVERSION(complex<double>, ComplexDouble)
+#undef TORCHWICK_CONVERSION
 
   bool isFloatingPoint() const { return value_.tag == TW_DOUBLE; }
   bool isComplex() const { return value_.tag == TW_COMPLEX; }
@@ -40,11 +58,27 @@ class Scalar {
     return value_.tag == TW_INT || value_.tag == TW_UINT || (include_bool && isBoolean());
   }
 
+  ScalarType type() const {
+    if (isIntegral(false)) {
+      return value_.tag == TW_UINT ? kUInt64 : kLong;
+    }
+    if (isBoolean()) {
+      return kBool;
+    }
+    return isComplex() ? kComplexDouble : kDouble;
+  }
+
   const tw_value& torchwick_value() const { return value_; }
 
  private:
   tw_value value_;
 };
+
+template <class T, std::enable_if_t<std::is_same_v<T, Scalar>, int> = 0>
+tw_value torchwick_printed(const T& number) {
+  return torchwick::lean::make_span(TW_SCALAR, &number.torchwick_value(), 0);
+}
+TORCHWICK_PRINTABLE_EXACTLY(Scalar)
 
 }  // namespace torchwick_v1
 }  // namespace c10

@@ -4,20 +4,28 @@
 #include <torchwick_lean/error.h>
 
 // X(C++ type, name) for the dtypes whose elements lean source can hold.
-#define TORCHWICK_ELEMENT_TYPES(X) \
-  X(uint8_t, Byte)                 \
-  X(int8_t, Char)                  \
-  X(int16_t, Short)                \
-  X(int, Int)                      \
-  X(int64_t, Long)                 \
-  X(c10::Half, Half)               \
-  X(float, Float)                  \
-  X(double, Double)                \
-  X(bool, Bool)                    \
-  X(c10::BFloat16, BFloat16)       \
-  X(uint16_t, UInt16)              \
-  X(uint32_t, UInt32)              \
-  X(uint64_t, UInt64)
+#define TORCHWICK_ELEMENT_TYPES(X)         \
+  X(uint8_t, Byte)                         \
+  X(int8_t, Char)                          \
+  X(int16_t, Short)                        \
+  X(int, Int)                              \
+  X(int64_t, Long)                         \
+  X(c10::Half, Half)                       \
+  X(float, Float)                          \
+  X(double, Double)                        \
+  X(bool, Bool)                            \
+  X(c10::BFloat16, BFloat16)               \
+  X(uint16_t, UInt16)                      \
+  X(uint32_t, UInt32)                      \
+  X(uint64_t, UInt64)                      \
+  X(c10::complex<c10::Half>, ComplexHalf)  \
+  X(c10::complex<float>, ComplexFloat)     \
+  X(c10::complex<double>, ComplexDouble)   \
+  X(c10::Float8_e5m2, Float8_e5m2)         \
+  X(c10::Float8_e4m3fn, Float8_e4m3fn)     \
+  X(c10::Float8_e5m2fnuz, Float8_e5m2fnuz) \
+  X(c10::Float8_e4m3fnuz, Float8_e4m3fnuz) \
+  X(c10::Float8_e8m0fnu, Float8_e8m0fnu)
 
 // X(name, number) for the dtypes that lean source can name.
 #define TORCHWICK_DTYPES(X) \
@@ -37,19 +45,35 @@
   X(QUInt8, 13)             \
   X(QInt32, 14)             \
   X(BFloat16, 15)           \
+  X(QUInt4x2, 16)           \
+  X(QUInt2x4, 17)           \
+  X(Bits1x8, 18)            \
+  X(Bits2x4, 19)            \
+  X(Bits4x2, 20)            \
+  X(Bits8, 21)              \
+  X(Bits16, 22)             \
   X(Float8_e5m2, 23)        \
   X(Float8_e4m3fn, 24)      \
   X(Float8_e5m2fnuz, 25)    \
   X(Float8_e4m3fnuz, 26)    \
   X(UInt16, 27)             \
   X(UInt32, 28)             \
-  X(UInt64, 29)
+  X(UInt64, 29)             \
+  X(Float8_e8m0fnu, 44)     \
+  X(Float4_e2m1fn_x2, 45)
 
 namespace c10 {
 inline namespace torchwick_v1 {
 
 struct Half;
 struct BFloat16;
+struct Float8_e5m2;
+struct Float8_e4m3fn;
+struct Float8_e5m2fnuz;
+struct Float8_e4m3fnuz;
+struct Float8_e8m0fnu;
+template <class T>
+struct complex;
 
 #define TORCHWICK_ENUMERATOR(name, number) name = (number),
 enum class ScalarType : int8_t {
@@ -75,7 +99,10 @@ struct TorchwickElement;
     using type = Type;                                    \
   };
 TORCHWICK_ELEMENT_TYPES(TORCHWICK_PAIR)
-#undef TORCHWICK_PAIR
+
+inline const char* toString(ScalarType type) {
+  return torchwick::lean::runtime()->dtype_name(static_cast<int32_t>(type));
+}
 
 inline tw_value torchwick_printed(ScalarType type) {
   return torchwick::lean::make_value(TW_DTYPE, static_cast<int64_t>(type));
@@ -159,5 +186,6 @@ constexpr Dtype kInt64 = c10::kLong, kI64 = c10::kLong;
 constexpr Dtype kFloat16 = c10::kHalf, kF16 = c10::kHalf;
 constexpr Dtype kFloat32 = c10::kFloat, kF32 = c10::kFloat;
 constexpr Dtype kFloat64 = c10::kDouble, kF64 = c10::kDouble;
+constexpr Dtype kU16 = c10::kUInt16, kU32 = c10::kUInt32, kU64 = c10::kUInt64;
 }  // namespace torchwick_v1
 }  // namespace torch

@@ -9,7 +9,8 @@ template <class T>
 struct Caster<std::optional<T>> {
   static constexpr tw_type inner = CasterOf<T>::type;
   static_assert(inner.optional == 0, "nested optionals need torch's own headers");
-  static constexpr tw_type type = {inner.tag, 1, inner.bytes, inner.item_count, inner.items};
+  static constexpr tw_type type = {inner.tag, TW_OPTIONAL, inner.bytes, inner.item_count,
+                                   inner.items};
 
   static std::optional<T> read(const tw_value& value) {
     return value.tag == TW_NONE ? std::nullopt : std::optional<T>(CasterOf<T>::read(value));
@@ -43,6 +44,57 @@ struct Caster<std::vector<T>> {
     }
   }
 };
+#endif
+
+#ifdef TORCHWICK_USES_ARRAY
+template <class T, size_t Count>
+struct Caster<std::array<T, Count>> {
+  static constexpr tw_type type = {TW_LIST, 0, Count + 1, 1, TupleType<T>::items};
+
+  static std::array<T, Count> read(const tw_value& value) {
+    std::array<T, Count> list = {};
+    for (size_t i = 0; i < Count; ++i) {
+      list[i] = Caster<T>::read(static_cast<const tw_value*>(value.p)[i]);
+    }
+    return list;
+  }
+  static void add(tw_result result, const std::array<T, Count>& list) {
+    add_value(result, make_value(TW_LIST, 0, Count));
+    for (const T& item : list) {
+      Caster<T>::add(result, item);
+    }
+  }
+};
+#endif
+
+template <class Map, class Key, class T>
+struct MapCaster {
+  static constexpr tw_type type = {TW_DICT, 0, 0, 2, TupleType<Key, T>::items};
+
+  static Map read(const tw_value& value) {
+    const auto* items = static_cast<const tw_value*>(value.p);
+    Map map;
+    for (int64_t i = 0; i < value.size; ++i) {
+      map.emplace(Caster<Key>::read(items[2 * i]), Caster<T>::read(items[(2 * i) + 1]));
+    }
+    return map;
+  }
+  static void add(tw_result result, const Map& map) {
+    add_value(result, make_value(TW_DICT, 0, static_cast<int64_t>(map.size())));
+    for (const auto& [key, item] : map) {
+      Caster<Key>::add(result, key);
+      Caster<T>::add(result, item);
+    }
+  }
+};
+
+#ifdef TORCHWICK_USES_MAP
+template <class Key, class T>
+struct Caster<std::map<Key, T>> : MapCaster<std::map<Key, T>, Key, T> {};
+#endif
+#ifdef TORCHWICK_USES_UNORDERED_MAP
+template <class Key, class T>
+struct Caster<std::unordered_map<Key, T>> : MapCaster<std::unordered_map<Key, T>, Key, T> {};
 #endif
 
 }  // namespace torchwick::lean

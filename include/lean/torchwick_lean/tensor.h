@@ -6,6 +6,10 @@
 #include <torchwick_lean/options.h>
 #include <torchwick_lean/scalar.h>
 
+#ifdef TORCHWICK_USES_GENERATOR
+#include <torchwick_lean/generator.h>
+#endif
+
 namespace torchwick::lean {
 // The type of parameters that lean source cannot make. Only std::nullopt fits an optional one.
 struct Unavailable {
@@ -13,10 +17,24 @@ struct Unavailable {
 };
 }  // namespace torchwick::lean
 
+namespace c10 {
+inline namespace torchwick_v1 {
+template <class T>
+class List;
+}  // namespace torchwick_v1
+}  // namespace c10
+
 namespace at {
+namespace indexing {
+inline namespace torchwick_v1 {
+class TensorIndex;
+}  // namespace torchwick_v1
+}  // namespace indexing
+
 inline namespace torchwick_v1 {
 
 class Tensor;
+class Generator;
 using TensorList = ArrayRef<Tensor>;
 
 // What Tensor::type() gives.
@@ -121,8 +139,11 @@ class Tensor {
   T* data() const {
     return data_ptr<T>();
   }
+  Tensor data() const { return torchwick_act(TW_DATA); }
   template <class T>
   T item() const {
+    static_assert(std::is_arithmetic_v<T> || std::is_convertible_v<T, Scalar>,
+                  "item does not give this type");
     T number;
     torchwick::lean::check(torchwick::lean::runtime()->tensor_item(handle_, dtype_of<T>, &number));
     return number;
@@ -182,6 +203,21 @@ class Tensor {
   Tensor& operator*=(const Scalar& other);
   Tensor& operator/=(const Tensor& other);
   Tensor& operator/=(const Scalar& other);
+  Tensor& operator&=(const Tensor& other);
+  Tensor& operator|=(const Tensor& other);
+  Tensor& operator^=(const Tensor& other);
+
+#ifdef TORCHWICK_USES_INDEXING
+  Tensor index(ArrayRef<indexing::TensorIndex> indices) const;
+  Tensor index(std::initializer_list<indexing::TensorIndex> indices) const;
+  Tensor& index_put_(ArrayRef<indexing::TensorIndex> indices, const Tensor& source);
+  Tensor& index_put_(ArrayRef<indexing::TensorIndex> indices, const Scalar& source);
+  Tensor& index_put_(std::initializer_list<indexing::TensorIndex> indices, const Tensor& source);
+  Tensor& index_put_(std::initializer_list<indexing::TensorIndex> indices, const Scalar& source);
+#endif
+#ifdef TORCHWICK_USES_TENSOR_FACTS
+#include <torchwick_lean/tensor_facts_members.h>
+#endif
 
 // The generated methods use this when they include `to`.
 #define TORCHWICK_TO_TYPE_META                                                                  \
@@ -225,6 +261,12 @@ class Tensor {
     torchwick::lean::check(
         torchwick::lean::runtime()->tensor_property(handle_, which, argument, &result));
     return result;
+  }
+  Tensor torchwick_act(tw_tensor_action action, int64_t argument = 0) const {
+    tw_tensor result = nullptr;
+    torchwick::lean::check(
+        torchwick::lean::runtime()->tensor_action(handle_, action, argument, &result));
+    return torchwick_adopt(result);
   }
   DeviceType device_type() const { return static_cast<DeviceType>(property(TW_DEVICE_TYPE)); }
   IntArrayRef extents(tw_error (*read)(tw_tensor, tw_value*)) const {

@@ -98,6 +98,9 @@ TORCHWICK_ASSIGN(+=, "add", TORCHWICK_ALPHA)
 TORCHWICK_ASSIGN(-=, "sub", TORCHWICK_ALPHA)
 TORCHWICK_ASSIGN(*=, "mul", )
 TORCHWICK_ASSIGN(/=, "div", )
+TORCHWICK_ASSIGN_FROM(Tensor, &=, "bitwise_and", )
+TORCHWICK_ASSIGN_FROM(Tensor, |=, "bitwise_or", )
+TORCHWICK_ASSIGN_FROM(Tensor, ^=, "bitwise_xor", )
 
 #define TORCHWICK_BINARY_WITH(Other, symbol, name, ...)                             \
   inline Tensor operator symbol(const Tensor& x, const Other& y) {                  \
@@ -133,6 +136,13 @@ TORCHWICK_MIRRORED(>, <)
 TORCHWICK_MIRRORED(>=, <=)
 TORCHWICK_MIRRORED(==, ==)
 TORCHWICK_MIRRORED(!=, !=)
+
+// A template, so that nothing is converted just to be printed.
+template <class T, class = std::enable_if_t<std::is_same_v<T, Tensor>>>
+tw_value torchwick_printed(const T& tensor) {
+  return torchwick::lean::argument(tensor);
+}
+TORCHWICK_PRINTABLE_EXACTLY(Tensor)
 
 inline Tensor operator-(const Scalar& x, const Tensor& y) {
   return torchwick::lean::filled_like(y, x) -= y;

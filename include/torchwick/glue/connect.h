@@ -52,3 +52,7 @@ const tw_table* torchwick_connect(int keep_error) {
 }
 }
 #pragma GCC visibility pop
+
+#ifdef TORCHWICK_SHIM_FUNCTIONS
+#include <torchwick/glue/shim.h>
+#endif

@@ -57,9 +57,18 @@ uint64_t bytes_in(const std::string& folder) {
   return blocks * kBlock;
 }
 
+// Reading all of a precompiled header would take a good part of the time that it saves.
+bool is_huge(const std::string& path) {
+  return status_of(path).value_or(FileStatus()).size > 256 * kMegabyte;
+}
+
+std::string digest_of(const std::string& path) {
+  return is_huge(path) ? file_fingerprint(path) : file_digest(path);
+}
+
 bool has_digest(const std::string& path, const std::string& expected) {
   try {
-    return file_digest(path) == expected;
+    return digest_of(path) == expected;
   } catch (const FileError&) {
     return false;
   }
@@ -111,8 +120,9 @@ std::string Store::add(const std::string& key, const Entry& entry) const {
   const std::string name = base_name(entry.file);
   if (!name.empty()) {
     manifest.add("name", name == "manifest" ? "manifest.bin" : name);
-    manifest.add("digest", file_digest(entry.file));
-    replace_with_copy(path_from(draft.path(), manifest.get("name")), entry.file);
+    manifest.add("digest", digest_of(entry.file));
+    (is_huge(entry.file) ? link_or_copy : replace_with_copy)(
+        path_from(draft.path(), manifest.get("name")), entry.file);
   }
   for (const auto& [note, value] : entry.notes.lines) {
     manifest.add("note." + note, value);

@@ -8,7 +8,8 @@
 //
 // A key covers what is known before a build, and each entry under it records what the build went
 // on to read. Entries appear and vanish by rename and never change, so no reader needs a lock. The
-// manifest and the file both carry digests, and a damaged entry counts as absent.
+// manifest and the file both carry digests, and a damaged entry counts as absent. The digest of a
+// file above 256 MiB covers only its size and its ends.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,7 @@
 #include "build/lean/named_headers.h"
 
+#include "build/lean/dispatch_macros.h"
+#include "build/lean/stable_source.h"
 #include "build/lean/standard_names.h"
 
 namespace torchwick {
@@ -11,14 +13,15 @@ bool any_name(const Names& names, const Predicate& matches) {
       names.uses, [&](const auto& entry) { return matches(std::string_view(entry.first)); });
 }
 
-bool uses_reduced_floats(const Names& names) {
-  const bool dispatches =
-      any_name(names, [](std::string_view name) { return name.starts_with("AT_DISPATCH"); });
-  return any_name(names, [&](std::string_view name) {
-    return is_one_of(name, {"Half", "BFloat16"}) ||
-           (dispatches && (contains_any(name, {"_AND_HALF", "REDUCED_FLOATING"}) ||
-                           is_one_of(name, {"kHalf", "kFloat16", "kF16", "kBFloat16"})));
-  });
+// As in cublasSgemm.
+bool is_prefixed(std::string_view name, std::string_view prefix) {
+  return name.starts_with(prefix) && name.size() > prefix.size() && name[prefix.size()] >= 'A' &&
+         name[prefix.size()] <= 'Z';
+}
+
+bool is_driver_name(std::string_view name) {
+  return is_prefixed(name, "cu") || starts_with_any(name, {"CU_", "cuuint"}) ||
+         is_one_of(name, {"CUresult", "CUstream", "CUdeviceptr", "CUtensorMap", "CUDA_VERSION"});
 }
 
 // The CUDA headers that come with torch's.
@@ -40,9 +43,48 @@ void add_cuda_headers(const Names& names, Language language, std::set<std::strin
     return starts_with_any(name, {"cu", "make_cu"}) && name.ends_with("Complex");
   });
   add_if("cuda.h", [&](std::string_view name) {
-    return is_one_of(name, {"CUresult", "CUstream", "CUdeviceptr", "CUtensorMap"}) ||
-           (name == "CUDA_VERSION" && language == Language::kCuda);
+    return is_driver_name(name) && (name != "CUDA_VERSION" || language == Language::kCuda);
   });
+}
+
+bool is_special_math(const Names& names) {
+  return std::ranges::any_of(names.uses, [](const auto& entry) {
+    const auto& [name, use] = entry;
+    return name.starts_with("beta")
+               ? use.called || use.in_std
+               : starts_with_any(name, {"assoc_l", "comp_ellint", "cyl_", "ellint_", "expint",
+                                        "hermite", "laguerre", "legendre", "riemann_zeta", "sph_"});
+  });
+}
+
+std::string include_lines(const std::string& folder, const auto& headers) {
+  std::string lines;
+  for (const std::string& header : headers) {
+    lines += join({"#include <", folder, header, ">\n"}, "");
+  }
+  return lines;
+}
+
+// The standard headers that the lean ones make use of where they are present.
+std::string features_for(std::set<std::string> topics, const std::set<std::string>& headers) {
+  constexpr std::pair<const char*, const char*> kByHeader[] = {{"array", "ARRAY"},
+                                                               {"map", "MAP"},
+                                                               {"sstream", "STREAMS"},
+                                                               {"string", "STRING"},
+                                                               {"string_view", "STRING_VIEW"},
+                                                               {"tuple", "TUPLE"},
+                                                               {"unordered_map", "UNORDERED_MAP"},
+                                                               {"vector", "VECTOR"}};
+  for (const auto& [header, topic] : kByHeader) {
+    if (headers.contains(header)) {
+      topics.insert(topic);
+    }
+  }
+  std::string features = "#pragma once\n";
+  for (const std::string& topic : topics) {
+    features += "#define TORCHWICK_USES_" + topic + "\n";
+  }
+  return features;
 }
 
 std::string version_macros(const TorchInstall& torch) {
@@ -55,72 +97,65 @@ std::string version_macros(const TorchInstall& torch) {
 
 }  // namespace
 
-NamedHeaders generate_named_headers(const Names& names, Language language,
-                                    const OperatorTable& operators, const TorchInstall& torch) {
+NamedHeaders generate_named_headers(const Names& names, HeaderSettings settings,
+                                    const Catalogue& catalogue, const TorchInstall& torch) {
+  const bool has_cuda = settings.language != Language::kCpp;
+  const int release = settings.for_one_release ? torch.minor : 0;
+  const bool has_generators = catalogue.topics.select(names, {}).used.contains("GENERATOR");
+  const OperatorCode code = catalogue.operators.generate(names, has_generators, release);
+  Topics topics = catalogue.topics.select(names, code.topics);
+
   NamedHeaders named;
-  named.uses_torch_version =
-      any_name(names, [](std::string_view name) { return name.starts_with("TORCH_VERSION"); });
-  named.uses_cublas = language != Language::kCpp && any_name(names, [](std::string_view name) {
-                        return (name.starts_with("cublas") && name.size() > 6 && name[6] >= 'A' &&
-                                name[6] <= 'Z') ||
-                               name == "getCurrentCUDABlasHandle";
-                      });
-
-  named.uses_cuda_driver = any_name(names, [](std::string_view name) {
-    return starts_with_any(name, {"CU", "cuuint"}) ||
-           (name.starts_with("cu") && name.size() > 2 && name[2] >= 'A' && name[2] <= 'Z');
+  named.uses_torch_version = any_name(names, [](std::string_view name) {
+    return name.starts_with("TORCH_VERSION") && !name.starts_with("TORCH_VERSION_2_");
   });
+  named.uses_cublas = has_cuda && any_name(names, [](std::string_view name) {
+                        return is_prefixed(name, "cublas") ||
+                               name.starts_with("getCurrentCUDABlas") ||
+                               name == "TORCH_CUDABLAS_CHECK";
+                      });
+  named.uses_cublas_lt = has_cuda && topics.used.contains("CUBLAS_LT");
+  named.uses_cuda_driver = any_name(
+      names, [](std::string_view name) { return name.starts_with("CU") || is_driver_name(name); });
+  named.has_release_variants = code.has_release_variants || (settings.language == Language::kCuda &&
+                                                             topics.used.contains("FLOAT8"));
 
-  const OperatorCode code = operators.generate(names);
   std::set<std::string> headers = standard_headers_for(names);
-  if (language != Language::kCpp) {
-    add_cuda_headers(names, language, headers);
+  headers.insert(code.standard_headers.begin(), code.standard_headers.end());
+  headers.merge(topics.standard_headers);
+  if (has_cuda) {
+    add_cuda_headers(names, settings.language, headers);
   }
-  const auto is_qualified = [&](const char* name) {
-    return names.has(name) && names.uses.find(name)->second.qualified;
-  };
-  if (code.needs_vector || (names.has("vec") && names.uses.find("vec")->second.as_member)) {
-    headers.insert("vector");
-  }
-  if (code.needs_tuple) {
-    headers.insert("tuple");
-  }
-  if (headers.contains("sstream") || is_qualified("str")) {
+  if (headers.contains("sstream")) {
     headers.insert("string");
   }
-
-  std::string features = "#pragma once\n";
-  const std::pair<const char*, bool> switches[] = {
-      {"MIN_MAX", uses_from_std(names, "min max")},
-      {"SPECIAL_MATH",
-       any_name(names,
-                [&](std::string_view name) {
-                  return starts_with_any(
-                             name, {"assoc_l", "beta", "comp_ellint", "cyl_", "ellint_", "expint",
-                                    "hermite", "laguerre", "legendre", "riemann_zeta", "sph_"}) &&
-                         (name.starts_with("beta") ? names.uses.find(name)->second.called ||
-                                                         names.uses.find(name)->second.in_std
-                                                   : true);
-                })},
-      {"STRING", headers.contains("string")},
-      {"STREAMS", headers.contains("sstream")},
-      {"VECTOR", headers.contains("vector")},
-      {"TUPLE", headers.contains("tuple")},
-      {"REDUCED_FLOAT", uses_reduced_floats(names)},
-      {"CUBLAS", named.uses_cublas}};
-  for (const auto& [feature, is_used] : switches) {
-    features += is_used ? std::string("#define TORCHWICK_USES_") + feature + "\n" : "";
+  for (const auto& [topic, is_used] : {std::pair("MIN_MAX", uses_from_std(names, "min max")),
+                                       {"SPECIAL_MATH", is_special_math(names)},
+                                       {"CUBLAS", named.uses_cublas}}) {
+    if (is_used) {
+      topics.used.insert(topic);
+    }
   }
-  std::string includes;
-  for (const std::string& header : headers) {
-    includes += "#include <" + header + ">\n";
+  std::string dispatch;
+  for (const auto& [name, use] : names.uses) {
+    dispatch += dispatch_macro(name);
   }
   named.files = {
-      {"torchwick_named/features.h", features},
+      {"torchwick_named/features.h",
+       features_for(topics.used, headers) +
+           (release != 0 ? "#define TORCHWICK_TORCH_MINOR " + std::to_string(release) + "\n" : "")},
       {"torchwick_named/version.h", named.uses_torch_version ? version_macros(torch) : ""},
-      {"torchwick_named/headers.h", includes},
+      {"torchwick_named/headers.h", include_lines("", headers)},
+      {"torchwick_named/dispatch.h", dispatch},
+      {"torchwick_named/topics.h", include_lines("torchwick_lean/", topics.headers)},
       {"torchwick_named/methods.h", code.methods},
       {"torchwick_named/functions.h", code.functions}};
+  for (const std::string& path : names.includes) {
+    if (std::string text = catalogue.header(path);
+        !text.empty() && !(settings.beside_stable_headers && is_stable_header(path))) {
+      named.files[path] = std::move(text);
+    }
+  }
   return named;
 }
 

@@ -1,7 +1,7 @@
 // The headers that are generated for each source file, so that it pays only for what it names.
 #pragma once
 
-#include "build/lean/operator_table.h"
+#include "build/lean/catalogue.h"
 #include "toolchain/torch_install.h"
 
 namespace torchwick {
@@ -10,12 +10,22 @@ struct NamedHeaders {
   std::map<std::string, std::string> files;  // by include path
   bool uses_torch_version = false;
   bool uses_cublas = false;
+  bool uses_cublas_lt = false;
   bool uses_cuda_driver = false;
+  // Whether it names something that would be declared otherwise for one release of torch.
+  bool has_release_variants = false;
 };
 
 enum class Language : uint8_t { kCpp, kCppWithCudaHeaders, kCuda };
 
-NamedHeaders generate_named_headers(const Names& names, Language language,
-                                    const OperatorTable& operators, const TorchInstall& torch);
+struct HeaderSettings {
+  Language language = Language::kCpp;
+  bool for_one_release = false;
+  // torch's stable headers then bring its own header-only ones.
+  bool beside_stable_headers = false;
+};
+
+NamedHeaders generate_named_headers(const Names& names, HeaderSettings settings,
+                                    const Catalogue& catalogue, const TorchInstall& torch);
 
 }  // namespace torchwick

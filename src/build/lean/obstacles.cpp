@@ -1,5 +1,6 @@
 #include "build/lean/obstacles.h"
 
+#include "build/lean/stable_source.h"
 #include "build/lean/standard_names.h"
 #include "support/files.h"
 #include "support/paths.h"
@@ -49,71 +50,6 @@ bool abs_is_settled(const Names& names) {
                    "ATen/cuda/", "c10/cuda/", "stdlib.h", "math.h"});
 }
 
-struct Location {
-  std::string file;
-  int64_t line = 0;
-};
-
-// Finds `file:12:` or nvcc's `file(12)`, at the start of a line or after a phrase that leads to it.
-std::optional<Location> location_in(std::string_view line) {
-  if (const std::string_view rest = line_after(line, " at line "); contains(rest, " of ")) {
-    return Location{std::string(trim(line_after(rest, " of "))), leading_number(rest).value_or(0)};
-  }
-  if (starts_with_any(trim(line), {"In file included from ", "from "})) {
-    line = line_after(line, "from ");
-  }
-  for (size_t at = 1;
-       !line.starts_with(' ') && (at = line.find_first_of(":(", at)) != std::string_view::npos;
-       ++at) {
-    if (at + 1 < line.size() && is_digit(line[at + 1])) {
-      return Location{std::string(line.substr(0, at)),
-                      leading_number(line.substr(at + 1)).value_or(0)};
-    }
-  }
-  return std::nullopt;
-}
-
-std::string nth_line(std::string_view text, int64_t number) {
-  for (; number > 1 && contains(text, "\n"); --number) {
-    text.remove_prefix(text.find('\n') + 1);
-  }
-  return std::string(trim(text.substr(0, text.find('\n'))).substr(0, 160));
-}
-
-// The user's code at a location; nothing if the location is in a library's header.
-std::string users_code(const Location& location, const Spec& spec, const Tools& tools) {
-  for (const Source& source : spec.sources) {
-    if (location.file == source.name ||
-        (location.file == "bindings.cpp" && !source.after.empty())) {
-      return nth_line(location.file == source.name ? source.text : source.after, location.line);
-    }
-  }
-  Strings libraries = tools.cxx.include_folders;
-  append(libraries, tools.cuda_include_folders);
-  libraries.push_back(tools.site.own_headers);
-  const std::string path = real_path(location.file);
-  const bool is_library = contains(path, "/torchwick_named/") ||
-                          std::ranges::any_of(libraries, [&](const std::string& folder) {
-                            return is_inside(path, real_path(folder));
-                          });
-  return is_library || !location.file.starts_with('/')
-             ? ""
-             : nth_line(try_read_file(path).value_or(""), location.line);
-}
-
-std::string explain_missing_symbol(std::string_view symbol, const Spec& spec) {
-  const Strings parts = split(symbol.substr(0, symbol.find_first_of("(<[")), "`': ");
-  const std::string name = parts.empty() ? "" : parts.back();
-  std::string place;
-  for (const Source& source : spec.sources) {
-    if (const size_t at = source.text.find(name); place.empty() && at != std::string::npos) {
-      place = source.name + ":" +
-              std::to_string(1 + std::ranges::count(source.text.substr(0, at), '\n')) + ": ";
-    }
-  }
-  return place + name + " is not defined in the sources or in a library that is linked";
-}
-
 }  // namespace
 
 std::string obstacle_in_setup(const Spec& spec, const Tools& tools) {
@@ -137,7 +73,13 @@ std::string obstacle_in_setup(const Spec& spec, const Tools& tools) {
 }
 
 std::string obstacle_in_source(const Names& names, const Source& source, const Strings& flags,
-                               const Tools& tools) {
+                               const Catalogue& catalogue, const Tools& tools) {
+  const auto is_lean_header = [&](const std::string& path) {
+    return !catalogue.header(path).empty() && !is_stable_header(path) && path != "Python.h";
+  };
+  if (uses_stable_interface(names) && std::ranges::none_of(names.includes, is_lean_header)) {
+    return "";  // it reads the same headers as in a full build
+  }
   const std::string lean = tools.site.own_headers + "/lean/";
   const std::string listed = names.tests.empty() ? "" : read_file(lean + "macros.txt");
   Strings defined = option_values(flags, {"-D"});
@@ -145,10 +87,11 @@ std::string obstacle_in_source(const Names& names, const Source& source, const S
     definition.resize(std::min(definition.find('='), definition.size()));
   }
   for (const Test& test : names.tests) {
-    const bool differs = test.is_header
-                             ? is_real_header(test.subject, tools) && !is_file(lean + test.subject)
-                             : std::ranges::count(defined, test.subject) == 0 &&
-                                   might_differ(test.subject, names, source.is_cuda, listed);
+    const bool differs =
+        test.is_header
+            ? is_real_header(test.subject, tools) && catalogue.header(test.subject).empty()
+            : std::ranges::count(defined, test.subject) == 0 &&
+                  might_differ(test.subject, names, source.is_cuda, listed);
     if (differs) {
       return test.place + ": the source tests " + test.subject +
              ", which only torch's headers can answer";
@@ -183,57 +126,20 @@ bool holds_real_headers(const std::string& folder) {
       [&](std::string_view header) { return is_file(folder + std::string(header)); });
 }
 
-std::string obstacle_in_headers(const Strings& paths) {
+std::string obstacle_in_headers(const Strings& paths, bool allows_stable_headers) {
   for (const std::string& path : paths) {
     const bool is_real = path.ends_with("/Python.h") ||
                          std::ranges::any_of(kRealFolders, [&](std::string_view folder) {
                            const size_t at = path.rfind("/" + std::string(folder));
-                           return at != std::string::npos && holds_real_headers(path.substr(0, at));
+                           return at != std::string::npos &&
+                                  holds_real_headers(path.substr(0, at)) &&
+                                  !(allows_stable_headers && is_stable_header(path.substr(at + 1)));
                          });
     if (is_real) {
       return "the source includes " + path + ", which has no lean form";
     }
   }
   return "";
-}
-
-std::string explain_failure(const std::string& diagnostics, const Spec& spec, const Tools& tools) {
-  for (const char* marker : {"undefined reference to ", "undefined symbol: "}) {
-    if (const std::string_view symbol = line_after(diagnostics, marker); !symbol.empty()) {
-      return explain_missing_symbol(symbol, spec);
-    }
-  }
-  if (const std::string_view library = line_after(diagnostics, "cannot find "); !library.empty()) {
-    return "the linker cannot find " + std::string(library);
-  }
-  const Strings lines = split(diagnostics, "\n");
-  const auto is_error = [](const std::string& line) {
-    return !line.starts_with(' ') && contains_any(line, {"error: ", "error #"});
-  };
-  const auto first = std::ranges::find_if(lines, is_error);
-  if (first == lines.end()) {
-    return lines.empty() ? "the compiler failed" : lines.back();
-  }
-  const std::string message(line_after(line_after(*first, "error"), ": ").substr(0, 200));
-  // An error inside a header leads to the user's line through the notes before it (gcc) or after
-  // it (clang and nvcc).
-  Strings nearby = {*first};
-  nearby.insert(nearby.end(), std::make_reverse_iterator(first), lines.rend());
-  std::erase_if(nearby, [](const std::string& line) {
-    return contains_any(line, {"warning", "In file included", "   from "});
-  });
-  nearby.insert(nearby.end(), first, std::find_if(first + 1, lines.end(), is_error));
-  nearby.insert(nearby.end(), lines.begin(), first);
-  for (const std::string& line : nearby) {
-    const std::optional<Location> location = location_in(line);
-    if (const std::string code = location ? users_code(*location, spec, tools) : "";
-        location && !code.empty()) {
-      return join(
-          {location->file, ":", std::to_string(location->line), ": ", message, ", in `", code, "`"},
-          "");
-    }
-  }
-  return *first;
 }
 
 }  // namespace torchwick

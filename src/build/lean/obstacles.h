@@ -4,13 +4,14 @@
 // that would compile and then mean something else.
 #pragma once
 
-#include "build/lean/scanner.h"
+#include "build/lean/catalogue.h"
 #include "build/tools.h"
 
 namespace torchwick {
 
 struct NotLean {
   std::string reason;
+  std::string diagnostics = {};  // if a compile or a link showed it
 };
 
 // Known before any source is read.
@@ -19,15 +20,12 @@ std::string obstacle_in_setup(const Spec& spec, const Tools& tools);
 // A conditional, a catch clause or a call that would go another way with torch's headers. `flags`
 // are the user's.
 std::string obstacle_in_source(const Names& names, const Source& source, const Strings& flags,
-                               const Tools& tools);
+                               const Catalogue& catalogue, const Tools& tools);
 
 // One of torch's, pybind11's or Python's real headers among those that a compile read.
-std::string obstacle_in_headers(const Strings& paths);
+std::string obstacle_in_headers(const Strings& paths, bool allows_stable_headers);
 
 // Whether this include folder holds any of those real headers.
 bool holds_real_headers(const std::string& folder);
-
-// The user's line and the name behind the first error of a lean compile or link.
-std::string explain_failure(const std::string& diagnostics, const Spec& spec, const Tools& tools);
 
 }  // namespace torchwick

@@ -9,6 +9,7 @@ struct Overload {
   std::string name;
   char place = 'f';
   Strings parameters;
+  Strings releases;    // empty for all
   std::string result;  // empty if the overload is deleted
   std::string schema;
   std::string letters;
@@ -17,28 +18,28 @@ struct Overload {
 
 // Spells the table's short type names so that they mean the same in any namespace.
 std::string qualified(std::string text) {
-  for (const char* name : {"optional<", "tuple<", "vector<", "nullopt"}) {
+  for (const char* name : {"array<", "optional<", "tuple<", "vector<", "nullopt"}) {
     text = replace_all(text, name, std::string("::std::") + name);
   }
-  for (const char* name : {"Text", "Unavailable"}) {
-    text = replace_all(text, name, std::string("::torchwick::lean::") + name);
-  }
-  return text;
+  return replace_all(text, "Text", "::torchwick::lean::Text");
 }
 
-Overload parse(std::string_view line) {
-  Strings columns(7);
+Overload parse(std::string_view line, bool has_generators) {
+  Strings columns(8);
   for (std::string& column : columns) {
     column = line.substr(0, line.find('\t'));
     line.remove_prefix(std::min(column.size() + 1, line.size()));
   }
   return {columns[0],
           columns[1][0],
-          split(qualified(columns[2]), ";"),
-          qualified(columns[3]),
-          columns[4],
+          split(replace_all(qualified(columns[2]), "Generator",
+                            has_generators ? "Generator" : "::torchwick::lean::Unavailable"),
+                ";"),
+          split(columns[3], "* "),
+          qualified(columns[4]),
           columns[5],
-          split(columns[6], " ")};
+          columns[6],
+          split(columns[7], " ")};
 }
 
 // The names cannot be a user's macros.
@@ -68,14 +69,17 @@ std::string result_expression(const Overload& overload, const Strings& mutated) 
         items.push_back("const_cast<Tensor&>(" + mutated.at(items.size()) + ")");
         break;
       case 'L':
-        items.emplace_back("results.tensors()");
+        items.push_back("results.tensors(" + std::to_string(items.size()) + ")");
         break;
       case 'S':
         items.push_back("Scalar(" + value + ")");
         break;
+      case 'd':
+      case 'i':
+        items.push_back(value + "." + letter);
+        break;
       default:
-        items.push_back("static_cast<" + overload.result + ">(" + value +
-                        (letter == 'd' ? ".d)" : ".i)"));
+        items.push_back("static_cast<" + overload.result + ">(" + value + ".i)");
     }
   }
   return items.size() > 1 ? overload.result + "(" + join(items, ", ") + ")" : join(items, "");
@@ -96,6 +100,8 @@ std::string body(const Overload& overload, bool as_variable) {
       arguments.push_back("merged_format(" + options +
                           (as_variable ? ".requires_grad(::std::nullopt)" : "") + ", argument(" +
                           name + "))");
+    } else if (code[0] == 'l') {
+      arguments.push_back("argument(IndexList(" + name + "))");
     } else {
       arguments.push_back((code[0] == 'm' ? "mutated(" : "argument(") + name + ")");
     }
@@ -132,55 +138,82 @@ void add_shorthands(const std::string& name, bool methods, bool functions, std::
   }
 }
 
-}  // namespace
-
-OperatorTable::OperatorTable(const std::string& path) : lines_(split(read_file(path), "\n")) {}
-
-OperatorCode OperatorTable::generate(const Names& names) const {
-  OperatorCode code;
-  std::string in_at;
-  std::string in_torch;
-  const bool opens_namespace = names.has("namespace") && names.has("using");
-  for (const auto& [name, use] : names.uses) {
-    const bool methods = use.as_member || use.qualified;
-    const bool functions = use.qualified || use.called;
-    const std::string start = name + "\t";
-    for (auto line = std::ranges::lower_bound(lines_, start);
-         line != lines_.end() && line->starts_with(start); ++line) {
-      Overload overload = parse(*line);
-      if (overload.place == 'm' ? !methods : !functions) {
-        continue;
+struct Writer {
+  void add(const Overload& overload) {
+    // Two releases' forms of an overload may differ only in their defaults.
+    if (!declared.insert(overload.name + parameter_list(overload, false)).second) {
+      return;
+    }
+    const std::string declaration = overload.name + parameter_list(overload, true);
+    for (const char* header : {"array", "tuple", "vector"}) {
+      if (contains(overload.result + declaration, std::string("::") + header + "<")) {
+        code.standard_headers.insert(header);
       }
-      // A kernel's max(a, b) could mean at::max, but should not cost it <tuple>.
-      const bool is_tuple = contains(overload.result, "tuple");
-      const bool is_vector = contains(overload.result, "vector");
-      if ((is_tuple || is_vector) && overload.place != 'm' && !use.qualified && !opens_namespace &&
-          !name.ends_with("_mean")) {
-        overload.result = "";
-      }
-      const std::string declaration = name + parameter_list(overload, true);
-      if (overload.result.empty()) {
-        const std::string deleted = "void " + declaration + " = delete;\n";
-        (overload.place == 'm' ? code.methods : in_at) += deleted;
-        in_torch += overload.place == 'F' ? deleted : "";
-        continue;
-      }
-      code.needs_tuple |= is_tuple;
-      code.needs_vector |= is_vector;
-      if (overload.place == 'm') {
-        code.methods += "inline " + overload.result + " " + declaration + ";\n";
-        in_at += "inline " + overload.result + " Tensor::" + name +
-                 parameter_list(overload, false) + body(overload, false);
-        continue;
-      }
+    }
+    if (contains(declaration, " List<")) {
+      code.topics.insert("LIST");
+    }
+    if (overload.result.empty()) {
+      const std::string deleted = "void " + declaration + " = delete;\n";
+      (overload.place == 'm' ? code.methods : in_at) += deleted;
+      in_torch += overload.place == 'F' ? deleted : "";
+    } else if (overload.place == 'm') {
+      code.methods += "inline " + overload.result + " " + declaration + ";\n";
+      in_at += "inline " + overload.result + " Tensor::" + overload.name +
+               parameter_list(overload, false) + body(overload, false);
+    } else {
       in_at += "inline " + overload.result + " " + declaration + body(overload, false);
       in_torch +=
           overload.place == 'F' ? "inline Tensor " + declaration + body(overload, true) : "";
     }
-    add_shorthands(name, methods, functions, code.methods, in_at);
   }
-  code.functions = in_namespace("at", in_at) + in_namespace("torch", in_torch);
-  return code;
+
+  OperatorCode code;
+  std::string in_at;
+  std::string in_torch;
+  std::set<std::string> declared;
+};
+
+}  // namespace
+
+OperatorTable::OperatorTable(const std::string& path) : lines_(split(read_file(path), "\n")) {}
+
+OperatorCode OperatorTable::generate(const Names& names, bool has_generators, int release) const {
+  Writer writer;
+  for (const auto& [name, use] : names.uses) {
+    // Device has an index() too, and Tensor's is costly.
+    const bool methods =
+        name == "index" ? use.member_with_arguments : use.as_member || use.qualified;
+    const bool functions = use.qualified || (use.called && name != "index");
+    const std::string start = name + "\t";
+    std::vector<Overload> overloads;
+    for (auto line = std::ranges::lower_bound(lines_, start);
+         line != lines_.end() && line->starts_with(start); ++line) {
+      if (Overload overload = parse(*line, has_generators);
+          overload.place == 'm' ? methods : functions) {
+        overloads.push_back(std::move(overload));
+      }
+    }
+    for (Overload& overload : overloads) {
+      if (release != 0 && !overload.releases.empty() &&
+          std::ranges::count(overload.releases, std::to_string(release)) == 0) {
+        continue;
+      }
+      const bool awaits_release = release == 0 && !overload.releases.empty();
+      writer.code.has_release_variants |= awaits_release;
+      // A kernel's max(a, b) could mean at::max, but should not cost it <tuple>.
+      const bool is_unlikely = contains_any(overload.result, {"tuple", "vector"}) &&
+                               overload.place != 'm' && !use.qualified && !names.opens_namespaces &&
+                               !name.ends_with("_mean");
+      if (awaits_release || is_unlikely) {
+        overload.result = "";
+      }
+      writer.add(overload);
+    }
+    add_shorthands(name, methods, functions, writer.code.methods, writer.in_at);
+  }
+  writer.code.functions = in_namespace("at", writer.in_at) + in_namespace("torch", writer.in_torch);
+  return writer.code;
 }
 
 }  // namespace torchwick

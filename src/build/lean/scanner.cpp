@@ -101,12 +101,16 @@ class Scanner {
       folders.insert(folders.begin(), beside);
     }
     for (const std::string& folder : folders) {
-      if (const std::string path = path_from(folder, name); is_file(path)) {
-        if (visited_.insert(real_path(path)).second) {
-          read(path, try_read_file(path).value_or(""), parent_of(path));
-        }
-        return;
+      const std::string path = path_from(folder, name);
+      if (!is_file(path)) {
+        names.files_missed.push_back(path);
+        continue;
       }
+      if (visited_.insert(real_path(path)).second) {
+        names.files_read.push_back(path);
+        read(path, try_read_file(path).value_or(""), parent_of(path));
+      }
+      return;
     }
   }
 
@@ -148,6 +152,9 @@ class Scanner {
     // Positions before the start wrap round to beyond the end.
     std::string_view at(size_t i) const { return i < tokens.size() ? tokens[i].text : ""; }
     bool continues_line(size_t i) const { return i < tokens.size() && !tokens[i].starts_line; }
+    std::string rest_of_line(size_t i) const {
+      return continues_line(i) ? std::string(at(i)) + rest_of_line(i + 1) : "";
+    }
     std::string place(size_t i) const {
       return name + ":" + std::to_string(1 + std::count(text.data(), at(i).data(), '\n'));
     }
@@ -162,19 +169,29 @@ class Scanner {
   };
 
   void note_use(const File& file, size_t i) {
-    NameUse& use = names.uses[std::string(file.at(i))];
     const std::string_view before = file.at(i - 1);
+    const std::string_view owner = before == "::" ? file.at(i - 2) : "";
+    const std::string name(file.at(i));
+    NameUse& use = names.uses[owner == "ScalarType" ? "k" + name : name];
+    use.before_parenthesis |= file.at(i + 1) == "(";
+    if (owner == "torch" && name == "cuda") {
+      names.uses["torch::cuda"].qualified = true;
+    }
+    names.opens_namespaces |=
+        before == "namespace" &&
+        (file.at(i - 2) == "using" || is_one_of(name, {"at", "c10", "torch", "std", "pybind11"}));
     // A macro's body may follow a dot or come before arguments where the macro is used.
     if (file.at(i - 2) == "define") {
-      use.as_member = use.called = true;
+      use.as_member = use.called = use.before_parenthesis = true;
     } else if (before == "." || before == "->") {
       use.as_member = true;
+      use.member_with_arguments |= file.at(i + 1) == "(" && file.at(i + 2) != ")";
     } else if (before != "::") {
       use.called |= file.at(i + 1) == "(";
-    } else if (file.at(i - 2) == "std") {
+    } else if (owner == "std") {
       use.in_std = true;
     } else {
-      use.qualified |= file.at(i - 2) != ">";
+      use.qualified |= owner != ">" && owner != "thrust";
     }
     use.thrown |= before == "throw" && file.at(i + 1) == ";";
     if (file.at(i) == "catch") {
@@ -203,6 +220,9 @@ class Scanner {
       }
     } else if (directive == "define") {
       Macro& macro = macros_[std::string(file.at(i + 1))];
+      if (file.at(i + 1) == "TORCH_TARGET_VERSION") {
+        names.target_versions.insert(file.rest_of_line(i + 2));
+      }
       for (size_t next = i + 2; file.continues_line(next); ++next) {
         if (file.tokens[next].is_name()) {
           macro.names.emplace_back(file.at(next));
@@ -235,6 +255,28 @@ class Scanner {
 };
 
 }  // namespace
+
+Strings leading_includes(std::string_view text) {
+  const std::vector<Token> tokens = tokenize(text);
+  Strings headers;
+  for (size_t i = 0; i + 3 < tokens.size() && tokens[i].text == "#" &&
+                     tokens[i + 1].text == "include" && tokens[i + 2].text == "<";
+       ++i) {
+    std::string& header = headers.emplace_back();
+    for (i += 3; i < tokens.size() && tokens[i].text != ">"; ++i) {
+      header += tokens[i].text;
+    }
+  }
+  return headers;
+}
+
+void Names::add(const Names& other) {
+  for (const auto& [name, use] : other.uses) {
+    uses[name].qualified |= use.qualified;
+    uses[name].before_parenthesis |= use.before_parenthesis;
+  }
+  opens_namespaces |= other.opens_namespaces;
+}
 
 Names scan(const Source& source, const Strings& folders, const Strings& flags) {
   Scanner scanner(folders);

@@ -13,11 +13,13 @@
 namespace torchwick {
 
 struct NameUse {
-  bool as_member = false;  // x.name
-  bool qualified = false;  // at::name
-  bool in_std = false;     // std::name
-  bool thrown = false;     // throw name;
-  bool called = false;     // name(...)
+  bool as_member = false;              // x.name
+  bool qualified = false;              // at::name
+  bool in_std = false;                 // std::name
+  bool thrown = false;                 // throw name;
+  bool called = false;                 // name(...), with nothing before it
+  bool before_parenthesis = false;     // a call of any kind
+  bool member_with_arguments = false;  // x.name(y)
 };
 
 // A macro in a conditional, or a header in __has_include.
@@ -30,12 +32,23 @@ struct Test {
 struct Names {
   bool has(std::string_view name) const { return uses.contains(name); }
 
+  // Takes in the other's names, and which are qualified or called.
+  void add(const Names& other);
+
+  // ScalarType::Half counts as kHalf, since it does not need the type. torch::cuda is one name.
   std::map<std::string, NameUse, std::less<>> uses;
   std::set<std::string> includes;
-  std::vector<Test> tests;   // through macros too, and without include guards
-  std::vector<Test> caught;  // the words in catch clauses
+  std::vector<Test> tests;                // through macros too, and without include guards
+  std::vector<Test> caught;               // the words in catch clauses
+  std::set<std::string> target_versions;  // what TORCH_TARGET_VERSION is defined as
+  Strings files_read;
+  Strings files_missed;  // where an include was looked for in vain
   bool uses_namespace_std = false;
+  bool opens_namespaces = false;  // any using-directive, or code inside one of torch's
 };
+
+// The headers in the #include <...> lines with which the text starts, comments aside.
+Strings leading_includes(std::string_view text);
 
 // Follows includes that are beside their includer or in one of `folders`. `flags` count as source
 // where they define a macro or include a file.

@@ -1,1 +1,0 @@
-#include <torchwick_lean/cuda.h>

@@ -1,2 +1,0 @@
-#include <torchwick_lean/module.h>
-#include <torchwick_lean/stl_casters.h>

@@ -1,2 +1,0 @@
-#include <torch/version.h>
-#include <torchwick_lean/aten.h>

@@ -1,0 +1,151 @@
+#include "build/kernel.h"
+
+#include <cxxabi.h>
+
+#include <memory>
+
+#include "build/cache/store.h"
+#include "build/engine_digest.h"
+#include "build/lean/scanner.h"
+#include "support/error.h"
+#include "support/hash.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+#include "toolchain/nvrtc.h"
+
+namespace torchwick {
+namespace {
+
+// An extern "C" kernel's symbol says nothing of its parameters, and no kernel's gives their sizes.
+// The symbol of this variable, instantiated for the kernel's type, spells out both.
+constexpr const char* kSignatureCode = R"(
+#line 1 "torchwick_signature"
+template <class, unsigned long> struct torchwick_parameter {};
+template <class...> struct torchwick_list {};
+template <class... T> __device__ torchwick_list<torchwick_parameter<T, sizeof(T)>...> torchwick_of(void (*)(T...));
+template <class> __device__ char torchwick_signature;
+)";
+
+std::vector<std::pair<std::string, int64_t>> parameters_in(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!text) {
+    throw Error("cannot read the kernel's parameters from the symbol " + symbol);
+  }
+  constexpr std::string_view kStart = "torchwick_parameter<";
+  std::vector<std::pair<std::string, int64_t>> parameters;
+  for (std::string_view rest = line_after(text.get(), kStart); !rest.empty();
+       rest = line_after(rest, kStart)) {
+    const std::string_view one = rest.substr(0, rest.find(kStart));
+    const size_t comma = one.rfind(", ", one.rfind("ul>"));
+    parameters.emplace_back(one.substr(0, comma),
+                            leading_number(one.substr(comma + 1)).value_or(0));
+  }
+  return parameters;
+}
+
+std::string architecture_flag(const std::string& given) {
+  const std::string number = replace_all(replace_all(given, "sm_", ""), ".", "");
+  const size_t digits = std::min(number.find_first_not_of("0123456789"), number.size());
+  if (digits < 2 || digits > 3 || !is_one_of(number.substr(digits), {"", "a", "f"})) {
+    throw UsageError("compute_capability is \"" + given +
+                     "\"; write it as \"9.0\", \"90\" or \"90a\"");
+  }
+  return "--gpu-architecture=sm_" + number;
+}
+
+// NVRTC does not say what it read, so the inputs are the headers that the source can reach.
+std::optional<Inputs> inputs_of(const Names& names, int64_t started) {
+  Inputs inputs;
+  for (const std::string& path : names.files_missed) {
+    inputs.add_absent(path);
+  }
+  for (const std::string& path : names.files_read) {
+    inputs.add_file(path);
+    if (status_of(path).value_or(FileStatus()).changed >= started) {
+      return std::nullopt;
+    }
+  }
+  return inputs;
+}
+
+Entry describe(const std::string& name, const NvrtcOutput& output) {
+  return {{{{"kind", "kernel"},
+            {"name", name},
+            {"symbol", output.symbols[0]},
+            {"signature", output.symbols[1]}}},
+          {},
+          ""};
+}
+
+}  // namespace
+
+CompiledKernel compile_kernel(const KernelRequest& request, const Site& site,
+                              const Environment& environment) {
+  if (contains(request.source + request.name, {"\0", 1}) || trim(request.name).empty() ||
+      contains_any(request.name, {"\n", ";"})) {
+    throw UsageError(
+        "kernel_name must name one kernel, and neither it nor the source may hold a NUL character");
+  }
+  Observer quiet;
+  const Host host = {environment, quiet};
+  const TorchInstall torch = TorchInstall::read(site.torch_root);
+  const KitSearch search = {false, site.python_folders};
+  const std::string library = find_nvrtc(search, torch, host);
+
+  Strings flags = with_real_folders(split_flags(request.flags, "nvcc_options"), real_path("."));
+  for (const std::string& folder : request.include_folders) {
+    flags.push_back("-I" + real_path(folder));
+  }
+  Strings own_folders = include_folders_in(flags);
+  own_folders.insert(own_folders.begin(), real_path("."));
+  const int64_t started = file_clock();
+  const Names names = scan({"", "kernel.cu", request.source, true, "", ""}, own_folders, flags);
+  if (option_values(flags, {"-arch", "--gpu-architecture"}).empty()) {
+    flags.push_back(architecture_flag(request.architecture));
+  }
+  // The toolkit's headers, which are many, are known by their release.
+  std::string kit_identity;
+  if (names.includes.size() > names.files_read.size()) {
+    const CudaKit kit = find_cuda_kit(search, torch, host);
+    append(flags, {"-I" + kit.include_folder, "-I" + kit.include_folder + "/cccl"});
+    kit_identity = kit.identity + kit.version();
+  }
+
+  const Store store("", environment);
+  const std::string key =
+      Hasher()
+          .add_all({"kernel", kEngineDigest, file_fingerprint(library), kit_identity,
+                    request.source, request.name, names.includes.empty() ? "" : own_folders[0]})
+          .add_all(flags)
+          .finish();
+  if (const std::optional<Entry> entry = request.force ? std::nullopt : store.find(key)) {
+    if (std::optional<std::string> image = try_read_file(entry->file)) {
+      return {std::move(*image), entry->notes.get("symbol"),
+              parameters_in(entry->notes.get("signature")), true};
+    }
+  }
+
+  const NvrtcOutput output = run_nvrtc(
+      library, "kernel.cu", request.source + "\n" + kSignatureCode,
+      {request.name, "&torchwick_signature<decltype(torchwick_of(" + request.name + "))>"}, flags);
+  if (!output.succeeded || output.image.empty()) {
+    throw Error("Error compiling the kernel " + request.name + ":\n" +
+                (output.succeeded
+                     ? "NVRTC made no machine code; name a real architecture, such as sm_90"
+                     : output.log));
+  }
+  try {
+    if (std::optional<Inputs> inputs = inputs_of(names, started)) {
+      const TemporaryFolder work(environment);
+      Entry entry = describe(request.name, output);
+      entry.inputs = std::move(*inputs);
+      write_file(entry.file = work.path() + "/kernel.cubin", output.image);
+      store.try_add(key, entry);
+    }
+  } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): only the cache entry is lost
+  }
+  return {output.image, output.symbols[0], parameters_in(output.symbols[1]), false};
+}
+
+}  // namespace torchwick

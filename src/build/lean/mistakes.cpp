@@ -1,0 +1,238 @@
+#include "build/lean/mistakes.h"
+
+#include "build/lean/diagnostics.h"
+#include "build/lean/dispatch_macros.h"
+#include "build/lean/standard_names.h"
+#include "support/files.h"
+
+namespace torchwick {
+namespace {
+
+class NameIndex {
+ public:
+  explicit NameIndex(const std::string& path) : text_(read_file(path)) {
+    for (size_t at = text_.find('\n') + 1; at < text_.size();) {
+      const std::string_view line = std::string_view(text_).substr(at, text_.find('\n', at) - at);
+      (contains(line, "*") ? prefixes_ : lines_).push_back(line);
+      at += line.size() + 1;
+    }
+  }
+
+  bool covers(const TorchInstall& torch) const {
+    return torch.major == 2 &&
+           torch.minor <= leading_number(line_after(text_, "to torch 2.")).value_or(0);
+  }
+
+  bool has(const std::string& name, std::string_view letters) const {
+    const auto has_letter = [&](std::string_view line) {
+      return line_after(line, "\t").find_first_of(letters) != std::string_view::npos;
+    };
+    const std::string start = name + "\t";
+    const auto line = std::ranges::lower_bound(lines_, std::string_view(start));
+    return (line != lines_.end() && line->starts_with(start) && has_letter(*line)) ||
+           std::ranges::any_of(prefixes_, [&](std::string_view prefix) {
+             return name.starts_with(prefix.substr(0, prefix.find('*'))) && has_letter(prefix);
+           });
+  }
+
+ private:
+  std::string text_;
+  std::vector<std::string_view> lines_;
+  std::vector<std::string_view> prefixes_;
+};
+
+class Judge {
+ public:
+  Judge(const NameIndex& index, const Names& names, const FirstError& error)
+      : index_(index),
+        names_(names),
+        error_(error),
+        message_(with_plain_quotes(error.message)),
+        quoted_(quoted_in(message_)) {}
+
+  bool is_mistake() const {
+    return error_.is_in_users_code && !quoted_.empty() && is_about_a_name()
+               ? is_unknown_name()
+               : is_misuse_of_tensor() ||
+                     (error_.is_in_users_code &&
+                      (is_syntax() || is_redeclaration() || is_about_plain_code()));
+  }
+
+ private:
+  static std::string with_plain_quotes(std::string text) {
+    for (const char* quote : {"‘", "’", "'"}) {
+      text = replace_all(text, quote, "\"");
+    }
+    return replace_all(text, "torchwick_v1::", "");
+  }
+
+  static Strings quoted_in(const std::string& message) {
+    Strings quoted;
+    for (size_t open = message.find('"'); open != std::string::npos;) {
+      const size_t close = std::min(message.find('"', open + 1), message.size());
+      quoted.push_back(message.substr(open + 1, close - open - 1));
+      open = message.find('"', close + 1);
+    }
+    return quoted;
+  }
+
+  bool says(Choices phrases) const { return contains_any(message_, phrases); }
+
+  bool is_about_a_name() const {
+    return says({"was not declared in this scope", "is undefined", "undeclared identifier",
+                 "unknown type name", "does not name a", "has not been declared",
+                 "is not a member of", "has no member", "no member named", "no type named"});
+  }
+
+  bool is_unknown_name() const {
+    if (says({"in namespace", "is not a member of", "has no member", "no member named",
+              "no type named"})) {
+      // gcc adds a guess, and nvcc and one of gcc's messages put the owner first.
+      const size_t given = says({"did you mean"}) ? quoted_.size() - 1 : quoted_.size();
+      const bool owner_is_first = says({"has no member"});
+      return given >= 2 && is_unknown_member(quoted_[owner_is_first ? 0 : given - 1],
+                                             quoted_[owner_is_first ? given - 1 : 0]);
+    }
+    const std::string& name = quoted_[0];
+    if (!names_.has(name)) {
+      return false;
+    }
+    // A call can find a function in its arguments' namespaces.
+    const bool reaches_namespaces =
+        names_.opens_namespaces || names_.uses.at(name).before_parenthesis;
+    return !index_.has(name, reaches_namespaces ? "dgts" : "dg") && !names_.uses.at(name).qualified;
+  }
+
+  bool is_unknown_member(const std::string& owner_text, const std::string& name) const {
+    const Strings words = split(owner_text, " ");
+    const std::string owner = words.empty() ? "" : words.back();
+    if (name.empty() || !std::ranges::all_of(name, is_name_character)) {
+      return false;
+    }
+    if (is_one_of(owner, {"at::Tensor", "torch::Tensor"})) {
+      return !index_.has(name, "dm");
+    }
+    if (is_one_of(owner, {"at", "c10", "torch", "at::cuda", "c10::cuda", "torch::cuda", "py",
+                          "pybind11"})) {
+      return !index_.has(name, "dt");
+    }
+    return owner == "std" && !index_.has(name, "ds");
+  }
+
+  // No release lets a tensor stand for a number, or its type() for a dtype.
+  bool is_misuse_of_tensor() const {
+    const auto is_number = [](const std::string& type) {
+      return is_one_of(type, {"float", "double", "int", "bool", "long int"});
+    };
+    const auto is_tensor = [](const std::string& type) {
+      return is_one_of(type, {"at::Tensor", "const at::Tensor"});
+    };
+    if (quoted_.size() < 2) {
+      return false;
+    }
+    const std::string& from = quoted_[quoted_.size() - 2];
+    const std::string& to = quoted_.back();
+    if (says({"cannot convert", "could not convert", "no suitable conversion",
+              "no viable conversion"}) &&
+        !says({"argument"})) {
+      return (is_tensor(from) && is_number(to) && error_.is_in_users_code) ||
+             (contains(from, "DeprecatedTypeProperties") && to.ends_with("ScalarType") &&
+              contains(error_.statement, "AT_DISPATCH"));
+    }
+    return says({"no match for \"operator+=\""}) && is_number(from) && is_tensor(to) &&
+           error_.is_in_users_code;
+  }
+
+  // A name that is missing gives one of the messages above before it can give one of these.
+  bool is_syntax() const {
+    return says({"expected \";\"", "expected \",\" or \";\"", "expected a \";\"",
+                 "expected a \")\"", "expected a \"]\"", "expected \")\" before \";\"",
+                 "expected \")\" before \"{\"", "expected \"]\"", "expected \"}\"",
+                 "expected a \"}\"", "expected primary-expression", "expected an expression",
+                 "expected expression", "expected initializer before", "missing terminating",
+                 "missing closing quote", "stray \"", "unrecognized token"});
+  }
+
+  bool is_redeclaration() const {
+    return says({"redefinition of", "redeclaration of", "conflicting declaration",
+                 "has already been de", "declaration is incompatible with previous"}) &&
+           !says({"tw_", "TW_", "__nv_fp8", "Complex", "PyObject", "PyModule", "PyMethod"}) &&
+           (!says({"torchwick"}) || says({"torchwick_fill_"}));
+  }
+
+  // An error about types or arguments, in a statement where torch's headers have no say.
+  bool is_about_plain_code() const {
+    const Names statement = scan({"", "", error_.statement, false, "", ""}, {}, {});
+    const bool calls_torch = std::ranges::any_of(statement.uses, [&](const auto& entry) {
+      const auto& [name, use] = entry;
+      return (use.before_parenthesis || use.qualified || use.in_std) && index_.has(name, "dgtsm") &&
+             !is_one_of(name, {"data_ptr", "size", "numel", "stride", "dim"});
+    });
+    return !calls_torch && !says({"::", "half", "bfloat", "tw_"}) &&
+           says({"too few arguments", "too many arguments", "is incompatible with parameter",
+                 "cannot be used to initialize an entity", "cannot be assigned to an entity",
+                 "must be a modifiable lvalue", "must have a constant value", "must have integral",
+                 "invalid conversion from", "assignment of read-only", "arguments, but",
+                 "requires a pointer"});
+  }
+
+  const NameIndex& index_;
+  const Names& names_;
+  const FirstError& error_;
+  std::string message_;
+  Strings quoted_;
+};
+
+// A macro can make sense of any text, and C++20 is not the standard of every release.
+bool may_read_otherwise(const Names& names, const NameIndex& index) {
+  return std::ranges::any_of(names.uses, [&](const auto& entry) {
+    const std::string& name = entry.first;
+    return is_one_of(name, {"concept", "requires", "char8_t", "consteval", "constinit", "co_await",
+                            "co_return", "co_yield"}) ||
+           (index.has(name, "d") && !has_global_header(name) && dispatch_macro(name).empty());
+  });
+}
+
+bool is_missing_everywhere(const std::string& header, const Tools& tools) {
+  Strings folders = tools.torch.include_folders();
+  append(folders, tools.site.python_headers);
+  return !contains(header, "torchwick") &&
+         std::ranges::none_of(
+             folders, [&](const std::string& folder) { return is_file(folder + "/" + header); });
+}
+
+}  // namespace
+
+bool lacks_only_own_functions(const std::string& diagnostics, const Names& names,
+                              const Spec& spec) {
+  const Strings symbols = missing_symbols(diagnostics);
+  return !symbols.empty() && std::ranges::all_of(symbols, [&](const std::string& symbol) {
+    // A C symbol could be any library's, and a library of the user's would have torch's real types.
+    const std::string name = function_name_in(symbol);
+    return contains(symbol, "(") && names.has(name) && !name.starts_with("THP") &&
+           !contains_any(" " + symbol.substr(0, symbol.find_first_of("(<")),
+                         {" at::", " c10", " caffe2::", " torch",
+                          " pybind11::", " std::", " fmt::", " dnnl::", " google::"}) &&
+           (!contains(symbol, "torchwick") || spec.ldflags.empty());
+  });
+}
+
+bool is_plain_mistake(const std::string& diagnostics, const Names& names, const Spec& spec,
+                      const Tools& tools) {
+  if (!missing_symbols(diagnostics).empty()) {
+    return false;
+  }
+  const FirstError error = first_error(diagnostics, spec, tools);
+  if (error.line.starts_with("ptxas error")) {
+    return contains(error.message, "uses too much");
+  }
+  if (const size_t end = error.message.find(": No such file or directory");
+      end != std::string::npos) {
+    return tools.torch.installed() && is_missing_everywhere(error.message.substr(0, end), tools);
+  }
+  const NameIndex index(tools.site.own_headers + "/lean/names.tsv");
+  return (!tools.torch.installed() || index.covers(tools.torch)) &&
+         !may_read_otherwise(names, index) && Judge(index, names, error).is_mistake();
+}
+
+}  // namespace torchwick

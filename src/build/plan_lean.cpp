@@ -1,0 +1,192 @@
+#include <torchwick/abi.h>
+
+#include "binary/archive.h"
+#include "build/lean/named_headers.h"
+#include "build/lean/obstacles.h"
+#include "build/lean/stable_source.h"
+#include "build/plan_parts.h"
+#include "support/error.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+namespace {
+
+// One standard whatever torch is installed, so that the same source gives the same binary.
+constexpr const char* kLeanStandard = "-std=c++20";
+
+// See include/torchwick/glue/cudart.h. Gives the macros that it needs.
+std::string link_cuda_runtime(const CudaKit& kit, const Tools& tools, Plan& plan) {
+  std::string functions;
+  std::string& wraps = plan.link_files["wrap"];
+  for (const std::string& symbol : archive_symbols(kit.static_runtime)) {
+    if (starts_with_any(symbol, {"cuda", "__cuda"}) && !symbol.starts_with("cudart")) {
+      const bool is_query =
+          is_one_of(symbol, {"cudaGetDeviceCount", "cudaGetDevice", "cudaGetLastError",
+                             "cudaPeekAtLastError"}) ||
+          starts_with_any(symbol, {"cudaGetError", "__cudaRegister", "__cudaUnregister"}) ||
+          symbol.ends_with("GetVersion");
+      functions += " X(" + symbol + (is_query ? ", 0)" : ", 1)");
+      wraps += "--wrap=" + symbol + "\n";
+    }
+  }
+  append(plan.link_arguments,
+         {std::string("-Wl,@") + kWorkFolder + "/wrap", "-L" + kit.library_folder,
+          kit.static_runtime, "-Wl,--exclude-libs,libcudart_static.a", "-lrt"});
+  return "#define TORCHWICK_CUDART_SONAME " + c_literal(kit.runtime_soname()) +
+         "\n#define TORCHWICK_GPU_TARGETS " + c_literal(join(tools.gpu_targets, " ")) +
+         "\n#define TORCHWICK_CUDART_FUNCTIONS(X)" + functions + "\n";
+}
+
+struct ScannedSource {
+  Source source;
+  Strings flags;
+  Strings real_folders;  // the user's include folders that hold torch's or Python's headers
+  Names names;
+};
+
+ScannedSource scan_source(Source source, const Spec& spec, const Environment& environment) {
+  const Strings flags =
+      with_nested_flags(source.is_cuda ? spec.cuda_flags : spec.cflags, spec.build_folder);
+  Strings folders = spec.include_folders;
+  append(folders, include_folders_in(flags));
+  append(folders,
+         split(environment.get("CPATH") + ":" + environment.get("CPLUS_INCLUDE_PATH"), ":"));
+  if (source.path.empty() && !spec.build_folder.empty()) {
+    folders.insert(folders.begin(), spec.build_folder);
+  }
+  Strings real_folders;
+  std::ranges::copy_if(folders, std::back_inserter(real_folders), holds_real_headers);
+  std::erase_if(folders, holds_real_headers);
+  Names names = scan(source, folders, flags);
+  // Stable source cannot have load_inline's implicit header too. If it needs that, it is full.
+  if (uses_stable_interface(names) && !source.before.empty()) {
+    for (const char* header : {"<torch/extension.h>", "<torch/types.h>"}) {
+      source.before =
+          replace_all(source.before, header, "<math.h>\n#include <torchwick_named/headers.h>");
+    }
+    names = scan(source, folders, flags);
+  }
+  return {std::move(source), flags, real_folders, std::move(names)};
+}
+
+Unit lean_unit(const ScannedSource& scanned, NamedHeaders& named, bool is_stable, const Spec& spec,
+               const Tools& tools) {
+  Source source = scanned.source;
+  // A folder that is named as a system one too is searched there, which puts it after lean's.
+  Strings system_folders = {tools.site.own_headers + "/lean", tools.site.own_headers};
+  append(system_folders, scanned.real_folders);
+  append(system_folders, is_stable ? tools.torch.include_folders() : Strings());
+  // Without this, two builds in one process would share the statics of their inline functions.
+  Strings own_flags;
+  if (tools.compiler_for(source).family == CompilerFamily::kGcc) {
+    own_flags.emplace_back(source.is_cuda ? "-Xcompiler=-fno-gnu-unique" : "-fno-gnu-unique");
+  }
+  // The driver's header is a tenth of a small kernel's build, and few of them use it.
+  if (!named.uses_cuda_driver) {
+    source.before = replace_all(source.before, "#include <cuda.h>\n", "");
+  }
+  return {source, compile_arguments(source, spec, tools, system_folders, own_flags, kLeanStandard),
+          std::move(named.files), (source.is_cuda ? 400 : 200) * kMegabyte, false};
+}
+
+// See include/torchwick/glue/shim.h. Gives the macro that it needs.
+std::string link_shim(const std::vector<ScannedSource>& sources, const TorchInstall& torch,
+                      Plan& plan, Fields& record) {
+  if (!torch.installed()) {
+    throw NotLean{"the source uses torch's stable headers, and no torch is installed to give them"};
+  }
+  std::set<std::string> functions;
+  int64_t oldest = 0;
+  for (const ScannedSource& scanned : sources) {
+    if (uses_stable_interface(scanned.names)) {
+      functions.merge(shim_functions(scanned.names, torch));
+      // Without a target, torch's headers take their own release.
+      const std::optional<int64_t> target = target_minor(scanned.names);
+      plan.is_tied_to_torch |= !target;
+      oldest = std::max(oldest, target.value_or(torch.minor));
+    }
+  }
+  record.add("oldest_torch", "2." + std::to_string(oldest));
+  std::string macro = "#define TORCHWICK_SHIM_FUNCTIONS(X)";
+  for (const std::string& function : functions) {
+    macro += " X(" + function + ")";
+  }
+  return functions.empty() ? "" : macro + "\n";
+}
+
+void link_cublas(bool with_lt, const CudaKit& kit, const Tools& tools, Plan& plan, Fields& record) {
+  if (const std::string mismatch = tools.cuda_mismatch(); !mismatch.empty()) {
+    throw Error("the source uses cuBLAS, which it must share with torch, and " + mismatch);
+  }
+  plan.link_arguments.push_back(kit_library(kit, "cublas"));
+  append(plan.link_arguments, with_lt ? Strings{kit_library(kit, "cublasLt")} : Strings());
+  record.add("cuda", std::to_string(kit.major));
+}
+
+}  // namespace
+
+Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environment,
+               bool for_one_release) {
+  const Catalogue catalogue(tools.site.own_headers + "/lean");
+  Plan plan;
+  plan.is_lean = true;
+  std::vector<ScannedSource> sources;
+  for (const Source& source : spec.sources) {
+    const ScannedSource& scanned = sources.emplace_back(scan_source(source, spec, environment));
+    if (std::string reason =
+            obstacle_in_source(scanned.names, source, scanned.flags, catalogue, tools);
+        !reason.empty()) {
+      throw NotLean{std::move(reason)};
+    }
+    plan.reads_stable_headers |= uses_stable_interface(scanned.names);
+    plan.names.add(scanned.names);
+  }
+
+  NamedHeaders needs;
+  const Language host_language = tools.kit ? Language::kCppWithCudaHeaders : Language::kCpp;
+  for (const ScannedSource& scanned : sources) {
+    NamedHeaders named =
+        generate_named_headers(scanned.names,
+                               {scanned.source.is_cuda ? Language::kCuda : host_language,
+                                for_one_release, plan.reads_stable_headers},
+                               catalogue, tools.torch);
+    needs.uses_torch_version |= named.uses_torch_version;
+    needs.uses_cublas |= named.uses_cublas;
+    needs.uses_cublas_lt |= named.uses_cublas_lt;
+    plan.has_release_variants |= named.has_release_variants;
+    plan.units.push_back(lean_unit(scanned, named, plan.reads_stable_headers, spec, tools));
+  }
+
+  Fields record = start_record(spec, tools, "lean");
+  record.add("table", std::to_string(TORCHWICK_TABLE_VERSION));
+  if (needs.uses_torch_version || for_one_release) {
+    if (!tools.torch.installed()) {
+      throw NotLean{"the source depends on torch's release, and no torch is installed to give it"};
+    }
+    plan.is_tied_to_torch = true;
+    record.add("torch", tools.torch.version);
+  }
+
+  plan.link_arguments = {"-shared", kNoUndefinedSymbols,
+                         std::string("-Wl,--version-script=") + kWorkFolder + "/exports"};
+  plan.link_files["exports"] = "{ local: _Z*torchwick*; };\n";
+  append(plan.link_arguments, user_link_flags(spec, tools, true));
+  if (std::ranges::count(spec.cflags, "-fopenmp") +
+          std::ranges::count(with_nested_flags(spec.cuda_flags, ""), "-fopenmp") !=
+      0) {
+    plan.link_arguments.emplace_back("-fopenmp");
+  }
+  std::string definitions =
+      plan.reads_stable_headers ? link_shim(sources, tools.torch, plan, record) : "";
+  if (tools.kit) {
+    definitions += link_cuda_runtime(*tools.kit, tools, plan);
+    if (needs.uses_cublas) {
+      link_cublas(needs.uses_cublas_lt, *tools.kit, tools, plan, record);
+    }
+  }
+  append(plan.link_arguments, {"-ldl", "-lpthread"});
+  plan.units.push_back(glue_unit(record, definitions, "connect.h", tools));
+  return plan;
+}
+
+}  // namespace torchwick

@@ -1,0 +1,89 @@
+#include "build/plan_parts.h"
+
+#include "support/files.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+
+Strings compile_arguments(const Source& source, const Spec& spec, const Tools& tools,
+                          Strings system_folders, const Strings& own_flags,
+                          const std::string& standard) {
+  Strings arguments;
+  if (!spec.is_standalone) {
+    arguments = {"-DTORCH_EXTENSION_NAME=" + spec.name, "-DTORCH_API_INCLUDE_EXTENSION_H"};
+  }
+  for (const std::string& folder : spec.include_folders) {
+    arguments.push_back("-I" + folder);
+  }
+  append(system_folders, tools.cuda_include_folders);
+  for (const std::string& folder : system_folders) {
+    // Naming one of the compiler's own folders would move it and break #include_next.
+    if (std::ranges::count(tools.cxx.include_folders, folder) == 0) {
+      append(arguments, {"-isystem", folder});
+    }
+  }
+  append(arguments, own_flags);
+  if (!source.is_cuda) {
+    append(arguments, {"-fPIC", standard});
+    append(arguments, spec.cflags);
+    return arguments;
+  }
+  append(arguments, {"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__",
+                     "-D__CUDA_NO_BFLOAT16_CONVERSIONS__", "-D__CUDA_NO_HALF2_OPERATORS__",
+                     "--expt-relaxed-constexpr", "-Xcompiler=-fPIC"});
+  append(arguments, tools.architecture_flags);
+  append(arguments, spec.cuda_flags);
+  if (option_values(spec.cuda_flags, {"-std", "--std"}).empty()) {
+    arguments.push_back(standard);
+  }
+  return arguments;
+}
+
+Fields start_record(const Spec& spec, const Tools& tools, const char* headers) {
+  Fields record;
+  record.add("format", "1");
+  record.add("headers", headers);
+  record.add("name", spec.name);
+  if (!tools.gpu_targets.empty()) {
+    record.add("gpu", join(tools.gpu_targets, " "));
+  }
+  return record;
+}
+
+Unit glue_unit(const Fields& record, const std::string& definitions, const char* header,
+               const Tools& tools) {
+  const std::string text = "#define TORCHWICK_RECORD " + c_literal(record.text()) + "\n" +
+                           definitions + "#include <torchwick/glue/" + header + ">\n";
+  return {{"", "torchwick_glue.cpp", text, false, "", ""},
+          {"-isystem", tools.site.own_headers, "-fPIC"},
+          {},
+          50 * kMegabyte,
+          false};
+}
+
+std::string kit_library(const CudaKit& kit, const std::string& name) {
+  const std::string stem = "lib" + name + ".so";
+  for (const std::string& file : list_folder(kit.library_folder)) {
+    if (file.starts_with(stem)) {
+      return path_from(kit.library_folder, file);
+    }
+  }
+  return "-l" + name;
+}
+
+Strings user_link_flags(const Spec& spec, const Tools& tools, bool without_cudart) {
+  Strings flags;
+  for (const std::string& flag : spec.ldflags) {
+    if (!tools.kit || !starts_with_any(flag, {"-lcu", "-lnv"})) {
+      flags.push_back(flag);
+    } else if (!without_cudart || !flag.starts_with("-lcudart")) {
+      flags.push_back(is_file(tools.kit->library_folder + "/lib" + flag.substr(2) + ".so")
+                          ? flag
+                          : kit_library(*tools.kit, flag.substr(2)));
+    }
+  }
+  return flags;
+}
+
+}  // namespace torchwick

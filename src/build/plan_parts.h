@@ -1,0 +1,24 @@
+// What lean and full plans have in common.
+#pragma once
+
+#include "build/plan.h"
+
+namespace torchwick {
+
+// In the order in which torch's builder passes them. The user's flags come last and win.
+Strings compile_arguments(const Source& source, const Spec& spec, const Tools& tools,
+                          Strings system_folders, const Strings& own_flags,
+                          const std::string& standard);
+
+Fields start_record(const Spec& spec, const Tools& tools, const char* headers);
+
+// The glue is torchwick's own code, so it gets none of the user's flags.
+Unit glue_unit(const Fields& record, const std::string& definitions, const char* header,
+               const Tools& tools);
+
+// pip's kits have a library only under its versioned name, which -l does not find.
+std::string kit_library(const CudaKit& kit, const std::string& name);
+
+Strings user_link_flags(const Spec& spec, const Tools& tools, bool without_cudart);
+
+}  // namespace torchwick

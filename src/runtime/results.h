@@ -1,0 +1,44 @@
+// Where a function puts its result, and results as Python objects.
+#pragma once
+
+#include <torchwick/abi.h>
+
+#include <vector>
+
+#include "runtime/python.h"
+
+// Takes a result's values, depth first.
+struct tw_result_object {
+  virtual void add(const tw_value& value) = 0;
+
+ protected:
+  ~tw_result_object() = default;
+};
+
+namespace torchwick::runtime {
+
+class PythonResult final : public tw_result_object {
+ public:
+  // A constructor's result goes into `constructed`.
+  explicit PythonResult(PyObject* constructed = nullptr) : constructed_(constructed) {}
+
+  void add(const tw_value& value) override;
+  // None if nothing was added.
+  Reference take() { return root_ ? std::move(root_) : Reference(Py_NewRef(Py_None)); }
+
+ private:
+  struct Unfinished {
+    Reference container;
+    Py_ssize_t filled;
+    bool is_dictionary;  // whose keys and values are first gathered in a list
+  };
+
+  PyObject* constructed_;
+  Reference root_;
+  std::vector<Unfinished> unfinished_;
+};
+
+// For anything but a container.
+Reference to_python(const tw_value& value);
+
+}  // namespace torchwick::runtime

@@ -1,0 +1,50 @@
+"""Builds the differential source with each kind of headers, and compares calls of the two."""
+
+import contextlib
+import os
+import re
+from pathlib import Path
+
+import torch
+
+import torchwick
+from outcomes import outcome
+
+FOLDER = Path(__file__).parent / "differential"
+SOURCE_TEXT = "".join(path.read_text() for path in sorted(FOLDER.glob("*.h")))
+
+
+def named_by(pattern):
+    return sorted(set(re.findall(pattern, SOURCE_TEXT)) - {"name"})
+
+
+CASES = named_by(r"\b(?:CASE|STEPS)\(\s*(\w+),")
+TAKERS = named_by(r'"(take_\w+)"')
+
+
+def load_cases(headers, folder):
+    """PREBUILT names a folder of binaries to use instead, so that one file serves a whole matrix."""
+    name = f"cases_{headers}"
+    prebuilt = Path(os.environ.get("PREBUILT", folder), f"{name}.so")
+    if "PREBUILT" in os.environ and prebuilt.exists():
+        return torchwick.load_library(prebuilt)
+    return torchwick.load(
+        name, FOLDER / "cases.cpp", ["-fopenmp"], build_directory=folder, headers=headers
+    )
+
+
+def assert_same(both, name, make_arguments, context=contextlib.nullcontext, **keywords):
+    """`name` is a function's, or a callable that takes the module and then the arguments."""
+    results = []
+    for module in both:
+        torch.manual_seed(1)
+        arguments = make_arguments()
+        function = getattr(module, name) if isinstance(name, str) else name.__get__(module)
+        with context():
+            results.append(outcome(function, *arguments, **keywords))
+    lean, full = results
+    differences = {
+        key: (lean.get(key), full.get(key)) for key in lean | full if lean.get(key) != full.get(key)
+    }
+    assert not differences, f"{name}: {differences} for {make_arguments()}"
+    return results[0]
