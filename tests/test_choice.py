@@ -8,14 +8,12 @@ import torch
 
 import torchwick
 from helpers import build_value, compiled, logged, needs, needs_lean, value_source, write
-from torchwick import build_info, build_inline, load_inline
+from torchwick import _core, build_info, build_inline, load_inline
 
 pytestmark = needs_lean
 
 LEAN = Path(__file__).parents[1] / "include" / "lean"
-NEEDS_FULL = "#include <c10/core/DeviceType.h>\n" + value_source(
-    "static_cast<int>(c10::DeviceType::XLA)"
-)
+NEEDS_FULL = "#include <c10/core/QScheme.h>\n" + value_source("c10::COMPILE_TIME_NUM_QSCHEMES")
 
 
 def test_fallback_names_its_cause_and_is_cached():
@@ -24,7 +22,7 @@ def test_fallback_names_its_cause_and_is_cached():
         binary = torchwick.build("falls", source)
     info = build_info(binary)
     assert info.headers == "full"
-    assert info.reason.startswith(f"{source}:1: c10/core/DeviceType.h")
+    assert info.reason.startswith(f"{source}:1: c10/core/QScheme.h")
     assert any("needs torch's own headers" in m and info.reason in m for m in messages)
     with logged() as messages:
         again = build_info(torchwick.build("falls", source))
@@ -37,19 +35,21 @@ def test_fallback_names_its_cause_and_is_cached():
 @pytest.mark.parametrize(
     ("line", "name"),
     [
-        ("auto f(float* p) { return torch::from_blob(p, {1}); }", "from_blob"),
+        ("auto f(float* p) { return torch::from_blob(p, {1}, [](void*) {}); }", "from_blob"),
         ("auto f(torch::Tensor x) { return x.grad_fn(); }", "grad_fn"),
-        ("TORCH_LIBRARY(mine, m) {}", "TORCH_LIBRARY"),
-        ("#include <ATen/Parallel.h>", "ATen/Parallel.h"),
+        ("struct F : torch::autograd::Function<F> {};", "autograd"),
+("TORCH_LIBRARY(a, m) { m.def(\"f\", [](at::Scalar) {}); }", "kernel with these types"),
+('struct A {}; enum B {}; PYBIND11_MODULE(x, m) { py::enum_<B>(m, "B"); m.def("f", [](A) {}); }', "A is passed"),
+        ("#include <ATen/TensorIterator.h>", "ATen/TensorIterator.h"),
         ('PYBIND11_MODULE(x, m) { m.def("f", [](long double) {}); }', "long double"),
-        ("void elsewhere(); void f() { elsewhere(); }", "elsewhere"),
+        ("extern \"C\" void elsewhere(); void f() { elsewhere(); }", "elsewhere"),
         ("#ifdef AT_PARALLEL_OPENMP\n#endif", "AT_PARALLEL_OPENMP"),
         ("#ifndef CUDA_KERNEL_ASSERT\n#endif", "CUDA_KERNEL_ASSERT"),
         ("#if NEW\n#endif\n#define NEW (_POSIX_TIMERS > 0)", "_POSIX_TIMERS"),
         ("void f() try {} catch (const std::runtime_error&) {}", "runtime_error"),
         ("void f() try {} catch (const c10::Error& e) { throw e; }", "c10::Error"),
         ("#if PY_MAJOR_VERSION > 2\n#endif", "PY_MAJOR_VERSION"),
-        ("#if __has_include(<ATen/OpMathType.h>)\n#endif", "ATen/OpMathType.h"),
+        ("#if __has_include(<ATen/Version.h>)\n#endif", "ATen/Version.h"),
     ],
 )
 def test_the_reason_has_the_line_and_the_name(monkeypatch, compiler, line, name):
@@ -136,10 +136,8 @@ def test_headers_are_scanned_however_they_are_reached(monkeypatch):
         header
         if header in ("ATen/ATen.h", "torch/extension.h")
         else pytest.param(header, marks=pytest.mark.slow)
-        for header in (str(path.relative_to(LEAN)) for path in sorted(LEAN.glob("[Acpt]*/**/*.h")))
-        if not header.startswith("torchwick")
-        and "cuda" not in header
-        and header != "torch/version.h"
+        for header in re.findall(r"^([\w/.]+)\t", (LEAN / "headers.tsv").read_text(), re.M)
+        if "cuda/" not in header and not header.startswith("THC") and header != "torch/version.h"
     ],
 )
 def test_each_header_brings_what_torchs_brings(header):
@@ -174,3 +172,42 @@ def test_a_type_of_the_users_prints_its_own_way():
     """
     with pytest.raises(RuntimeError, match="mode fast"):
         load_inline("printed", source, functions="f", headers="lean").f()
+
+
+def test_a_function_that_only_the_source_declares_is_left_for_the_import():
+    with logged() as messages, pytest.raises(ImportError, match="undefined symbol.*twice"):
+        load_inline("declared", "torch::Tensor twice(torch::Tensor x);", functions="twice")
+    assert any("main.cpp:1: twice is not defined" in m for m in messages)
+    assert compiled(messages) == ["main.cpp"]
+
+
+def test_an_operator_that_not_every_release_has_ties_the_binary():
+    rows = [line.split("\t") for line in (LEAN / "operators.tsv").read_text().splitlines()[1:]]
+    name = next(
+        row[0]
+        for row in rows
+        if row[1:3] == ["f", "const Tensor&"] or row[1:3] == ["f", "const Tensor&;bool=false"]
+        if torch.__version__.split(".")[1] in row[3].split()
+    )
+    binary = build_inline("tied", f"auto f(at::Tensor x) {{ return at::{name}(x); }}", headers="lean")
+    assert f"torch={torch.__version__}" in _core.read_binary(str(binary))[0]
+
+
+def test_the_empty_module_of_python_h_is_lean():
+    source = """
+        #include <Python.h>
+        #include <torch/library.h>
+        static PyMethodDef methods[] = {{NULL, NULL, 0, NULL}};
+        PyMODINIT_FUNC PyInit_hollow(void) {
+          static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "hollow", "Empty.", -1, methods};
+          return PyModule_Create(&definition);
+        }
+        TORCH_LIBRARY(hollow, m) { m.def("seven", []() -> int64_t { return 7; }); }
+    """
+    assert torchwick.load("hollow", write("k.cpp", source), headers="lean").__doc__ == "Empty."
+    assert torch.ops.hollow.seven() == 7
+
+
+def test_without_openmp_a_range_is_not_shared():
+    source = "int f() { int calls = 0; at::parallel_for(0, 1 << 20, 1, [&](auto, auto) { ++calls; }); return calls; }"
+    assert load_inline("serial", source, functions="f", headers="lean").f() == 1

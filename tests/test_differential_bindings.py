@@ -22,7 +22,7 @@ m.fast, m.Plain.slow, str(m.fast), m.fast.name, m.fast.value, int(m.fast), hash(
 m.Plain(3), m.Plain(7), m.Plain(7).name, m.Scoped(-1), m.Plain.__members__, m.Plain.__module__, bool(m.slow)
 m.fast == 3, m.fast != 3, m.fast == m.Plain(3), m.fast == None, m.Scoped.high == 1, m.Scoped.high != m.Scoped.low
 m.slow < m.fast, m.fast >= 4, m.fast | 4, 1 & m.fast, m.fast ^ m.fast, ~m.fast
-m.Scoped.low < m.Scoped.high
+m.Scoped.low.__lt__(m.Scoped.high)
 m.flipped(), m.flipped(m.Scoped.low), m.take_plain(m.fast), {m.fast: 1}[m.Plain(3)]
 m.flipped(1)
 m.flipped(m.fast)

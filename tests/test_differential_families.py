@@ -65,6 +65,8 @@ def test_every_case_on_random_tensors(both, x, y, alike):
 @settings(max_examples=150)
 @given(x=recipes(), number=NUMBERS)
 def test_numbers_promote_and_overflow_alike(both, x, number):
+    number = type(number).__name__, int(number) if isinstance(number, int) else 0, complex(number)
+    assert "result" in outcome(both[1].number_described, x(), number)
     for name in named_by(r"WITH_NUMBER\(\s*(\w+),"):
         outcome(getattr(both[1], f"number_{name}"), x(), number)
         assert_same(both, f"number_{name}", lambda: (x(), number))

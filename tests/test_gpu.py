@@ -58,7 +58,7 @@ def test_kernels_match_torch(kernels):
 
 
 def test_device_code_is_the_same(kernels):
-    lean, full = (kernels_in(module.__file__, NVCC) for module in kernels)
+    lean, full = (kernels_in(module.__file__, NVCC, without="family") for module in kernels)
     assert len(lean) == 7
     assert lean == full
 
@@ -127,3 +127,78 @@ def test_a_binary_opened_before_torch_runs_on_its_own_cuda_runtime():
             print(error)
     """
     assert run_python(code).startswith("[0.0, 1.0, 2.0]\nCUDA error: invalid")
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64, torch.half, torch.bfloat16, torch.float32, torch.float64])
+def test_atomics_and_warps(kernels, dtype):
+    torch.manual_seed(0)
+    x, y = (torch.randn(2, 67, device="cuda") * 9).to(dtype)
+    if dtype.is_floating_point:
+        x[5:9] = torch.tensor([float("nan"), 0.0, -0.0, float("inf")])
+        y[6:10] = torch.tensor([-0.0, 0.0, float("nan"), float("nan")])
+    assert "result" in assert_same(kernels, "atomics", x, y)
+    assert_same(kernels, "warp", x)
+
+
+@pytest.mark.parametrize("dtype", [torch.complex64, torch.complex128])
+def test_complex_numbers_in_a_kernel(kernels, dtype):
+    torch.manual_seed(0)
+    x, y = torch.randn(2, 256, device="cuda", dtype=dtype) * 3
+    lean, full = (module.complex(x, y) for module in kernels)
+    assert (lean != full).sum(1).tolist() == [0] * 10
+    torch.testing.assert_close(lean[2], x / y)
+
+
+@pytest.mark.parametrize("kind", ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu"])
+def test_float8_in_a_kernel(kernels, kind):
+    upper = torch.arange(-(2**15), 2**15, dtype=torch.int32, device="cuda") << 16
+    floats = torch.cat([upper, upper + 1, upper - 1]).view(torch.float32)
+    lean, full = (module.float8(floats, getattr(torch, f"float8_{kind}")) for module in kernels)
+    torch.testing.assert_close(lean, full, rtol=0, atol=0, equal_nan=True)
+
+
+def test_philox_state_in_and_out_of_a_graph(kernels):
+    def states(module):
+        torch.manual_seed(5)
+        seen = [module.philox(None).tolist(), module.philox(torch.Generator("cuda").manual_seed(2)).tolist()]
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            module.philox(None)
+            out = module.philox(None)
+        for _ in range(2):
+            graph.replay()
+            seen.append(out.tolist())
+        return seen
+
+    assert states(kernels[0]) == states(kernels[1]) == [[5, 0], [2, 0], [5, 16], [5, 32]]
+    assert "result" in assert_same(kernels, "own_generator")
+    assert "error" in assert_same(kernels, "philox", torch.Generator())
+
+
+def test_events_properties_and_cublas_errors(kernels):
+    x = torch.ones(3, device="cuda")
+    assert "result" in assert_same(kernels, "properties", x)
+    assert "result" in assert_same(kernels, "events", x, True)
+    assert "error" in assert_same(kernels, "events", x, False)
+    assert "CUBLAS_STATUS" in assert_same(kernels, "blas_failure")["error"][1]
+
+
+def test_operators_compile_whole_and_are_captured(kernels):
+    scale = torchwick.custom_op(kernels[0].scale, fake=lambda x, *_: torch.empty_like(x))
+    torch.library.register_fake("kernels_lean::row_sum")(lambda x: x.new_empty(x.shape[0]))
+    x = torch.randn(4, 5, device="cuda")
+    torch.library.opcheck(scale, (x, 2.0))
+
+    def run(x):
+        return torch.ops.kernels_lean.row_sum(scale(x, 2.0)) + 1
+
+    compiled = torch.compile(run, fullgraph=True, mode="reduce-overhead")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        out = run(x)
+    for _ in range(3):
+        x.normal_()
+        graph.replay()
+        expected = kernels[1].row_sum(kernels[1].scale(x, 2.0)) + 1
+        assert torch.equal(out, expected)
+        assert torch.equal(compiled(x), expected)

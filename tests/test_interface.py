@@ -157,16 +157,16 @@ def test_a_standalone_program_finds_libtorch():
 
 
 @pytest.mark.slow
-def test_a_precompiled_header_is_shared_and_used():
+def test_a_precompiled_header_is_shared_and_used(monkeypatch):
+    monkeypatch.delenv("TORCHWICK_PCH")
     options = {
         "functions": "add",
         "headers": "full",
-        "use_pch": True,
         "extra_cflags": ["-H", "-Winvalid-pch"],
     }
     for name, expected in (("first", ["extension.h", "main.cpp"]), ("second", ["main.cpp"])):
         with logged() as messages:
-            module = load_inline(name, ADD, **options)
+            module = load_inline(name, ADD + f"// {name}", build_directory=name, **options)
         assert compiled(messages) == expected
         assert any(m.startswith("! ") and "extension.h.gch" in m for m in messages)
         assert module.add(torch.ones(1), torch.ones(1)).item() == 2

@@ -40,8 +40,6 @@ def _schema_type(node: ast.expr) -> str:
         return _schema_type(node.left) + ("?" if _last_word(node.right) == "None" else "")
     if isinstance(node, ast.Subscript):
         kind, items = _last_word(node.value).lower(), _items(node)
-        if kind == "union" and _last_word(items[0]) == "Number":
-            return "Scalar"
         if kind in ("annotated", "optional"):
             return _schema_type(items[0]) + ("?" if kind == "optional" else "")
         if kind in ("sequence", "list") or (kind == "tuple" and ast.unparse(items[-1]) == "..."):

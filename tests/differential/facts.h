@@ -76,7 +76,7 @@ inline void define_facts(py::module_& m) {
         const c10::SmallVector<int64_t, 2> more = {1, 2}; sizes.append(more.begin(), more.end());
         return at::ones(sizes));
   STEPS(blob, static float memory[] = {1, 2, 3, 4, 5, 6}; return std::vector<Tensor>{
-      torch::from_blob(memory, {2, 3}, torch::requires_grad()),
+      torch::from_blob(memory, {2, 3}, torch::requires_grad().dtype(at::kFloat)),
       at::from_blob(memory, {2, 2}, {1, 3}, at::kInt), torch::from_blob(nullptr, {0, 3})});
   CASE(blob_of_tensor, torch::from_blob(x.data_ptr(), x.sizes(), x.strides(), x.dtype()).numel());
   CASE(blob_negative, torch::from_blob(&x, {-1}));
@@ -92,11 +92,19 @@ inline void define_facts(py::module_& m) {
                            at::Float8_e5m2, c10::complex<at::Half>, c10::complex<float>>);
 }
 
-// Each is called with a tensor and a number of any kind.
+// torch's bindings cannot take a Scalar, so it comes as its kind and its parts.
+using Parts = std::tuple<std::string, int64_t, c10::complex<double>>;
+
+inline at::Scalar scalar_of(const Parts& parts) {
+  const auto& [kind, whole, number] = parts;
+  if (kind == "bool" || kind == "int") {
+    return kind == "bool" ? at::Scalar(whole != 0) : at::Scalar(whole);
+  }
+  return kind == "float" ? at::Scalar(number.real()) : at::Scalar(number);
+}
+
 #define WITH_NUMBER(name, ...) \
-  m.def(                       \
-      "number_" #name,         \
-      +[]([[maybe_unused]] Tensor x, const at::Scalar& s) { return __VA_ARGS__; })
+  m.def("number_" #name, +[]([[maybe_unused]] Tensor x, const Parts& parts) { const at::Scalar s = scalar_of(parts); return __VA_ARGS__; })
 
 inline void define_scalars(py::module_& m) {
   WITH_NUMBER(add, x.add(x, s));

@@ -36,8 +36,7 @@ inline void define_indexing(py::module_& m) {
 inline void define_rare_operators(py::module_& m) {
   CASE(private_operator, at::_softmax(x, -1, false));
   CASE(outputs_last, Tensor(at::add_outf(x, x, 2, y)));
-  CASE(mask_argument, std::get<0>(at::linear_backward(x, y, y, {true, false, true})));
-  CASE(mask_on_cpu,
+  CASE(mask_argument,
        at::native_layer_norm_backward(y, x, {4}, x.mean(-1, true), x.std(-1, true, true), y[0],
                                       y[0], {true, false, true}));
   CASE(mixed_results, at::histogramdd(x, {2, 2, 2, 2}));

@@ -85,7 +85,11 @@ std::vector<int64_t> guarded_stream() {
   return facts;
 }
 
+#include "kernel_families.cuh"
+
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
+  define_device_code(m);
+  define_host_code(m);
   m.def("scale", scale, py::arg("x"), py::arg("factor") = 1.5, py::arg("bias") = py::none());
   m.def("row_sum", row_sum);
   m.def("product", product);

@@ -62,12 +62,14 @@ std::string users_text(const Location& location, const Spec& spec, const Tools& 
 }
 
 std::string explain_missing_symbol(std::string_view symbol, const Spec& spec) {
+  std::string_view subject = symbol;
+  const char* problem = " is not defined in the sources or in a library that is linked";
   if (contains(symbol, "torchwick_name_of_bound")) {
     const std::string_view type = line_after(symbol, "Bound<");
-    return std::string(trim(type.substr(0, type.rfind('>')))) +
-           " is passed to or from Python, and is not bound in this module";
+    subject = trim(type.substr(0, type.rfind('>')));
+    problem = " is passed to or from Python, and is not bound in this module";
   }
-  const std::string name = function_name_in(symbol);
+  const std::string name = function_name_in(subject);
   std::string place;
   for (const Source& source : spec.sources) {
     if (const size_t at = source.text.find(name); place.empty() && at != std::string::npos) {
@@ -75,7 +77,7 @@ std::string explain_missing_symbol(std::string_view symbol, const Spec& spec) {
               std::to_string(1 + std::ranges::count(source.text.substr(0, at), '\n')) + ": ";
     }
   }
-  return place + name + " is not defined in the sources or in a library that is linked";
+  return place + name + problem;
 }
 
 }  // namespace

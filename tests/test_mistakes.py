@@ -1,0 +1,114 @@
+"""An error that no header could cure is reported at once, and nothing else is."""
+
+import pytest
+
+import torchwick
+from helpers import fake_compiler, logged, needs, needs_lean, needs_nvcc
+
+pytestmark = needs_lean
+
+MISTAKES = {
+    "variable": "int f(int count) { return cuont; }",
+    "common variable": "int f() { return batch_size * N + idx; }",
+    "function": "auto f() { return torch::epty({1}); }",
+    "method": "auto f(torch::Tensor x) { return x.contigous(); }",
+    "type": "torch::Tensr f();",
+    "standard name": "std::vectr<int> v;",
+    "semicolon": "int f() { int a = 1\n return a; }",
+    "brace": "int f() { if (true) { return 1; }",
+    "header": "#include <ATen/CUDAContext.h>",
+    "redefinition": "void f() {}\nvoid f() {}",
+    "count": "void g(int, int);\nvoid f(torch::Tensor x) { g(x.size(0)); }",
+    "number": "float f(torch::Tensor x) { float a = x[0]; return a; }",
+    "old dispatch": 'void f(torch::Tensor x) { AT_DISPATCH_FLOATING_TYPES(x.type(), "f", [] {}); }',
+}
+# Each compiles with torch's headers and not with the lean ones.
+CURABLE = {
+    "member": "auto f(torch::Tensor x) { return x.grad_fn(); }",
+    "function": "auto f() { return at::show_config(); }",
+    "namespace": "auto f() { return torch::nn::Linear(1, 2); }",
+    "type": "void f(c10::SymInt n);",
+    "base": "struct A : torch::nn::Module {};",
+    "constructor": "struct A { A(c10::Storage s); };",
+    "using": "using namespace at;\nStorage s;",
+    "by argument": "void f(at::Tensor x) { checkBackend(\"f\", {x}, at::Backend::CPU); }",
+    "found through its argument": "auto f(at::ScalarType t) { return toUnderlying(t); }",
+    "macro": "void f() { LOG(INFO) << 1; }",
+    "macro that declares": "#define ONE(type, name) type name;\nAT_FORALL_INT_TYPES(ONE)",
+    "python": "PyObject* f() { return PyLong_FromLong(1); }",
+    "system": "pthread_t thread;",
+    "standard": "std::shared_mutex mutex;",
+    "overload": "auto f(torch::Tensor x) { return x.suggest_memory_format(true); }",
+    "deleter": "auto f(void* p) { return torch::from_blob(p, {1}, [](void*) {}); }",
+    "binding": 'PYBIND11_MODULE(x, m) { m.def("f", [](py::object o) { return o; }); }',
+}
+
+
+def tries_full_headers(monkeypatch, compiler, *sources, **options):
+    """A full compile is stopped at once, which spares the test its minute."""
+    stop = 'case "$*" in *torchwick_generated*) ;; *) exit 1;; esac'
+    wrapper = fake_compiler("cxx", stop)
+    if compiler != "g++":
+        wrapper.write_text(wrapper.read_text().rpartition("exec")[0] + f'exec {compiler} "$@"\n')
+    monkeypatch.setenv("CXX", str(wrapper))
+    with logged() as messages, pytest.raises(RuntimeError, match="Error building extension 'k'") as failure:
+        torchwick.build_inline("k", *sources, **options)
+    return any("needs torch's own headers" in m for m in messages), str(failure.value)
+
+
+COMPILERS = ["g++", pytest.param("clang++", marks=needs("clang++"))]
+
+
+@pytest.mark.parametrize("kind", MISTAKES)
+def test_a_mistake_is_reported_from_the_lean_build(monkeypatch, kind):
+    tried, message = tries_full_headers(monkeypatch, "g++", MISTAKES[kind])
+    assert not tried
+    assert "main.cpp:" in message.split("\n")[0]
+
+
+@needs("clang++")
+@pytest.mark.parametrize("kind", ["variable", "function", "method", "semicolon"])
+def test_clangs_messages_are_understood(monkeypatch, kind):
+    assert not tries_full_headers(monkeypatch, "clang++", MISTAKES[kind])[0]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("kind", CURABLE)
+def test_what_torchs_headers_would_cure_gets_them(monkeypatch, compiler, kind):
+    assert tries_full_headers(monkeypatch, compiler, CURABLE[kind])[0]
+
+
+@pytest.mark.parametrize("source", ["", "PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {}\nvoid forward() {}"])
+def test_bindings_that_do_not_fit_the_source(monkeypatch, source):
+    assert not tries_full_headers(monkeypatch, "g++", source, functions="forward")[0]
+
+
+@needs_nvcc
+@pytest.mark.parametrize(
+    ("code", "is_mistake"),
+    [
+        ("__global__ void k(float* x) { x[idx] = 1; }", True),
+        ("__global__ void k(float* x) { x[0] = 1 }", True),
+        ("__global__ void k(float*, int) {}\nvoid f(at::Tensor x) { k<<<1, 1>>>(x.data_ptr<float>()); }", True),
+        ("__global__ void k(int i, int* y) { __shared__ int x[99999]; x[i] = i; *y = x[*y]; }", True),
+        ("auto f() { return torch::epty({1}); }", True),
+        ("auto f(at::Tensor x) { return x.contigous(); }", True),
+        (MISTAKES["old dispatch"], True),
+        ("thrust::complex<float> z;", False),
+        (CURABLE["member"], False),
+    ],
+)
+def test_cuda_source(monkeypatch, code, is_mistake):
+    assert tries_full_headers(monkeypatch, "g++", "", code)[0] != is_mistake
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [*MISTAKES, *(f"+{kind}" for kind in CURABLE)])
+def test_torchs_headers_agree(monkeypatch, shared_folder, kind):
+    monkeypatch.setenv("TORCHWICK_CACHE_DIR", str(shared_folder))
+    options = {"extra_cflags": ["-Wfatal-errors"], "headers": "full", "use_pch": True}
+    if kind in MISTAKES:
+        with pytest.raises(RuntimeError, match="error"):
+            torchwick.build_inline("k", MISTAKES[kind], **options)
+    else:
+        assert torchwick.build_inline("k", CURABLE[kind[1:]], **options).exists()

@@ -1,0 +1,114 @@
+"""Modules in other processes and threads, and over many calls."""
+
+import gc
+import importlib
+import multiprocessing
+import os
+import sys
+import sysconfig
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+
+from helpers import needs_lean, run_python, write
+from torchwick import load_inline
+
+pytestmark = needs_lean
+
+
+def constant(name, value):
+    return load_inline(name, f"int f() {{ return {value}; }}", functions="f", headers="lean")
+
+
+def test_a_module_is_imported_by_name_and_its_functions_pickle_into_a_spawned_worker():
+    first, second = constant("shared_name", 1), constant("shared_name", 2)
+    hidden = constant("colorsys", 3)
+    assert importlib.import_module("shared_name") is second
+    assert hasattr(importlib.import_module("colorsys"), "rgb_to_hsv")
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(eval, ["__import__('shared_name').f()"]) == 2
+        assert [pool.apply(module.f) for module in (first, second, hidden)] == [1, 2, 3]
+
+
+def test_a_function_of_an_installed_binary_pickles_by_its_modules_name():
+    import torchwick
+
+    write("package/__init__.py", "")
+    torchwick.build_inline("inner", "int f() { return 4; }", functions="f", output="package")
+    code = "import pickle, package.inner as m; print(pickle.loads(pickle.dumps(m.f)) is m.f, b'package.inner' in pickle.dumps(m.f))"
+    assert run_python(code) == "True True"
+
+
+COUNTER = """
+long count = 0;
+std::atomic<int> inside{0};
+void bump(torch::Tensor x) { const long before = count; x.add(1); count = before + 1; }
+bool meet() { ++inside; for (int i = 0; i < 60000 && inside < 2; ++i) usleep(1000); return inside >= 2; }
+long total() { return count; }
+"""
+
+
+def test_a_module_that_has_not_said_it_is_thread_safe_runs_one_call_at_a_time():
+    module = load_inline("guarded", COUNTER, functions=["bump", "total"], headers="lean")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda x: [module.bump(x) for _ in range(5000)], [torch.ones(1) for _ in range(4)]))
+    assert module.total() == 20000
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
+def test_the_gil_stays_off_and_thread_safe_calls_overlap():
+    load_inline("guarded", COUNTER, functions="bump", headers="lean").bump(torch.ones(1))
+    module = load_inline("free", COUNTER, functions="meet", gil_not_used=True, headers="lean")
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda _: module.meet(), range(2))) == [True, True]
+    assert not sys._is_gil_enabled()
+
+
+WORK = """
+struct Box { std::vector<int> items; };
+auto work(torch::Tensor x, std::vector<int> sizes, std::map<std::string, double> table, at::Generator generator, Box box) {
+  const auto index = torch::randint(2, {1}, generator, torch::kLong);
+  return std::tuple(x.index_put({index}, x.index({torch::indexing::Slice(1)})), sizes, table, box);
+}
+void fail(torch::Tensor x) { throw std::invalid_argument(c10::str(x.sizes())); }
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
+  py::class_<Box>(m, "Box").def(py::init<std::vector<int>>());
+  m.def("work", work).def("fail", fail).def("same", torch::wrap_pybind_function(+[](torch::Tensor x) { return x; }));
+}
+TORCH_LIBRARY(leaks, m) {
+  m.def("f", [](std::optional<at::Tensor> x, std::vector<at::Tensor> xs, std::string s) { return std::tuple(x, xs, s); });
+}
+"""
+
+
+def resident_bytes():
+    gc.collect()
+    with open("/proc/self/statm") as file:
+        return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan keeps freed memory")
+def test_a_million_calls_leak_nothing():
+    module = load_inline("leaks", WORK, headers="lean")
+    x, generator, box, text = torch.ones(2), torch.Generator(), module.Box([1]), "a" * 40
+
+    def run(rounds):
+        for _ in range(rounds):
+            module.work(x, [1000], {text: 2.5}, generator, box)
+            torch.ops.leaks.f(x, [x], text)
+            module.same(x)
+            module.Box([1000])
+            try:  # noqa: SIM105
+                module.fail(x)
+            except ValueError:
+                pass
+
+    def counts():
+        return [x._use_count(), *map(sys.getrefcount, (x, generator, box, text, module.Box))]
+
+    run(5000)
+    before, memory = counts(), resident_bytes()
+    run(200_000)
+    assert counts() == before
+    assert resident_bytes() - memory < 1_000_000  # the least leak in one of the five would be 3 MB
