@@ -38,6 +38,9 @@ ROWS = {
     "cpu call": ("call with three tensors, default flags", "ns", 1e9),
     "optimised call": ("call with three tensors, `-O2`", "ns", 1e9),
     "full cold": ("cold CPU build with full headers", "s", 1.0),
+    "second cold": ("then another extension with full headers", "s", 1.0),
+    "typo cold": ("report of a misspelt name in the CUDA source", "s", 1.0),
+    "kernel cold": ("cold `compile_kernel`", "ms", 1e3),
 }
 
 
@@ -57,9 +60,10 @@ def load_once(builder: str, arguments: dict[str, Any], cache: str, watch: bool) 
         "TORCH_NO_COMPILER_WRAPPER": "1",
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",  # torch needs ninja
     }
+    script = "one_kernel.py" if "kernel_name" in arguments else "one_load.py"
     command = [
         sys.executable,
-        str(Path(__file__).with_name("one_load.py")),
+        str(Path(__file__).with_name(script)),
         builder,
         json.dumps(arguments),
     ]
@@ -85,6 +89,9 @@ def measure(case: str, builder: str, arguments: dict[str, Any], samples: Samples
         print(f"{case}, {builder}: {cold['seconds']:.2f} s", file=sys.stderr)
         for figure, value in cold.items():
             samples[f"{case} {figure.replace('seconds', 'cold')}", builder].append(value)
+        if case == "full":
+            second = load_once(builder, sources.OTHER_CPU | {"headers": "full"}, cache, watch=False)
+            samples["second cold", builder].append(second["seconds"])
         # Cached loads are cheap, so only the first cold build is followed by them.
         while f"{case} cached" in ROWS and len(samples[f"{case} cached", builder]) < CACHED_LOADS:
             samples[f"{case} cached", builder].append(
@@ -133,6 +140,13 @@ def main() -> None:
                 measure("full", "torchwick", arguments | {"headers": "full"}, samples)
             for _ in range(3):
                 measure(case, "torchwick", arguments | {"headers": "lean"}, samples)
+        measure("second", TORCH, sources.OTHER_CPU, samples)
+        if nvcc:
+            kernel = sources.KERNEL | {"compute_capability": options.arch.replace(".", "")}
+            for builder in (TORCH, "torchwick"):
+                measure("typo", builder, sources.TYPO, samples)
+            for builder in (TORCH, "torchwick") * 5:
+                measure("kernel", builder, kernel, samples)
         for _ in range(3):
             samples["cpu cold", "floor"].append(
                 floor(["c++", "-fPIC"], "bare.cpp", sources.BARE_CPU)

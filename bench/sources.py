@@ -21,6 +21,14 @@ void take_three(torch::Tensor x, torch::Tensor y, torch::Tensor z) {}
 """,
 }
 
+OTHER_CPU: dict[str, Any] = CPU | {
+    "name": "bench_other",
+    "cpp_sources": """
+torch::Tensor add(torch::Tensor x, torch::Tensor y) { return torch::stack({x, y}).sum(0); }
+void take_three(torch::Tensor x, torch::Tensor y, torch::Tensor z) {}
+""",
+}
+
 CUDA: dict[str, Any] = {
     "name": "bench_cuda",
     "functions": ["add"],
@@ -41,6 +49,21 @@ torch::Tensor add(torch::Tensor x, torch::Tensor y) {
   add_kernel<<<(n + 255) / 256, 256>>>(
       x.data_ptr<float>(), y.data_ptr<float>(), out.data_ptr<float>(), n);
   return out;
+}
+""",
+}
+
+TYPO: dict[str, Any] = CUDA | {
+    "name": "bench_typo",
+    "cuda_sources": CUDA["cuda_sources"].replace("empty_like", "epty_like"),
+}
+
+KERNEL: dict[str, Any] = {
+    "kernel_name": "add",
+    "kernel_source": """
+extern "C" __global__ void add(const float* x, const float* y, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = x[i] + y[i];
 }
 """,
 }

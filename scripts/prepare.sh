@@ -27,3 +27,23 @@ if [[ ! -x .venv/bin/uv ]]; then
   .venv/bin/pip install --quiet --disable-pip-version-check uv
 fi
 export VIRTUAL_ENV=$PWD/.venv PATH=$PWD/.venv/bin:$PATH
+
+# Installs the checkout in $VIRTUAL_ENV, building in the folder $1. Other arguments go to uv.
+# Through ccache, the parts that do not depend on Python are compiled once for all environments.
+install_torchwick() {
+  CCACHE_DIR=$PWD/build/ccache uv pip install --quiet --compile-bytecode --no-build-isolation \
+    --reinstall-package torchwick . --config-settings build-dir="$1" \
+    --config-settings cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    --config-settings cmake.define.TORCHWICK_TESTS=ON "${@:2}"
+}
+
+# Builds the differential source, with the headers $1, into the folder $PREBUILT.
+prebuild_cases() {
+  TORCHWICK_CACHE_DIR=$PWD/build/cases-cache TORCHWICK_PCH=0 torchwick build \
+    tests/differential/cases.cpp --headers "$1" --output "$PREBUILT/cases_$1.so" \
+    --cflags="-fopenmp ${2:-}" --ldflags="${2:-}"
+}
+
+# The tests whose outcome depends on the runtime, and so on torch's and Python's releases.
+runtime_tests=(tests/test_differential*.py tests/test_{lean_binary,operators,processes}.py)
+pytest_options=(--quiet --numprocesses auto --maxprocesses 4 --dist loadgroup --timeout 900)

@@ -38,11 +38,18 @@ def test_fallback_names_its_cause_and_is_cached():
         ("auto f(float* p) { return torch::from_blob(p, {1}, [](void*) {}); }", "from_blob"),
         ("auto f(torch::Tensor x) { return x.grad_fn(); }", "grad_fn"),
         ("struct F : torch::autograd::Function<F> {};", "autograd"),
-("TORCH_LIBRARY(a, m) { m.def(\"f\", [](at::Scalar) {}); }", "kernel with these types"),
-('struct A {}; enum B {}; PYBIND11_MODULE(x, m) { py::enum_<B>(m, "B"); m.def("f", [](A) {}); }', "A is passed"),
+        ('TORCH_LIBRARY(a, m) { m.def("f", [](at::Scalar) {}); }', "kernel with these types"),
+        (
+            'TORCH_LIBRARY(a, m) { m.def("f", [] { return std::vector<std::string>(); }); }',
+            "kernel with these types",
+        ),
+        (
+            'struct A {}; enum B {}; PYBIND11_MODULE(x, m) { py::enum_<B>(m, "B"); m.def("f", [](A) {}); }',
+            "A is passed",
+        ),
         ("#include <ATen/TensorIterator.h>", "ATen/TensorIterator.h"),
         ('PYBIND11_MODULE(x, m) { m.def("f", [](long double) {}); }', "long double"),
-        ("extern \"C\" void elsewhere(); void f() { elsewhere(); }", "elsewhere"),
+        ('extern "C" void elsewhere(); void f() { elsewhere(); }', "elsewhere"),
         ("#ifdef AT_PARALLEL_OPENMP\n#endif", "AT_PARALLEL_OPENMP"),
         ("#ifndef CUDA_KERNEL_ASSERT\n#endif", "CUDA_KERNEL_ASSERT"),
         ("#if NEW\n#endif\n#define NEW (_POSIX_TIMERS > 0)", "_POSIX_TIMERS"),
@@ -175,7 +182,7 @@ def test_a_type_of_the_users_prints_its_own_way():
 
 
 def test_a_function_that_only_the_source_declares_is_left_for_the_import():
-    with logged() as messages, pytest.raises(ImportError, match="undefined symbol.*twice"):
+    with logged() as messages, pytest.raises(ImportError, match=r"undefined symbol.*twice"):
         load_inline("declared", "torch::Tensor twice(torch::Tensor x);", functions="twice")
     assert any("main.cpp:1: twice is not defined" in m for m in messages)
     assert compiled(messages) == ["main.cpp"]
@@ -189,7 +196,9 @@ def test_an_operator_that_not_every_release_has_ties_the_binary():
         if row[1:3] == ["f", "const Tensor&"] or row[1:3] == ["f", "const Tensor&;bool=false"]
         if torch.__version__.split(".")[1] in row[3].split()
     )
-    binary = build_inline("tied", f"auto f(at::Tensor x) {{ return at::{name}(x); }}", headers="lean")
+    binary = build_inline(
+        "tied", f"auto f(at::Tensor x) {{ return at::{name}(x); }}", headers="lean"
+    )
     assert f"torch={torch.__version__}" in _core.read_binary(str(binary))[0]
 
 

@@ -129,7 +129,20 @@ def test_a_binary_opened_before_torch_runs_on_its_own_cuda_runtime():
     assert run_python(code).startswith("[0.0, 1.0, 2.0]\nCUDA error: invalid")
 
 
-@pytest.mark.parametrize("dtype", [torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64, torch.half, torch.bfloat16, torch.float32, torch.float64])
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        torch.uint8,
+        torch.int8,
+        torch.int16,
+        torch.int32,
+        torch.int64,
+        torch.half,
+        torch.bfloat16,
+        torch.float32,
+        torch.float64,
+    ],
+)
 def test_atomics_and_warps(kernels, dtype):
     torch.manual_seed(0)
     x, y = (torch.randn(2, 67, device="cuda") * 9).to(dtype)
@@ -160,7 +173,10 @@ def test_float8_in_a_kernel(kernels, kind):
 def test_philox_state_in_and_out_of_a_graph(kernels):
     def states(module):
         torch.manual_seed(5)
-        seen = [module.philox(None).tolist(), module.philox(torch.Generator("cuda").manual_seed(2)).tolist()]
+        seen = [
+            module.philox(None).tolist(),
+            module.philox(torch.Generator("cuda").manual_seed(2)).tolist(),
+        ]
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):
             module.philox(None)

@@ -32,7 +32,15 @@ def compiled(source, name, **options):
 @needs_nvcc
 def test_signatures_are_read_from_templates_and_c_functions():
     kernel = compiled(SCALE, "scale<__half, 2>")
-    assert kernel.parameters == ("__half const*", "__half*", "__half", "long", "Shift", "bool", "int const*")
+    assert kernel.parameters == (
+        "__half const*",
+        "__half*",
+        "__half",
+        "long",
+        "Shift",
+        "bool",
+        "int const*",
+    )
     assert compiled(SCALE, "count").parameters == ("unsigned int*",)
     assert compiled("namespace a { __global__ void k() {} }", "a::k").parameters == ()
 
@@ -40,12 +48,21 @@ def test_signatures_are_read_from_templates_and_c_functions():
 @needs_nvcc
 def test_the_cache_follows_the_source_the_flags_and_the_headers():
     def kernel(**options):
-        return compiled('#include "type.h"\n__global__ void k(TYPE) {}', "k", cuda_include_dirs=["first", "second"], **options)
+        return compiled(
+            '#include "type.h"\n__global__ void k(TYPE) {}',
+            "k",
+            cuda_include_dirs=["first", "second"],
+            **options,
+        )
 
     write("second/type.h", "#ifndef TYPE\n#define TYPE int\n#endif")
     kernel()  # a header that was only just written may not be trusted yet
     kernel()
-    assert (kernel().parameters, kernel().cached, kernel(force=True).cached) == (("int",), True, False)
+    assert (kernel().parameters, kernel().cached, kernel(force=True).cached) == (
+        ("int",),
+        True,
+        False,
+    )
     assert kernel(nvcc_options=["-DTYPE=bool"]).parameters == ("bool",)
     write("second/type.h", "#define TYPE long")
     assert kernel().parameters == ("long",)
@@ -95,11 +112,15 @@ def test_arguments_are_checked_against_the_signature(position, value, error, mes
 
 
 @needs_gpu
-@pytest.mark.parametrize(("kind", "dtype"), [("float", torch.float32), ("double", torch.float64), ("__half", torch.half)])
+@pytest.mark.parametrize(
+    ("kind", "dtype"), [("float", torch.float32), ("double", torch.float64), ("__half", torch.half)]
+)
 def test_a_launch_passes_every_kind_of_argument(kind, dtype):
     x = torch.arange(5, device="cuda", dtype=dtype)
     out = torch.empty_like(x)
-    compile_kernel(SCALE, f"scale<{kind}, 2>")(2, (3, 1), [x, out, 1.5, 5, Shift(0.5, 2), True, None], shared_mem=60_000)
+    compile_kernel(SCALE, f"scale<{kind}, 2>")(
+        2, (3, 1), [x, out, 1.5, 5, Shift(0.5, 2), True, None], shared_mem=60_000
+    )
     assert out.tolist() == [0.5, -3, -5.5, -9, -11.5]
 
 

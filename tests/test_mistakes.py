@@ -18,7 +18,7 @@ MISTAKES = {
     "brace": "int f() { if (true) { return 1; }",
     "header": "#include <ATen/CUDAContext.h>",
     "redefinition": "void f() {}\nvoid f() {}",
-    "count": "void g(int, int);\nvoid f(torch::Tensor x) { g(x.size(0)); }",
+    "count": "void launch(int, int);\nvoid f(torch::Tensor x) { launch(x.size(0)); }",
     "number": "float f(torch::Tensor x) { float a = x[0]; return a; }",
     "old dispatch": 'void f(torch::Tensor x) { AT_DISPATCH_FLOATING_TYPES(x.type(), "f", [] {}); }',
 }
@@ -31,12 +31,12 @@ CURABLE = {
     "base": "struct A : torch::nn::Module {};",
     "constructor": "struct A { A(c10::Storage s); };",
     "using": "using namespace at;\nStorage s;",
-    "by argument": "void f(at::Tensor x) { checkBackend(\"f\", {x}, at::Backend::CPU); }",
+    "by argument": 'void f(at::Tensor x) { checkBackend("f", {x}, at::Backend::CPU); }',
     "found through its argument": "auto f(at::ScalarType t) { return toUnderlying(t); }",
     "macro": "void f() { LOG(INFO) << 1; }",
     "macro that declares": "#define ONE(type, name) type name;\nAT_FORALL_INT_TYPES(ONE)",
     "python": "PyObject* f() { return PyLong_FromLong(1); }",
-    "system": "pthread_t thread;",
+    "system": "long f() { return sysconf(_SC_NPROCESSORS_CONF) + sizeof(struct itimerval); }",
     "standard": "std::shared_mutex mutex;",
     "overload": "auto f(torch::Tensor x) { return x.suggest_memory_format(true); }",
     "deleter": "auto f(void* p) { return torch::from_blob(p, {1}, [](void*) {}); }",
@@ -51,7 +51,10 @@ def tries_full_headers(monkeypatch, compiler, *sources, **options):
     if compiler != "g++":
         wrapper.write_text(wrapper.read_text().rpartition("exec")[0] + f'exec {compiler} "$@"\n')
     monkeypatch.setenv("CXX", str(wrapper))
-    with logged() as messages, pytest.raises(RuntimeError, match="Error building extension 'k'") as failure:
+    with (
+        logged() as messages,
+        pytest.raises(RuntimeError, match="Error building extension 'k'") as failure,
+    ):
         torchwick.build_inline("k", *sources, **options)
     return any("needs torch's own headers" in m for m in messages), str(failure.value)
 
@@ -78,7 +81,9 @@ def test_what_torchs_headers_would_cure_gets_them(monkeypatch, compiler, kind):
     assert tries_full_headers(monkeypatch, compiler, CURABLE[kind])[0]
 
 
-@pytest.mark.parametrize("source", ["", "PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {}\nvoid forward() {}"])
+@pytest.mark.parametrize(
+    "source", ["", "PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {}\nvoid forward() {}"]
+)
 def test_bindings_that_do_not_fit_the_source(monkeypatch, source):
     assert not tries_full_headers(monkeypatch, "g++", source, functions="forward")[0]
 
@@ -89,8 +94,14 @@ def test_bindings_that_do_not_fit_the_source(monkeypatch, source):
     [
         ("__global__ void k(float* x) { x[idx] = 1; }", True),
         ("__global__ void k(float* x) { x[0] = 1 }", True),
-        ("__global__ void k(float*, int) {}\nvoid f(at::Tensor x) { k<<<1, 1>>>(x.data_ptr<float>()); }", True),
-        ("__global__ void k(int i, int* y) { __shared__ int x[99999]; x[i] = i; *y = x[*y]; }", True),
+        (
+            "__global__ void kernel(float*, int) {}\nvoid f(at::Tensor x) { kernel<<<1, 1>>>(x.data_ptr<float>()); }",
+            True,
+        ),
+        (
+            "__global__ void k(int i, int* y) { __shared__ int x[99999]; x[i] = i; *y = x[*y]; }",
+            True,
+        ),
         ("auto f() { return torch::epty({1}); }", True),
         ("auto f(at::Tensor x) { return x.contigous(); }", True),
         (MISTAKES["old dispatch"], True),
@@ -100,6 +111,12 @@ def test_bindings_that_do_not_fit_the_source(monkeypatch, source):
 )
 def test_cuda_source(monkeypatch, code, is_mistake):
     assert tries_full_headers(monkeypatch, "g++", "", code)[0] != is_mistake
+
+
+@needs_nvcc
+@pytest.mark.parametrize("flag", ["-arch=sm_21", "--no-such-option"])
+def test_a_flag_that_nvcc_refuses(monkeypatch, flag):
+    assert not tries_full_headers(monkeypatch, "g++", "", "int i;", extra_cuda_cflags=[flag])[0]
 
 
 @pytest.mark.slow

@@ -54,7 +54,10 @@ def test_a_bound_function_passes_opcheck_and_compiles_whole(bound):
         setup_context=lambda ctx, inputs, output: setattr(ctx, "factor", inputs[1]),
     )
     add_into = custom_op(bound.add_into, "mine::add_into", mutates_args=[1])
-    assert str(torch.ops.bound.scale.default._schema) == "bound::scale(Tensor x, float factor=2., Tensor? bias=None) -> Tensor"
+    assert (
+        str(torch.ops.bound.scale.default._schema)
+        == "bound::scale(Tensor x, float factor=2., Tensor? bias=None) -> Tensor"
+    )
     x = torch.randn(3, requires_grad=True)
     torch.library.opcheck(scale, (x, 3.0))
     torch.library.opcheck(add_into, (torch.ones(3), torch.ones(3)))
@@ -92,17 +95,37 @@ def test_what_has_no_schema_says_why(bound, name, options, message):
 
 
 def test_a_library_passes_opcheck_and_its_kernel_may_come_before_its_schema():
-    kernel = write("a.cpp", '#include <torch/library.h>\n#include <ATen/ATen.h>\nTORCH_LIBRARY_IMPL(late, CPU, m) { m.impl("f", [](const at::Tensor& x) { return x + 1; }); }')
-    schema = write("b.cpp", '#include <torch/library.h>\nTORCH_LIBRARY(late, m) { m.def("f(Tensor x) -> Tensor"); }')
+    kernel = write(
+        "a.cpp",
+        '#include <torch/library.h>\n#include <ATen/ATen.h>\nTORCH_LIBRARY_IMPL(late, CPU, m) { m.impl("f", [](const at::Tensor& x) { return x + 1; }); }',
+    )
+    schema = write(
+        "b.cpp",
+        '#include <torch/library.h>\nTORCH_LIBRARY(late, m) { m.def("f(Tensor x) -> Tensor"); }',
+    )
     torchwick.load("late", [kernel, schema], is_python_module=False, headers="lean")
     torch.library.register_fake("late::f")(lambda x: torch.empty_like(x))
     torch.library.opcheck(torch.ops.late.f, (torch.ones(2),))
-    assert torch.compile(lambda x: torch.ops.late.f(x), fullgraph=True, backend="aot_eager")(torch.ones(1)).item() == 2
+    assert (
+        torch.compile(lambda x: torch.ops.late.f(x), fullgraph=True, backend="aot_eager")(
+            torch.ones(1)
+        ).item()
+        == 2
+    )
 
 
 def test_torch_can_open_a_library_itself():
-    binary = build_inline("plain", 'TORCH_LIBRARY(plain, m) { m.def("f", []() -> int64_t { return 3; }); }', headers="lean")
-    assert run_python(f"import torch; torch.ops.load_library({str(binary)!r}); print(torch.ops.plain.f())") == "3"
+    binary = build_inline(
+        "plain",
+        'TORCH_LIBRARY(plain, m) { m.def("f", []() -> int64_t { return 3; }); }',
+        headers="lean",
+    )
+    assert (
+        run_python(
+            f"import torch; torch.ops.load_library({str(binary)!r}); print(torch.ops.plain.f())"
+        )
+        == "3"
+    )
 
 
 @pytest.mark.parametrize("functions", [None, []])
@@ -110,17 +133,29 @@ def test_torch_can_open_a_library_itself():
     ("body", "message"),
     [
         ('m.def("f(Tensor x -> Tensor");', "expected"),
-        ('m.def("f(Tensor x) -> Tensor", [](int64_t x) { return x; });', "doesn't match the expected"),
+        (
+            'm.def("f(Tensor x) -> Tensor", [](int64_t x) { return x; });',
+            "doesn't match the expected",
+        ),
     ],
 )
 def test_a_block_that_fails_raises_instead_of_ending_the_process(body, message, functions):
     name = f"bad{len(body)}{functions is None}"
     with pytest.raises(ImportError, match=message):
-        load_inline(name, f"TORCH_LIBRARY({name}, m) {{ {body} }}", functions=functions, is_python_module=functions is not None)
+        load_inline(
+            name,
+            f"TORCH_LIBRARY({name}, m) {{ {body} }}",
+            functions=functions,
+            is_python_module=functions is not None,
+        )
 
 
 def test_a_kernel_never_runs_on_a_schema_that_it_does_not_fit():
-    load_inline("unfit", 'TORCH_LIBRARY_IMPL(unfit, CPU, m) { m.impl("f", [](at::Tensor x, at::Tensor) { return x; }); }', is_python_module=False)
+    load_inline(
+        "unfit",
+        'TORCH_LIBRARY_IMPL(unfit, CPU, m) { m.impl("f", [](at::Tensor x, at::Tensor) { return x; }); }',
+        is_python_module=False,
+    )
     torch.library.define("unfit::f", "(Tensor x, int n) -> Tensor")
     with pytest.raises(RuntimeError, match="doesn't match the expected"):
         torch.ops.unfit.f(torch.ones(1), 5)
@@ -131,7 +166,15 @@ def test_a_kernel_never_runs_on_a_schema_that_it_does_not_fit():
     [
         ("by_default", {}, RELEASE),
         ("by_option", {"torch_target": "2.10"}, "2.10"),
-        ("by_macro", {"extra_cflags": ["'-DTORCH_TARGET_VERSION=(((0ULL + 2) << 56) | ((0ULL + 10) << 48))'"]}, "2.10"),
+        (
+            "by_macro",
+            {
+                "extra_cflags": [
+                    "'-DTORCH_TARGET_VERSION=(((0ULL + 2) << 56) | ((0ULL + 10) << 48))'"
+                ]
+            },
+            "2.10",
+        ),
     ],
 )
 def test_stable_source_is_lean_from_its_target_on(name, options, oldest):
@@ -150,11 +193,15 @@ def test_stable_source_opens_before_torch_and_is_refused_by_an_older_one(monkeyp
     code = f"import ctypes; ctypes.CDLL({str(binary)!r}); import torch; print(torch.ops.early.filled(torch.ones(1), 2).item())"
     assert run_python(code) == "2.0"
     monkeypatch.setattr(torch, "__version__", "2.9.0")
-    with pytest.raises(ImportError, match=rf"built for torch {RELEASE} or newer.*this is torch 2\.9"):
+    with pytest.raises(
+        ImportError, match=rf"built for torch {RELEASE} or newer.*this is torch 2\.9"
+    ):
         torchwick.load_library(binary)
 
 
-@pytest.mark.parametrize(("target", "error"), [("2.1", ValueError), ("2.10.0; x", ValueError), (2.1, TypeError)])
+@pytest.mark.parametrize(
+    ("target", "error"), [("2.1", ValueError), ("2.10.0; x", ValueError), (2.1, TypeError)]
+)
 def test_a_bad_target_is_named(target, error):
     with pytest.raises(error, match="torch_target"):
         build_inline("k", "", torch_target=target)

@@ -12,7 +12,7 @@ import pytest
 import torch
 
 from helpers import needs_lean, run_python, write
-from torchwick import load_inline
+from torchwick import build_inline, load_inline
 
 pytestmark = needs_lean
 
@@ -32,10 +32,8 @@ def test_a_module_is_imported_by_name_and_its_functions_pickle_into_a_spawned_wo
 
 
 def test_a_function_of_an_installed_binary_pickles_by_its_modules_name():
-    import torchwick
-
     write("package/__init__.py", "")
-    torchwick.build_inline("inner", "int f() { return 4; }", functions="f", output="package")
+    build_inline("inner", "int f() { return 4; }", functions="f", output="package")
     code = "import pickle, package.inner as m; print(pickle.loads(pickle.dumps(m.f)) is m.f, b'package.inner' in pickle.dumps(m.f))"
     assert run_python(code) == "True True"
 
@@ -52,7 +50,11 @@ long total() { return count; }
 def test_a_module_that_has_not_said_it_is_thread_safe_runs_one_call_at_a_time():
     module = load_inline("guarded", COUNTER, functions=["bump", "total"], headers="lean")
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda x: [module.bump(x) for _ in range(5000)], [torch.ones(1) for _ in range(4)]))
+        list(
+            pool.map(
+                lambda x: [module.bump(x) for _ in range(5000)], [torch.ones(1) for _ in range(4)]
+            )
+        )
     assert module.total() == 20000
 
 
@@ -77,7 +79,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("work", work).def("fail", fail).def("same", torch::wrap_pybind_function(+[](torch::Tensor x) { return x; }));
 }
 TORCH_LIBRARY(leaks, m) {
-  m.def("f", [](std::optional<at::Tensor> x, std::vector<at::Tensor> xs, std::string s) { return std::tuple(x, xs, s); });
+  m.def("f", [](std::optional<at::Tensor> x, std::vector<at::Tensor> xs, std::string s) { return std::tuple(x, xs, int64_t(s.size())); });
 }
 """
 

@@ -34,7 +34,8 @@ print(sysconfig.get_path("include"))
 TESTED_OTHERWISE = ("__cpp_lib_", "TORCH_", "AT_", "C10_", "PYBIND11_", "Py_", "PY_")
 # Large families that grow with each release of a library. Any such name is taken to exist.
 PREFIXES = (
-    "CU", "CCCL_", "Py", "PY", "SYS_", "THRUST_", "_CCCL", "_CUDA", "_GLIBCXX", "_LIBCU", "_Py", "_SC_",
+    "CU", "CCCL_", "Py", "PY", "SYS_", "THRUST_", "_CCCL", "_CUDA", "_GLIBCXX", "_LIBCU",
+    "_Py", "_SC_",
     "__NR_", "__SYSCALL", "__builtin", "__cpp_", "__glibcxx", "__h", "__m", "__nv", "_m", "cublas",
     "cudss", "cusolver", "cusparse",
 )  # fmt: skip

@@ -28,7 +28,8 @@ PLAIN_TYPES = {
     "const optional<Tensor>&", "const optional<Scalar>&", "optional<int64_t>", "optional<double>",
     "optional<bool>", "optional<ScalarType>", "optional<MemoryFormat>", "optional<Layout>",
     "optional<Device>", "optional<Text>", "optional<ArrayRef<double>>", "optional<Generator>",
-    "const List<optional<Tensor>>&", "array<bool,2>", "array<bool,3>", "array<bool,4>", "Stream", "Layout",
+    "const List<optional<Tensor>>&", "array<bool,2>", "array<bool,3>", "array<bool,4>",
+    "Stream", "Layout",
     "ArrayRef<double>",
 }  # fmt: skip
 RETURN_LETTERS = {

@@ -1,7 +1,7 @@
 """Lets a loaded module be imported by name and its functions be pickled, in spawned workers too.
 
 A spawned worker inherits `sys.path`. So this process puts a folder at the end of it, which holds
-for each name a link to `_by_name.py` and a link to the binary. Being last, it hides no other module.
+for each name a link to `_by_name.py` and a link to the binary. Being last, it hides no module.
 """
 
 from __future__ import annotations

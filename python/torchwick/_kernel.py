@@ -75,7 +75,7 @@ class Kernel:
         shared_mem: int = 0,
         stream: Any = None,
     ) -> None:
-        """Launches on `stream`, or on torch's current one for the device that the tensors are on."""
+        """Launches on `stream`, or on torch's current one for the tensors' device."""
         import torch
 
         arguments = list(args if args is not None else ())

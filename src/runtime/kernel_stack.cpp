@@ -105,12 +105,10 @@ class StackReader {
 class StackWriter final : public tw_result_object {
  public:
   void add(const tw_value& value) override {
-    tw_value& kept = values_.emplace_back(value);
+    values_.push_back(value);
     if (value.tag == TW_TENSOR) {
       retain_tensor(value.tensor);
       tensors_.emplace_front(value.tensor);
-    } else if (value.tag == TW_STRING) {
-      kept.p = strings_.emplace_front(text_of(value)).data();
     }
   }
 
@@ -137,9 +135,6 @@ class StackWriter final : public tw_result_object {
           libtorch->raw(value.tensor), &slot);
     } else if (value.tag == TW_DEVICE) {
       slot = (slot << 32) | static_cast<uint32_t>(value.size);
-    } else if (value.tag == TW_STRING) {
-      TORCHWICK_FUNCTION("torch_new_string_handle", int32_t(const void*, int64_t, Slot*))(
-          value.p, value.size, &slot);
     } else if (value.tag == TW_LIST) {
       TORCHWICK_FUNCTION("torch_new_list_reserve_size", int32_t(int64_t, Slot*))(value.size, &slot);
       for (int64_t i = 0; i < value.size; ++i) {
@@ -153,7 +148,6 @@ class StackWriter final : public tw_result_object {
   std::vector<tw_value> values_;
   size_t next_ = 0;
   std::forward_list<OwnedTensor> tensors_;
-  std::forward_list<std::string> strings_;
 };
 
 std::string schema_type(const tw_type& type) {

@@ -103,8 +103,12 @@ inline at::Scalar scalar_of(const Parts& parts) {
   return kind == "float" ? at::Scalar(number.real()) : at::Scalar(number);
 }
 
-#define WITH_NUMBER(name, ...) \
-  m.def("number_" #name, +[]([[maybe_unused]] Tensor x, const Parts& parts) { const at::Scalar s = scalar_of(parts); return __VA_ARGS__; })
+#define WITH_NUMBER(name, ...)                                              \
+  m.def(                                                                    \
+      "number_" #name, +[]([[maybe_unused]] Tensor x, const Parts& parts) { \
+        const at::Scalar s = scalar_of(parts);                              \
+        return __VA_ARGS__;                                                 \
+      })
 
 inline void define_scalars(py::module_& m) {
   WITH_NUMBER(add, x.add(x, s));

@@ -1,4 +1,5 @@
-// Atomics, warps, element types, Philox, events and properties on the GPU. kernels.cu includes this.
+// Atomics, warps, element types, Philox, events and properties on the GPU. kernels.cu includes
+// this.
 #pragma once
 
 #include <ATen/AccumulateType.h>
@@ -52,7 +53,16 @@ __global__ void family_complex(const T* x, const T* y, T* out, int count) {
   CUDA_KERNEL_LOOP(i, count) {
     const T a = x[i];
     const T b = y[i];
-    const T results[] = {a + b, a * b, a / b, 2 - a, std::exp(a), std::sqrt(b), std::pow(a, b), std::tanh(a), T(std::abs(a), std::arg(b)), WARP_SHFL_DOWN(a, 0)};
+    const T results[] = {a + b,
+                         a * b,
+                         a / b,
+                         2 - a,
+                         std::exp(a),
+                         std::sqrt(b),
+                         std::pow(a, b),
+                         std::tanh(a),
+                         T(std::abs(a), std::arg(b)),
+                         WARP_SHFL_DOWN(a, 0)};
     for (int row = 0; row < 10; ++row) {
       gpuAtomicAdd(out + (row * count) + i, results[row]);
     }
@@ -73,26 +83,31 @@ __global__ void family_philox(at::PhiloxCudaState state, int64_t* out) {
   out[1] = static_cast<int64_t>(offset);
 }
 
-#define LAUNCH(kernel, count) kernel<<<at::cuda::detail::GET_BLOCKS(count, 32), 32, 0, at::cuda::getCurrentCUDAStream()>>>
+#define LAUNCH(kernel, count) \
+  kernel<<<at::cuda::detail::GET_BLOCKS(count, 32), 32, 0, at::cuda::getCurrentCUDAStream()>>>
 
 inline void define_device_code(py::module_& m) {
   m.def("atomics", [](const Tensor& x, const Tensor& y) {
     Tensor out = at::ones({5, x.numel()}, x.options());
     AT_DISPATCH_ALL_TYPES_AND2(at::kHalf, at::kBFloat16, x.scalar_type(), "atomics", [&] {
-      LAUNCH(family_atomics, x.numel() / 2)(x.data_ptr<scalar_t>(), y.data_ptr<scalar_t>(), out.data_ptr<scalar_t>(), x.numel());
+      LAUNCH(family_atomics, x.numel() / 2)(x.data_ptr<scalar_t>(), y.data_ptr<scalar_t>(),
+                                            out.data_ptr<scalar_t>(), x.numel());
       LAUNCH(family_contention, 96)(out.data_ptr<scalar_t>());
     });
     return out;
   });
   m.def("warp", [](const Tensor& x) {
     Tensor out = at::empty({34}, x.options());
-    AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), "warp", [&] { LAUNCH(family_warp, 32)(x.data_ptr<scalar_t>(), out.data_ptr<scalar_t>()); });
+    AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), "warp", [&] {
+      LAUNCH(family_warp, 32)(x.data_ptr<scalar_t>(), out.data_ptr<scalar_t>());
+    });
     return out;
   });
   m.def("complex", [](const Tensor& x, const Tensor& y) {
     Tensor out = at::zeros({10, x.numel()}, x.options());
     AT_DISPATCH_COMPLEX_TYPES(x.scalar_type(), "complex", [&] {
-      LAUNCH(family_complex, x.numel())(x.data_ptr<scalar_t>(), y.data_ptr<scalar_t>(), out.data_ptr<scalar_t>(), x.numel());
+      LAUNCH(family_complex, x.numel())(x.data_ptr<scalar_t>(), y.data_ptr<scalar_t>(),
+                                        out.data_ptr<scalar_t>(), x.numel());
     });
     return out;
   });
@@ -100,12 +115,16 @@ inline void define_device_code(py::module_& m) {
     Tensor narrow = at::empty_like(x, type);
     Tensor wide = at::empty_like(x);
     AT_DISPATCH_V2(type, "float8", AT_WRAP([&] {
-      LAUNCH(family_float8, x.numel())(x.data_ptr<float>(), narrow.data_ptr<scalar_t>(), wide.data_ptr<float>(), x.numel());
-    }), AT_EXPAND(AT_FLOAT8_TYPES));
+                     LAUNCH(family_float8, x.numel())(x.data_ptr<float>(),
+                                                      narrow.data_ptr<scalar_t>(),
+                                                      wide.data_ptr<float>(), x.numel());
+                   }),
+                   AT_EXPAND(AT_FLOAT8_TYPES));
     return std::pair(narrow.view(at::kByte), wide);
   });
   m.def("philox", [](const std::optional<at::Generator>& given) {
-    auto* generator = at::get_generator_or_default<at::CUDAGeneratorImpl>(given, at::cuda::detail::getDefaultCUDAGenerator());
+    auto* generator = at::get_generator_or_default<at::CUDAGeneratorImpl>(
+        given, at::cuda::detail::getDefaultCUDAGenerator());
     Tensor out = at::empty({2}, at::device(at::kCUDA).dtype(at::kLong));
     const std::lock_guard<std::mutex> lock(generator->mutex_);
     LAUNCH(family_philox, 1)(generator->philox_cuda_state(7), out.data_ptr<int64_t>());
@@ -118,7 +137,8 @@ inline void define_host_code(py::module_& m) {
     at::Generator generator = at::cuda::detail::createCUDAGenerator();
     generator.set_current_seed(3);
     generator.set_offset(8);
-    const auto inputs = at::check_generator<at::CUDAGeneratorImpl>(generator)->philox_engine_inputs(4);
+    const auto inputs =
+        at::check_generator<at::CUDAGeneratorImpl>(generator)->philox_engine_inputs(4);
     const Tensor drawn = at::rand({2}, generator, at::kCUDA);
     return std::tuple(inputs, drawn, generator.get_offset());
   });
@@ -128,13 +148,18 @@ inline void define_host_code(py::module_& m) {
     torch::cuda::synchronize();
     c10::cuda::set_device(0);
     c10::cuda::device_synchronize();
-    return c10::str(properties->name, properties->major, " ", at::cuda::getDeviceProperties(0)->multiProcessorCount, " ", at::cuda::warp_size(), " ",
-                    at::cuda::getNumGPUs(), +c10::cuda::device_count(), at::cuda::is_available(), at::cuda::detail::canUse32BitIndexMath(x),
-                    at::cuda::detail::canUse32BitIndexMath(x, 1), at::cuda::getCurrentCUDABlasLtHandle() != nullptr,
-                    torch::from_blob(x.data_ptr(), {1}, x.options()), torch::from_blob(x.data_ptr(), {1}, at::kCUDA).device());
+    return c10::str(properties->name, properties->major, " ",
+                    at::cuda::getDeviceProperties(0)->multiProcessorCount, " ",
+                    at::cuda::warp_size(), " ", at::cuda::getNumGPUs(), +c10::cuda::device_count(),
+                    at::cuda::is_available(), at::cuda::detail::canUse32BitIndexMath(x),
+                    at::cuda::detail::canUse32BitIndexMath(x, 1),
+                    at::cuda::getCurrentCUDABlasLtHandle() != nullptr,
+                    torch::from_blob(x.data_ptr(), {1}, x.options()),
+                    torch::from_blob(x.data_ptr(), {1}, at::kCUDA).device());
   });
   m.def("events", [](const Tensor& x, bool timed) {
-    const at::cuda::CUDAStream side = at::cuda::getStreamFromExternal(at::cuda::getStreamFromPool(), 0);
+    const at::cuda::CUDAStream side =
+        at::cuda::getStreamFromExternal(at::cuda::getStreamFromPool(), 0);
     at::cuda::CUDAEvent start(cudaEventDefault);
     at::cuda::CUDAEvent end = timed ? at::cuda::CUDAEvent(cudaEventDefault) : at::cuda::CUDAEvent();
     const bool fresh = end.query() && !end.isCreated();

@@ -7,13 +7,13 @@ inline Tensor scale(const Tensor& x, double factor) { return x * factor; }
 
 inline void add_into(const Tensor& x, Tensor& out) { out.add_(x); }
 
-inline std::tuple<Tensor, int64_t, double, bool, std::string> mix(Tensor x,
-                                                                  const std::optional<Tensor>& y,
-                                                                  int64_t n, bool flag,
-                                                                  std::string_view text,
-                                                                  std::optional<int64_t> maybe) {
+inline std::tuple<Tensor, int64_t, double, bool, int64_t> mix(Tensor x,
+                                                              const std::optional<Tensor>& y,
+                                                              int64_t n, bool flag,
+                                                              std::string_view text,
+                                                              std::optional<int64_t> maybe) {
   return {y ? x + *y : x.clone(), n + maybe.value_or(100), static_cast<double>(n) / 2, !flag,
-          std::string(text) + "!"};
+          static_cast<int64_t>(std::hash<std::string_view>()(text))};
 }
 
 inline std::tuple<std::vector<Tensor>, std::vector<int64_t>, std::optional<Tensor>> lists(

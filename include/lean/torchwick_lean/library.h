@@ -42,6 +42,15 @@ constexpr bool all_suit_a_kernel(const tw_type& type) {
   return suits;
 }
 
+// Older releases leak each string that a kernel returns through that interface.
+constexpr bool holds_string(const tw_type& type) {
+  bool holds = type.tag == TW_STRING;
+  for (int32_t i = 0; i < type.item_count; ++i) {
+    holds = holds || holds_string(*type.items[i]);
+  }
+  return holds;
+}
+
 // Stands for one of torch's enumerators, whose numbers change between releases.
 template <class Kind>
 struct Named {
@@ -53,26 +62,26 @@ struct Named {
 #define TORCHWICK_NAMED(Kind, name) static const Kind name;
 #define TORCHWICK_NAMED_VALUE(Kind, name) inline constexpr Kind Kind::name = {{#name}};
 
-#define TORCHWICK_DISPATCH_KEYS(X)                                                             \
-  X(DispatchKey, CPU)                                                                          \
-  X(DispatchKey, CUDA) X(DispatchKey, HIP) X(DispatchKey, XPU) X(DispatchKey, MPS)             \
-      X(DispatchKey, XLA) X(DispatchKey, Meta) X(DispatchKey, PrivateUse1)                     \
-          X(DispatchKey, QuantizedCPU) X(DispatchKey, QuantizedCUDA) X(DispatchKey, SparseCPU) \
-              X(DispatchKey, SparseCUDA) X(DispatchKey, BackendSelect)                         \
-                  X(DispatchKey, ADInplaceOrView) X(DispatchKey, Autograd)                     \
-                      X(DispatchKey, AutogradCPU) X(DispatchKey, AutogradCUDA)                 \
-                          X(DispatchKey, AutocastCPU) X(DispatchKey, AutocastCUDA)             \
-                              X(DispatchKey, CompositeImplicitAutograd)                        \
-                                  X(DispatchKey, CompositeExplicitAutograd)                    \
-                                      X(DispatchKey, CompositeExplicitAutogradNonFunctional)
-#define TORCHWICK_TAGS(X)                                                                     \
-  X(Tag, core)                                                                                \
-  X(Tag, cudagraph_unsafe) X(Tag, data_dependent_output) X(Tag, dynamic_output_shape)         \
-      X(Tag, flexible_layout) X(Tag, inplace_view) X(Tag, maybe_aliasing_or_mutating)         \
-          X(Tag, needs_contiguous_strides) X(Tag, needs_exact_strides)                        \
-              X(Tag, needs_fixed_stride_order) X(Tag, nondeterministic_bitwise)               \
-                  X(Tag, nondeterministic_seeded) X(Tag, pointwise) X(Tag, pt2_compliant_tag) \
-                      X(Tag, view_copy)
+#define TORCHWICK_DISPATCH_KEYS(X)                                                               \
+  X(DispatchKey, CPU)                                                                            \
+  X(DispatchKey, CUDA)                                                                           \
+  X(DispatchKey, HIP) X(DispatchKey, XPU) X(DispatchKey, MPS) X(DispatchKey, XLA)                \
+      X(DispatchKey, Meta) X(DispatchKey, PrivateUse1) X(DispatchKey, QuantizedCPU)              \
+          X(DispatchKey, QuantizedCUDA) X(DispatchKey, SparseCPU) X(DispatchKey, SparseCUDA)     \
+              X(DispatchKey, BackendSelect) X(DispatchKey, ADInplaceOrView)                      \
+                  X(DispatchKey, Autograd) X(DispatchKey, AutogradCPU)                           \
+                      X(DispatchKey, AutogradCUDA) X(DispatchKey, AutocastCPU)                   \
+                          X(DispatchKey, AutocastCUDA) X(DispatchKey, CompositeImplicitAutograd) \
+                              X(DispatchKey, CompositeExplicitAutograd)                          \
+                                  X(DispatchKey, CompositeExplicitAutogradNonFunctional)
+#define TORCHWICK_TAGS(X)                                                                        \
+  X(Tag, core)                                                                                   \
+  X(Tag, cudagraph_unsafe)                                                                       \
+  X(Tag, data_dependent_output) X(Tag, dynamic_output_shape) X(Tag, flexible_layout)             \
+      X(Tag, inplace_view) X(Tag, maybe_aliasing_or_mutating) X(Tag, needs_contiguous_strides)   \
+          X(Tag, needs_exact_strides) X(Tag, needs_fixed_stride_order)                           \
+              X(Tag, nondeterministic_bitwise) X(Tag, nondeterministic_seeded) X(Tag, pointwise) \
+                  X(Tag, pt2_compliant_tag) X(Tag, view_copy)
 
 namespace c10 {
 inline namespace torchwick_v1 {
@@ -99,9 +108,10 @@ class CppFunction {
  public:
   template <class Callable, class Binding = torchwick::lean::BindingOf<Callable>>
   explicit CppFunction(Callable callable) : kernel_(Binding::describe(nullptr, 0, callable)) {
-    static_assert(torchwick::lean::all_suit_a_kernel(*Binding::arguments) &&
-                      torchwick::lean::all_suit_a_kernel(*Binding::result),
-                  "a kernel with these types needs torch's own headers");
+    constexpr bool suits = torchwick::lean::all_suit_a_kernel(*Binding::arguments) &&
+                           torchwick::lean::all_suit_a_kernel(*Binding::result) &&
+                           !torchwick::lean::holds_string(*Binding::result);
+    static_assert(suits, "a kernel with these types needs torch's own headers");
   }
 
   tw_function kernel_;

@@ -222,6 +222,10 @@ bool is_plain_mistake(const std::string& diagnostics, const Names& names, const 
   if (!missing_symbols(diagnostics).empty()) {
     return false;
   }
+  if (starts_with_any(trim(line_after(diagnostics, "nvcc fatal   :")),
+                      {"Unsupported gpu architecture", "Unknown option"})) {
+    return true;
+  }
   const FirstError error = first_error(diagnostics, spec, tools);
   if (error.line.starts_with("ptxas error")) {
     return contains(error.message, "uses too much");
