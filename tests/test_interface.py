@@ -142,7 +142,7 @@ def test_a_library_registers_operators():
     """
     path = load_inline("library", source, is_python_module=False, no_implicit_headers=True)
     assert torch.ops.interface_test.twice(4) == 8
-    assert build_info(path).headers == "full"
+    assert build_info(path).headers == "lean"
     assert Path(path).name == "library.so"
 
 

@@ -18,7 +18,7 @@ MISTAKES = {
     "brace": "int f() { if (true) { return 1; }",
     "header": "#include <ATen/CUDAContext.h>",
     "redefinition": "void f() {}\nvoid f() {}",
-    "count": "void launch(int, int);\nvoid f(torch::Tensor x) { launch(x.size(0)); }",
+    "count": "void scale_rows(int, int);\nvoid go(torch::Tensor x) { scale_rows(x.size(0)); }",
     "number": "float f(torch::Tensor x) { float a = x[0]; return a; }",
     "old dispatch": 'void f(torch::Tensor x) { AT_DISPATCH_FLOATING_TYPES(x.type(), "f", [] {}); }',
 }
@@ -95,7 +95,7 @@ def test_bindings_that_do_not_fit_the_source(monkeypatch, source):
         ("__global__ void k(float* x) { x[idx] = 1; }", True),
         ("__global__ void k(float* x) { x[0] = 1 }", True),
         (
-            "__global__ void kernel(float*, int) {}\nvoid f(at::Tensor x) { kernel<<<1, 1>>>(x.data_ptr<float>()); }",
+            "__global__ void scale_rows(float*, int) {}\nvoid go(at::Tensor x) { scale_rows<<<1, 1>>>(x.data_ptr<float>()); }",
             True,
         ),
         (

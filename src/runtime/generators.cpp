@@ -1,5 +1,6 @@
 #include "runtime/generators.h"
 
+#include <atomic>
 #include <cstring>
 #include <mutex>
 
@@ -11,11 +12,13 @@ namespace {
 
 constexpr int8_t kCpu = 0;
 constexpr int8_t kCuda = 1;
+// A bit beside the counts. While C++ has a reference too, the Python object is kept alive.
+constexpr uint64_t kHasPythonObject = uint64_t{1} << 63;
 
 // The start of c10::GeneratorImpl.
 struct RawGenerator {
   void* functions;
-  uint64_t references;
+  std::atomic<uint64_t> references;  // the low half counts the strong ones
   std::mutex mutex;
   RawDevice device;
 };
@@ -54,7 +57,7 @@ void* obtain(bool is_default, int64_t device) {
         device < -1 ? *TORCHWICK_FUNCTION("_ZN2at6detail22getDefaultCPUGeneratorEv", Reference())()
                     : *cuda_function<Reference(int8_t)>(
                           "_ZN2at4cuda6detail23getDefaultCUDAGeneratorEa")(index);
-    retain_object(generator);
+    retain_generator(generator);
     return generator;
   }
   const Returned made =
@@ -144,9 +147,35 @@ void act(void* generator, int32_t action, int64_t argument, tw_value* out) {
 
 }  // namespace
 
+void retain_generator(void* generator) {
+  if (generator == nullptr) {
+    return;
+  }
+  const uint64_t before = static_cast<RawGenerator*>(generator)->references++;
+  if ((before & kHasPythonObject) != 0 && static_cast<uint32_t>(before) == 1) {
+    TORCHWICK_FUNCTION("_ZNK3c1013GeneratorImpl15incref_pyobjectEv", void(void*))(generator);
+  }
+}
+
+void release_generator(void* generator) {
+  if (generator == nullptr) {
+    return;
+  }
+  std::atomic<uint64_t>& references = static_cast<RawGenerator*>(generator)->references;
+  uint64_t before = references;
+  do {
+    if (static_cast<uint32_t>(before) == 1) {
+      return release_last_reference(generator);
+    }
+  } while (!references.compare_exchange_weak(before, before - 1));
+  if ((before & kHasPythonObject) != 0 && static_cast<uint32_t>(before) == 2) {
+    TORCHWICK_FUNCTION("_ZNK3c1013GeneratorImpl15decref_pyobjectEv", void(void*))(generator);
+  }
+}
+
 void add_generator_entries(tw_table& table) {
-  table.generator_retain = [](tw_generator generator) { retain_object(generator); };
-  table.generator_release = [](tw_generator generator) { release_object(generator); };
+  table.generator_retain = [](tw_generator generator) { retain_generator(generator); };
+  table.generator_release = [](tw_generator generator) { release_generator(generator); };
   table.generator_action = [](tw_generator generator, int32_t action, int64_t argument,
                               tw_value* out) {
     return guarded([&] { act(generator, action, argument, out); });

@@ -5,6 +5,10 @@
 
 namespace torchwick::runtime {
 
+// Both accept null.
+void retain_generator(void* generator);
+void release_generator(void* generator);
+
 void add_generator_entries(tw_table& table);
 
 }  // namespace torchwick::runtime

@@ -5,7 +5,7 @@
 
 namespace torchwick::runtime {
 
-// A c10::List<optional<Tensor>> of these TW_TENSORS, to be given to release_object.
+// A c10::List<optional<Tensor>> of these TW_TENSORS, for release_last_reference.
 void* new_index_list(const tw_value& tensors);
 
 void add_indexing_entries(tw_table& table);

@@ -8,6 +8,7 @@
 #include "runtime/call_frame.h"
 #include "runtime/errors.h"
 #include "runtime/format.h"
+#include "runtime/generators.h"
 #include "runtime/indexing.h"
 #include "runtime/operator_index.h"
 #include "runtime/scalars.h"
@@ -27,8 +28,8 @@ class Arguments {
         *slot->owner = libtorch->handle(slot->tensor.impl);
       }
     }
-    release_object(generator_.value_or(nullptr));
-    release_object(index_list_);
+    release_generator(generator_.value_or(nullptr));
+    release_last_reference(index_list_);
   }
 
   const CallFrame& frame() const { return frame_; }
@@ -137,7 +138,7 @@ class Arguments {
   // The operator takes its own reference, and may move from it.
   void add_generator(const void* generator) {
     generator_ = maybe(const_cast<void*>(generator));
-    retain_object(generator_.value_or(nullptr));
+    retain_generator(generator_.value_or(nullptr));
     frame_.add_pointer(&generator_);
   }
 

@@ -8,14 +8,9 @@ namespace torchwick::runtime {
 void retain_tensor(tw_tensor tensor);
 void release_tensor(tw_tensor tensor);
 
-// For any other object that torch counts references to, such as a generator. The counting is their
-// common base class's, so the tensor's functions serve.
-inline void retain_object(void* object) {
-  if (object != nullptr) {
-    retain_tensor(static_cast<tw_tensor>(object));
-  }
-}
-inline void release_object(void* object) {
+// Destroys another object that torch counts references to. The destructor is their common base
+// class's, so the tensor's function serves, unless the object has a Python object.
+inline void release_last_reference(void* object) {
   if (object != nullptr) {
     release_tensor(static_cast<tw_tensor>(object));
   }

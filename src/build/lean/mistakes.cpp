@@ -166,7 +166,7 @@ class Judge {
     const bool calls_torch = std::ranges::any_of(statement.uses, [&](const auto& entry) {
       const auto& [name, use] = entry;
       return (use.before_parenthesis || use.qualified || use.in_std) && index_.has(name, "dgtsm") &&
-             !is_one_of(name, {"data_ptr", "size", "numel", "stride", "dim"});
+             !is_one_of(name, {"Tensor", "data_ptr", "size", "numel", "stride", "dim"});
     });
     return !calls_torch && !says({"::", "half", "bfloat", "tw_"}) &&
            says({"too few arguments", "too many arguments", "is incompatible with parameter",
