@@ -26,6 +26,22 @@ find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto)
 if(NOT CRYPTO_HEADERS OR NOT CRYPTO_LIBRARY)
   message(FATAL_ERROR "torchwick needs OpenSSL's headers: install libssl-dev or openssl-devel")
 endif()
+find_path(ZLIB_HEADERS zlib.h)
+find_library(ZLIB_SHARED z)
+if(NOT ZLIB_HEADERS OR NOT ZLIB_SHARED)
+  message(FATAL_ERROR "torchwick needs zlib's headers: install zlib1g-dev or zlib-devel")
+endif()
+# Some systems' archive is not position-independent, so it is tried first.
+find_library(ZLIB_ARCHIVE libz.a)
+include(CheckSourceCompiles)
+set(CMAKE_REQUIRED_LIBRARIES "${ZLIB_ARCHIVE}")
+set(CMAKE_REQUIRED_LINK_OPTIONS -shared -Wl,--exclude-libs,ALL)
+if(ZLIB_ARCHIVE)
+  check_source_compiles(CXX [[
+extern "C" int inflate(void*, int);
+int main() { return inflate(nullptr, 0); }]] ZLIB_ARCHIVE_LINKS)
+endif()
+set(zlib "$<IF:$<BOOL:${ZLIB_ARCHIVE_LINKS}>,${ZLIB_ARCHIVE},${ZLIB_SHARED}>")
 
 add_library(warnings INTERFACE)
 # gcc 12 gives false -Wrestrict warnings inside std::string.
@@ -34,7 +50,7 @@ target_compile_options(warnings INTERFACE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>
 
 # Everything that decides what a build produces goes into the cache key.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
-     src/support/*.cpp src/toolchain/*.cpp src/binary/*.cpp src/build/*.cpp)
+     src/support/*.cpp src/toolchain/*.cpp src/binary/*.cpp src/build/*.cpp src/compat/*.cpp)
 file(GLOB_RECURSE keyed_files CONFIGURE_DEPENDS
      src/support/* src/toolchain/* src/binary/* src/build/* include/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${keyed_files})
@@ -51,14 +67,15 @@ const char* const torchwick::kEngineDigest = "@digest@";
 
 add_library(engine STATIC ${engine_sources} "${PROJECT_BINARY_DIR}/engine_digest.cpp")
 target_include_directories(engine PUBLIC src include)
-target_include_directories(engine SYSTEM PUBLIC "${CRYPTO_HEADERS}")
+target_include_directories(engine SYSTEM PUBLIC "${CRYPTO_HEADERS}" "${ZLIB_HEADERS}")
 target_compile_definitions(engine PUBLIC OPENSSL_SUPPRESS_DEPRECATED)
-target_link_libraries(engine PUBLIC "${CRYPTO_LIBRARY}" ${CMAKE_DL_LIBS} Threads::Threads warnings)
+target_link_libraries(engine PUBLIC "${CRYPTO_LIBRARY}" "${zlib}" ${CMAKE_DL_LIBS}
+                      Threads::Threads warnings)
 # The engine's time goes to system calls and compilers, so it is tuned to install quickly.
 target_compile_options(engine PRIVATE -O1)
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS FREE_THREADED NB_DOMAIN torchwick
-                    src/bindings/core.cpp)
+                    src/bindings/core.cpp src/bindings/audit.cpp)
 target_link_libraries(_core PRIVATE engine)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
@@ -68,6 +85,7 @@ target_include_directories(_runtime PRIVATE src include)
 target_link_libraries(_runtime PRIVATE ${CMAKE_DL_LIBS} Threads::Threads warnings)
 
 install(TARGETS _core _runtime LIBRARY DESTINATION torchwick)
+install(DIRECTORY data/ DESTINATION torchwick/data)
 
 if(TORCHWICK_TESTS)
   find_package(GTest REQUIRED)

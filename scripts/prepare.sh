@@ -19,7 +19,7 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "${missing[@]}" > /dev/null
 }
 
-need_packages g++ libssl-dev
+need_packages g++ libssl-dev zlib1g-dev
 if [[ ! -x .venv/bin/uv ]]; then
   python3 -c 'import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \
     2> /dev/null || need_packages python3-dev python3-venv

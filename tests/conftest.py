@@ -39,3 +39,9 @@ def both(shared_folder):
     from both_ways import load_cases
 
     return [load_cases(headers, shared_folder) for headers in ("lean", "full")]
+
+
+@pytest.fixture
+def no_torch(monkeypatch):
+    """The auditor sees no installed torch."""
+    monkeypatch.setattr("torchwick._audit.torch_root", lambda: "")

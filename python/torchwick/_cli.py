@@ -1,4 +1,5 @@
-"""The command line. It exits with 0 if all is well, 1 if a build fails and 2 for bad usage."""
+"""The command line. It exits with 0 if all is well, 1 for a finding or a failed build, and 2 for
+bad usage or unreadable input."""
 
 from __future__ import annotations
 
@@ -12,6 +13,7 @@ import time
 from collections.abc import Sequence
 
 import torchwick
+from torchwick._audit_cli import add_audit_commands
 from torchwick._install import install_in_spawned_children
 from torchwick._reporter import OWN_LOGGER
 from torchwick._site import unserved_platform
@@ -126,6 +128,8 @@ def _parser() -> argparse.ArgumentParser:
     prune = actions.add_parser("prune", help="remove the least recently used entries")
     prune.add_argument("--max-size", metavar="SIZE", help="such as 2G (default: the limit)")
     actions.add_parser("clear", help="remove every entry")
+
+    add_audit_commands(commands)
     return parser
 
 
@@ -152,10 +156,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if reason := unserved_platform():
             raise RuntimeError(f"{reason}; `torchwick run` works, through torch's builder")
-        options.handler(options)
+        return options.handler(options) or 0
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (ValueError, OSError, RuntimeError, ImportError) as error:
         print(f"torchwick: {error}", file=sys.stderr)
         return 2 if isinstance(error, (ValueError, OSError)) else 1
     except KeyboardInterrupt:
         return 130
-    return 0

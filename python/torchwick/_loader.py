@@ -13,6 +13,7 @@ from torchwick._importable import make_importable
 from torchwick._info import info_from_record, parse_record, read_binary, remember
 from torchwick._paths import AnyPath, folder_until_exit
 from torchwick._site import python_abi
+from torchwick._why import failures_explained
 
 _RECORD_FORMAT = 1
 
@@ -80,7 +81,8 @@ def open_module(name: str, path: str) -> ModuleType:
             origin = _private_copy(path) if undecoded else path
             loader = importlib.machinery.ExtensionFileLoader(spec_name, origin)
             spec = importlib.machinery.ModuleSpec(spec_name, loader, origin=origin)
-            module = importlib.util.module_from_spec(spec)
+            with failures_explained():
+                module = importlib.util.module_from_spec(spec)
             loader.exec_module(module)
             module.__name__, module.__file__ = name, path
             _modules[name, path] = module
@@ -101,7 +103,7 @@ def open_library(path: str) -> None:
 
     from torchwick._library import failures_raised
 
-    with failures_raised():
+    with failures_explained(), failures_raised():
         torch.ops.load_library(path)
 
 

@@ -26,7 +26,7 @@ def python_abi() -> str:
     return f"{sys.implementation.cache_tag}{sys.abiflags}"
 
 
-def _torch_root() -> str:
+def torch_root() -> str:
     try:
         spec = importlib.util.find_spec("torch")
     except ValueError:  # a stand-in in sys.modules
@@ -65,7 +65,7 @@ def _python_headers() -> str:
 def current_site() -> _core.Site:
     from torchwick import _core
 
-    root = _torch_root()
+    root = torch_root()
     site = _core.Site()
     site.own_headers = to_engine(os.path.join(os.path.dirname(_core.__file__), "include"))
     site.torch_root = to_engine(root)

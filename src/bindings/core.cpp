@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "binary/elf.h"
+#include "bindings/audit.h"
 #include "bindings/text_caster.h"
 #include "build/builder.h"
 #include "build/cache/store.h"
@@ -192,6 +193,7 @@ NB_MODULE(_core, module) {
   bind_requests(module);
   bind_kernels(module);
   bind_cache(module);
+  bind_audit(module);
   module.def("read_binary", [](const std::string& path) {
     const ElfFacts facts = read_elf(path);
     return std::pair(facts.record, facts.modules);

@@ -1,12 +1,9 @@
 #include "build/kernel.h"
 
-#include <cxxabi.h>
-
-#include <memory>
-
 #include "build/cache/store.h"
 #include "build/engine_digest.h"
 #include "build/lean/scanner.h"
+#include "support/demangle.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/paths.h"
@@ -27,14 +24,13 @@ template <class> __device__ char torchwick_signature;
 )";
 
 std::vector<std::pair<std::string, int64_t>> parameters_in(const std::string& symbol) {
-  const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!text) {
+  const std::string text = demangle(symbol);
+  if (text == symbol) {
     throw Error("cannot read the kernel's parameters from the symbol " + symbol);
   }
   constexpr std::string_view kStart = "torchwick_parameter<";
   std::vector<std::pair<std::string, int64_t>> parameters;
-  for (std::string_view rest = line_after(text.get(), kStart); !rest.empty();
+  for (std::string_view rest = line_after(text, kStart); !rest.empty();
        rest = line_after(rest, kStart)) {
     const std::string_view one = rest.substr(0, rest.find(kStart));
     const size_t comma = one.rfind(", ", one.rfind("ul>"));

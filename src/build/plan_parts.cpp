@@ -48,6 +48,9 @@ Fields start_record(const Spec& spec, const Tools& tools, const char* headers) {
   if (!tools.gpu_targets.empty()) {
     record.add("gpu", join(tools.gpu_targets, " "));
   }
+  if (tools.kit) {
+    record.add("toolkit", tools.kit->version());
+  }
   return record;
 }
 

@@ -15,6 +15,11 @@ struct UsageError : Error {
   using Error::Error;
 };
 
+// What is wrong with some bytes, as the rest of a sentence that starts with their name.
+struct BadContent : UsageError {
+  using UsageError::UsageError;
+};
+
 // A file could not be read or written.
 struct FileError : Error {
   FileError(const std::string& message, int code) : Error(message), code(code) {}

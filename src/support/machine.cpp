@@ -107,6 +107,21 @@ std::vector<int> visible_gpus() {
   return capabilities;
 }
 
+Version driver_cuda_version() {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  auto* get = reinterpret_cast<int (*)(int*)>(
+      driver != nullptr ? dlsym(driver, "cuDriverGetVersion") : nullptr);
+  int number = 0;
+  return get != nullptr && get(&number) == 0 && number > 0
+             ? Version(number / 1000, number % 1000 / 10)
+             : Version();
+}
+
+Version glibc_version() {
+  auto* get = reinterpret_cast<const char* (*)()>(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"));
+  return get != nullptr ? Version::parse(get()) : Version();
+}
+
 std::string processor_identity() {
   const std::string description = read_part("/proc/cpuinfo", 0, 1 << 13);
   Hasher hasher;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "support/version.h"
+
 namespace torchwick {
 
 struct Resources {
@@ -20,6 +22,12 @@ Resources available_resources(const std::string& root = "");
 
 // The compute capability of each visible NVIDIA GPU, as 90 for 9.0.
 std::vector<int> visible_gpus();
+
+// The newest CUDA that the NVIDIA driver supports; nothing without a driver.
+Version driver_cuda_version();
+
+// Nothing if the C library is another.
+Version glibc_version();
 
 // Differs between processors for which -march=native differs.
 std::string processor_identity();

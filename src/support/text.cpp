@@ -27,6 +27,20 @@ std::string join(const Strings& pieces, std::string_view separator) {
   return text;
 }
 
+std::string list_some(const Strings& items, size_t most) {
+  Strings shown(items.begin(),
+                items.begin() + static_cast<ptrdiff_t>(std::min(most, items.size())));
+  if (items.size() > most) {
+    shown.push_back(std::to_string(items.size() - most) + " more");
+  }
+  if (shown.size() < 2) {
+    return join(shown, "");
+  }
+  const std::string last = shown.back();
+  shown.pop_back();
+  return join(shown, ", ") + " and " + last;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\r\n";
   const size_t first = text.find_first_not_of(kBlanks);
@@ -100,6 +114,19 @@ std::string format_size(uint64_t bytes) {
   const int64_t tenths = std::llround(size * 10);
   return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + " " + "KMGT"[power] +
          "iB";
+}
+
+std::string printable(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string shown;
+  for (const char c : text) {
+    if (const auto code = static_cast<unsigned char>(c); code < 0x20 || code == 0x7f) {
+      shown += {'\\', 'x', kDigits[code / 16], kDigits[code % 16]};
+    } else {
+      shown += c;
+    }
+  }
+  return shown;
 }
 
 std::string c_literal(std::string_view text) {

@@ -35,13 +35,26 @@ inline bool starts_with_any(std::string_view text, Choices prefixes) {
   return std::ranges::any_of(prefixes,
                              [&](std::string_view start) { return text.starts_with(start); });
 }
-inline void append(Strings& list, const Strings& more) {
+template <class T = std::string>
+void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());
+}
+template <class T>
+bool has_item(const std::vector<T>& list, const std::type_identity_t<T>& item) {
+  return std::ranges::find(list, item) != list.end();
+}
+template <class T>
+void add_once(std::vector<T>& list, const std::type_identity_t<T>& item) {
+  if (!has_item(list, item)) {
+    list.push_back(item);
+  }
 }
 
 // Cuts at any of the separators and drops empty pieces.
 Strings split(std::string_view text, std::string_view separators);
 std::string join(const Strings& pieces, std::string_view separator);
+// "a, b, c and 4 more"
+std::string list_some(const Strings& items, size_t most = 3);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
@@ -53,6 +66,9 @@ std::optional<int64_t> leading_number(std::string_view text);
 // Reads sizes such as "500M" or "1.5GiB", in powers of 1024. `origin` is named in the error.
 uint64_t parse_size(std::string_view text, const std::string& origin);
 std::string format_size(uint64_t bytes);
+
+// With control characters as escapes, so that text from a file cannot break a line or a terminal.
+std::string printable(std::string_view text);
 
 // A C string literal, quotes included, that holds exactly these bytes.
 std::string c_literal(std::string_view text);

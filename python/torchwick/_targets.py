@@ -1,0 +1,115 @@
+"""From a path or a name to the files that an audit reads. Nothing is imported to find them."""
+
+from __future__ import annotations
+
+import importlib.machinery
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from torchwick import _core
+from torchwick._paths import AnyPath, to_engine
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
+
+_LIBRARY_NAME = re.compile(r"\.(so(\.\d+)*|pyd|dll)$")
+_NAME = re.compile(r"\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    package: _core.Package
+    distribution: Distribution | None = None
+
+    def audit(self, auditor: _core.Auditor) -> dict[str, Any]:
+        from torchwick._claims import installed_claims, wheel_claims
+
+        kind, claims = self.package.kind, None
+        if self.distribution is not None:
+            kind, claims = "installed", installed_claims(self.distribution, auditor.releases())
+        elif kind == "wheel":
+            claims = wheel_claims(self.name, self.package, auditor.releases())
+        return {"target": self.name, "kind": kind, **auditor.audit(self.package, claims)}
+
+
+def _read_distribution(distribution: Distribution, links_only: bool) -> _core.Package:
+    # RECORD is read directly, since `files` checks and wraps each of tens of thousands of paths.
+    import csv
+
+    if (record := distribution.read_text("RECORD")) is not None:
+        files = [row[0] for row in csv.reader(record.splitlines()) if row]
+    else:
+        files = [str(file) for file in distribution.files or ()]
+    libraries = [to_engine(file) for file in files if _LIBRARY_NAME.search(file)]
+    return _core.read_files(to_engine(str(distribution.locate_file(""))), libraries, links_only)
+
+
+def _installed(distribution: Distribution) -> Target:
+    name = f"{distribution.name} {distribution.version}"
+    return Target(name, _read_distribution(distribution, links_only=False), distribution)
+
+
+def locate_module(name: str) -> list[str]:
+    """The file of an extension module, or the folders of a package; nothing if there is neither."""
+    places: list[str] = list(sys.path)
+    file = None
+    for part in name.split("."):
+        # A name without its parents keeps the finder from looking for those in sys.modules.
+        spec = importlib.machinery.PathFinder.find_spec(part, places) if part else None
+        if spec is None and part == name:
+            found = (getattr(f, "find_spec", lambda *_: None)(name, None) for f in sys.meta_path)
+            spec = next(filter(None, found), None)  # such as an editable install's
+        if spec is None:
+            return []
+        places = list(spec.submodule_search_locations or ())
+        file = spec.origin if spec.has_location else None
+    return places or ([file] if file else [])
+
+
+def _path_targets(path: str) -> Iterator[Target]:
+    yield Target(path, _core.read_package(to_engine(path)))
+    for folder, subfolders, names in os.walk(path):
+        subfolders.sort()
+        for name in sorted(names):
+            if name.endswith(".whl"):
+                yield from _path_targets(os.path.join(folder, name))
+
+
+def find_targets(target: AnyPath) -> Iterator[Target]:
+    """A folder gives itself, and then each wheel in it."""
+    text = os.fspath(target)
+    is_file_name = text.endswith(".whl") or _LIBRARY_NAME.search(text) or not _NAME.fullmatch(text)
+    if os.path.lexists(text) or is_file_name or not isinstance(target, str):
+        yield from _path_targets(text)
+        return
+    from importlib import metadata
+
+    for distribution in metadata.distributions(name=text):
+        if "__editable__" not in (distribution.read_text("RECORD") or ""):
+            yield _installed(distribution)
+            return
+    places = locate_module(text) or locate_module(text.replace("-", "_"))
+    if not places:
+        raise FileNotFoundError(
+            f"{text} is not a file, a folder, or an installed package or module"
+        )
+    for place in places:
+        if place.endswith(".py"):
+            raise ValueError(f"{text} is {place}, which is Python source; name its package")
+        yield from _path_targets(place)
+
+
+def environment_targets(auditor: _core.Auditor) -> Iterator[Target]:
+    from importlib import metadata
+
+    seen = {"torch"}
+    for distribution in sorted(metadata.distributions(), key=lambda each: str(each.name).lower()):
+        name = str(distribution.name).lower()
+        if name not in seen and auditor.uses_torch(_read_distribution(distribution, True)):
+            yield _installed(distribution)
+        seen.add(name)

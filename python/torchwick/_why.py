@@ -1,0 +1,64 @@
+"""`torchwick.why`, and the same explanations on torchwick's own failed loads."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from torchwick._audit import Report, audit, new_auditor
+from torchwick._paths import AnyPath, to_engine
+
+
+def _findings_here(target: AnyPath) -> list[Report]:
+    findings = []
+    for package in audit(target, here=True)["packages"]:
+        findings += package["findings"]
+        for binary in package["binaries"]:
+            findings += [
+                {**finding, "message": f"{binary['path']}: {finding['message']}"}
+                for finding in binary["findings"]
+            ]
+    return sorted(findings, key=lambda finding: finding["level"] != "fault")
+
+
+def why(subject: AnyPath | BaseException) -> list[Report]:
+    """Explains an error, its text or a symbol, or says what stops a module or a file loading here.
+
+    Gives findings in the form that `audit` does. Text that it does not know raises ValueError.
+    """
+    if isinstance(subject, BaseException):
+        import traceback
+
+        subject = "".join(traceback.format_exception(subject))
+    text = os.fspath(subject)
+    if os.path.exists(text) or not isinstance(subject, str):
+        return _findings_here(subject)
+    if findings := new_auditor(here=True).explain(text.encode(errors="replace").decode()):
+        return findings
+    if len(text.split()) == 1:
+        return _findings_here(text.strip())
+    raise ValueError(
+        "the text has no error that torchwick knows; give it the whole message, or the name or "
+        "path of the module that fails"
+    )
+
+
+@contextlib.contextmanager
+def failures_explained() -> Iterator[None]:
+    """Adds the explanation to a loader's error, which keeps its type and its own first line."""
+    try:
+        yield
+    except (ImportError, OSError) as error:
+        from torchwick._report_text import finding_lines
+
+        # torch.ops.load_library puts the loader's words in the cause.
+        text = f"{error}\n{error.__cause__ or ''}"
+        with contextlib.suppress(ValueError, OSError, RuntimeError):
+            findings = new_auditor(here=True).explain(to_engine(text))
+            lines = [line for finding in findings for line in finding_lines(finding)]
+            if lines:
+                error.args = ("\n".join([str(error), *lines]),)
+                if isinstance(error, ImportError):
+                    error.msg = error.args[0]
+        raise

@@ -1,0 +1,94 @@
+#include "binary/fatbin.h"
+
+namespace torchwick {
+namespace {
+
+constexpr uint32_t kMagic = 0xba55ed50;
+constexpr uint64_t kMostEntries = 1'000'000;
+
+struct Header {
+  uint32_t magic;
+  uint16_t version;
+  uint16_t header_size;
+  uint64_t content_size;
+};
+
+enum Kind : uint16_t { kPtx = 1, kSass = 2 };
+enum Flag : uint64_t { kOneGpuOnly = 0x100000, kOneFamilyOnly = 0x200000 };
+
+struct Entry {
+  uint16_t kind;
+  uint16_t version;
+  uint32_t header_size;
+  uint64_t content_size;
+  uint32_t compressed_size;  // zero if the content is plain
+  uint32_t options;
+  uint16_t minor;
+  uint16_t major;
+  uint32_t architecture;
+  uint32_t name_offset;
+  uint32_t name_size;
+  uint64_t flags;
+};
+
+GpuTarget target_of(const Entry& entry) {
+  const char* suffix = (entry.flags & kOneGpuOnly) != 0      ? "a"
+                       : (entry.flags & kOneFamilyOnly) != 0 ? "f"
+                                                             : "";
+  const std::string name = std::to_string(entry.architecture) + suffix;
+  return entry.kind == kPtx ? GpuTarget{"compute_" + name, {entry.major, entry.minor}}
+                            : GpuTarget{"sm_" + name, {}};
+}
+
+// Each function in SASS has a section of its own, and each kernel in PTX an .entry.
+bool shows_no_kernel(const Entry& entry, const Bytes& content) {
+  constexpr uint64_t kLargestEmpty = 16 * 1024;
+  if (entry.compressed_size != 0 || content.size() > kLargestEmpty) {
+    return false;
+  }
+  const std::string text = content.text();
+  return entry.kind == kPtx ? contains(text, ".version") && !contains(text, ".entry")
+                            : text.starts_with("\177ELF") && !contains(text, ".text.");
+}
+
+}  // namespace
+
+void read_fatbins(const Bytes& section, GpuCode& code) {
+  uint64_t count = 0;
+  const auto count_one = [&] {
+    if (++count > kMostEntries) {
+      throw BadContent("has more than the limit of 1,000,000 pieces of GPU code");
+    }
+  };
+  for (Bytes rest = section; rest.size() >= sizeof(Header); count_one()) {
+    if (const std::string start = rest.start(256); start[0] == '\0') {
+      rest = rest.from(std::min(start.find_first_not_of('\0'), start.size()));
+      continue;
+    }
+    const auto header = rest.at<Header>(0);
+    if (header.magic != kMagic || header.header_size < sizeof(Header)) {
+      throw_damaged("its GPU code is not a fatbin");
+    }
+    Bytes entries = rest.part(header.header_size, header.content_size);
+    rest = rest.from(header.header_size + header.content_size);
+    std::set<GpuTarget> targets;
+    bool may_have_kernels = false;
+    for (; entries.size() > 0; count_one()) {
+      const auto entry = entries.at<Entry>(0);
+      if (entry.header_size < sizeof(Entry)) {
+        throw_damaged("an entry of its GPU code is not valid");
+      }
+      const Bytes content = entries.part(entry.header_size, entry.content_size);
+      entries = entries.from(entry.header_size + entry.content_size);
+      if (entry.kind == kPtx || entry.kind == kSass) {
+        targets.insert(target_of(entry));
+        may_have_kernels = may_have_kernels || !shows_no_kernel(entry, content);
+      }
+    }
+    if (may_have_kernels) {
+      ++code.images[targets];
+    }
+  }
+}
+
+}  // namespace torchwick

@@ -1,0 +1,217 @@
+#include "bindings/audit.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/text_caster.h"
+#include "build/doctor.h"
+#include "compat/gpu_rules.h"
+#include "compat/why.h"
+
+namespace nb = nanobind;
+
+namespace torchwick {
+namespace {
+
+// A dict of the report, in which empty text is None. docs/audit.md describes each.
+class Record {
+ public:
+  Record& with(const char* key, const nb::object& value) {
+    dict_[key] = value;
+    return *this;
+  }
+  Record& with(const char* key, const Record& value) { return with(key, value.dict_); }
+  Record& with(const char* key, const Strings& values) { return with(key, nb::cast(values)); }
+  Record& with(const char* key, const Version& value) { return with(key, value.text()); }
+  Record& with(const char* key, const std::string& text) {
+    return with(key, text.empty() ? nb::none() : nb::cast(text));
+  }
+  const nb::dict& dict() const { return dict_; }
+
+ private:
+  nb::dict dict_;
+};
+
+std::string name_of(std::optional<Level> level, const std::array<const char*, 3>& names) {
+  return level ? names.at(static_cast<size_t>(*level)) : "";
+}
+
+nb::list findings_list(const Findings& findings) {
+  nb::list list;
+  for (const Finding& finding : findings) {
+    list.append(Record()
+                    .with("level", name_of(finding.level, {"note", "doubt", "fault"}))
+                    .with("code", finding.code)
+                    .with("message", finding.message)
+                    .with("evidence", finding.evidence)
+                    .with("fix", finding.fix)
+                    .dict());
+  }
+  return list;
+}
+
+Record& add_verdict(Record& record, const Verdict& verdict) {
+  return record
+      .with("verdict", name_of(verdict.level, {"compatible", "unverified", "incompatible"}))
+      .with("findings", findings_list(verdict.findings));
+}
+
+Record torch_record(const TorchNeed& torch, const History& history) {
+  Strings releases;
+  for (const Version& release : torch.releases) {
+    releases.push_back(release.text());
+  }
+  return Record()
+      .with("abi", torch.abi)
+      .with("releases", releases)
+      .with("summary", history.describe(torch.releases))
+      .with("built_for", torch.built_for)
+      .with("libraries", torch.libraries)
+      .with("symbol_count", nb::cast(torch.imports.size()));
+}
+
+Record gpu_record(const Needs& needs) {
+  const GpuCode& code = needs.binary->gpu;
+  const std::set<GpuTarget> targets = all_targets(code);
+  return Record()
+      .with("targets", target_names(code))
+      .with("runs_on", describe_gpus(code))
+      .with("ptx", targets.empty() ? Version() : std::ranges::max(targets, {}, &GpuTarget::ptx).ptx)
+      .with("cuda_major", needs.cuda_major != 0 ? nb::cast(needs.cuda_major) : nb::none())
+      .with("driver", needs.oldest_driver() ? describe_driver(needs.oldest_driver()) : "");
+}
+
+Record system_record(const SystemNeeds& system) {
+  const Version& glibc = system.glibc.version;
+  return Record()
+      .with("glibc", glibc)
+      .with("glibcxx", system.glibcxx.version)
+      .with("cxxabi", system.cxxabi.version)
+      .with("manylinux", glibc ? manylinux_level(system) : Version())
+      .with("glibc_symbols",
+            system.glibc.above({glibc.major(), glibc.minor(), glibc.parts[2] - 1}));
+}
+
+Record binary_record(const Needs& needs, const History& history) {
+  const Binary& binary = *needs.binary;
+  const PythonNeed& python = needs.python;
+  return Record()
+      .with("path", binary.path)
+      .with("platform", needs.platform)
+      .with("torch", torch_record(needs.torch, history))
+      .with("accelerator", needs.accelerator)
+      .with("string_abi", needs.string_abi)
+      .with("pybind11", needs.pybind11)
+      .with("python", Record()
+                          .with("abi", python.abi)
+                          .with("version", python.interpreter.version)
+                          .with("free_threaded", nb::cast(python.interpreter.is_free_threaded))
+                          .with("summary", python.text())
+                          .with("reason", python.reason))
+      .with("system", system_record(needs.system))
+      .with("gpu", gpu_record(needs))
+      .with("libraries", binary.libraries)
+      .with("delayed_libraries", binary.delayed_libraries)
+      .with("rpath", binary.runpath.empty() ? binary.rpath : binary.runpath)
+      .with("outside_libraries", needs.outside_libraries);
+}
+
+nb::dict audit(Auditor& auditor, const Package& package, const std::optional<Claims>& claims) {
+  Report report;
+  {
+    const nb::gil_scoped_release detached;
+    report = auditor.audit(package, claims);
+  }
+  nb::list binaries;
+  for (size_t i = 0; i < report.needs.size(); ++i) {
+    Record record = binary_record(report.needs[i], auditor.knowledge().history);
+    binaries.append(add_verdict(record, report.verdicts[i]).dict());
+  }
+  Record record;
+  return add_verdict(record, report.verdict)
+      .with("claims", findings_list(report.claims))
+      .with("binaries", binaries)
+      .dict();
+}
+
+void bind_claims(nb::module_& module) {
+  nb::class_<Identity>(module, "Identity").def(nb::init<std::string, std::string, std::string>());
+  nb::class_<Claims>(module, "Claims")
+      .def(nb::init<>())
+      .def_rw("identities", &Claims::identities)
+      .def_rw("tags", &Claims::tags)
+      .def_rw("listed_tags", &Claims::listed_tags)
+      .def_rw("requires_python", &Claims::requires_python)
+      .def_rw("pythons", &Claims::pythons)
+      .def_rw("torch_requirement", &Claims::torch_requirement)
+      .def_rw("torch_releases", &Claims::torch_releases)
+      .def_rw("admits_later_torch", &Claims::admits_later_torch)
+      .def_rw("requires_torchwick", &Claims::requires_torchwick);
+}
+
+void bind_packages(nb::module_& module) {
+  using Detached = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<Package>(module, "Package")
+      .def_ro("kind", &Package::kind)
+      .def_ro("dist_info", &Package::dist_info)
+      .def_ro("metadata", &Package::metadata)
+      .def_ro("wheel", &Package::wheel);
+  module.def(
+      "read_package", [](const std::string& path) { return read_package(path); }, Detached());
+  module.def(
+      "read_files",
+      [](const std::string& root, const Strings& paths, bool links_only) {
+        return read_files(root, paths, links_only ? Depth::kLinks : Depth::kAll);
+      },
+      Detached());
+  module.def("read_links", [](const std::string& path) {
+    std::vector<std::tuple<std::string, Strings, Strings>> links;
+    for (Binary& binary : read_package(path, Depth::kLinks).binaries) {
+      links.emplace_back(binary.path, binary.libraries, std::move(binary.exports));
+    }
+    return links;
+  });
+}
+
+}  // namespace
+
+void bind_audit(nb::module_& module) {
+  bind_claims(module);
+  bind_packages(module);
+  using Text = std::string;
+  nb::class_<Here>(module, "Here").def(nb::init<Text, Text, Text, Text, Text, Text>());
+  nb::class_<Question>(module, "Question").def(nb::init<Text, Text, Text, Text, Text, bool>());
+  nb::class_<Auditor>(module, "Auditor")
+      .def("__init__",
+           [](Auditor* auditor, const Here& here, const Question& question) {
+             new (auditor) Auditor(here, question, Environment::current());
+           })
+      .def("releases",
+           [](const Auditor& auditor) {
+             Strings releases;
+             for (const Version& release : auditor.knowledge().history.releases()) {
+               releases.push_back(release.text());
+             }
+             return releases;
+           })
+      .def("uses_torch",
+           [](const Auditor& auditor, const Package& package) {
+             return std::ranges::any_of(
+                 needs_of(package, auditor.knowledge()),
+                 [](const Needs& needs) { return needs.torch.abi != "none"; });
+           })
+      .def("audit", audit, nb::arg(), nb::arg().none())
+      .def("explain", [](Auditor& auditor, const Text& text) {
+        return findings_list(explain_error(text, auditor));
+      });
+  module.def("check_setup", [](const Site& site) {
+    std::vector<std::tuple<Text, Text, Text, Text>> rows;
+    for (const Checkup& checkup : check_setup(site, Environment::current())) {
+      rows.emplace_back(checkup.topic, checkup.value, checkup.origin, checkup.problem);
+    }
+    return rows;
+  });
+}
+
+}  // namespace torchwick

@@ -1,0 +1,190 @@
+#include "build/doctor.h"
+
+#include "build/cache/store.h"
+#include "build/scheduler.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/machine.h"
+#include "support/paths.h"
+#include "toolchain/architectures.h"
+
+namespace torchwick {
+namespace {
+
+class Doctor {
+ public:
+  Doctor(const Site& site, const Environment& environment)
+      : site_(site), environment_(environment), host_{environment, quiet_} {}
+
+  std::vector<Checkup> run() {
+    examine("Python headers", &Doctor::python_headers);
+    examine("torch", &Doctor::torch);
+    examine("C++ compiler", &Doctor::compiler);
+    examine("CUDA toolkit", &Doctor::cuda_kit);
+    if (kit_ && cxx_) {
+      examine("CUDA host compiler", &Doctor::cuda_host);
+    }
+    examine("GPUs", &Doctor::devices);
+    if (kit_) {
+      examine("architectures", &Doctor::architectures);
+    }
+    examine("parallel jobs", &Doctor::jobs);
+    examine("cache", &Doctor::cache);
+    return checkups_;
+  }
+
+ private:
+  void examine(const char* topic, void (Doctor::*fill)(Checkup&)) {
+    Checkup& checkup = checkups_.emplace_back(Checkup{topic, "none"});
+    try {
+      (this->*fill)(checkup);
+    } catch (const Error& error) {
+      checkup.problem = error.what();
+    }
+  }
+
+  // The first of these variables that is set, or else `otherwise`.
+  std::string origin_among(Choices variables, const char* otherwise) const {
+    for (const std::string_view name : variables) {
+      if (!environment_.get(std::string(name)).empty()) {
+        return std::string(name);
+      }
+    }
+    return otherwise;
+  }
+
+  void python_headers(Checkup& checkup) {
+    checkup.origin = "the running Python";
+    checkup.value = is_file(site_.python_headers.at(0) + "/Python.h")
+                        ? site_.python_headers[0]
+                        : "none, so only lean builds work; python3-dev has them";
+  }
+
+  void torch(Checkup& checkup) {
+    torch_ = TorchInstall::read(site_.torch_root);
+    if (!torch_.installed()) {
+      checkup.problem =
+          "torch is not installed, so lean binaries can be built but none loaded; "
+          "run `pip install torch`";
+      return;
+    }
+    checkup.value =
+        torch_.version + (torch_.cuda.empty() ? ", without CUDA" : ", for CUDA " + torch_.cuda);
+    checkup.origin = torch_.root;
+    if (torch_.is_older_than(2, 10)) {
+      checkup.problem =
+          "lean builds need torch 2.10 or newer, so every build here is a slow one; "
+          "upgrade torch";
+    }
+  }
+
+  void compiler(Checkup& checkup) {
+    checkup.origin = origin_among({"CXX"}, "the PATH");
+    cxx_ = find_compiler(host_);
+    checkup.value = cxx_->description() + ", " + cxx_->string_abi + " string ABI";
+  }
+
+  void cuda_kit(Checkup& checkup) {
+    checkup.origin = origin_among({"PYTORCH_NVCC", "CUDA_HOME", "CUDA_PATH"}, "");
+    try {
+      kit_ = find_cuda_kit({true, site_.python_folders}, torch_, host_);
+    } catch (const Error&) {
+      if (!checkup.origin.empty() || !visible_gpus().empty()) {
+        throw;
+      }
+      checkup.value = "none usable, so only CPU extensions build";
+      return;
+    }
+    checkup.value = "CUDA " + kit_->version() + " (" + kit_->root + ")";
+    checkup.origin = kit_->origin;
+    checkup.problem = describe_mismatch(*kit_, torch_);
+  }
+
+  void cuda_host(Checkup& checkup) {
+    const Compiler chosen =
+        choose_cuda_host(kit_.value_or(CudaKit()), cxx_.value_or(Compiler()), {}, host_).compiler;
+    checkup.value = chosen.description();
+    checkup.origin = origin_among({"NVCC_CCBIN", "CC"}, "the compilers that the toolkit accepts");
+  }
+
+  void devices(Checkup& checkup) {
+    const Version driver = driver_cuda_version();
+    Strings names;
+    for (const int capability : visible_gpus()) {
+      names.push_back("sm_" + std::to_string(capability));
+    }
+    if (!driver) {
+      checkup.value = "none, and no NVIDIA driver";
+      return;
+    }
+    checkup.value =
+        (names.empty() ? "none" : join(names, ", ")) + ", with a driver for CUDA " + driver.text();
+    checkup.origin = origin_among({"CUDA_VISIBLE_DEVICES"}, "the driver");
+    if (const int major = std::max(torch_.cuda_major(), kit_ ? kit_->major : 0);
+        major > driver.major()) {
+      checkup.problem = "the driver is too old for CUDA " + std::to_string(major) +
+                        "; upgrade it, or use a torch and a toolkit for CUDA " +
+                        std::to_string(driver.major());
+    }
+  }
+
+  void architectures(Checkup& checkup) {
+    std::string list(trim(environment_.get("TORCH_CUDA_ARCH_LIST")));
+    checkup.origin = "TORCH_CUDA_ARCH_LIST";
+    if (list.empty()) {
+      list = visible_gpus().empty() ? kDefaultArchitectures : "native";
+      checkup.origin = list == "native" ? "the GPUs" : "the default, as there is no GPU";
+    }
+    Strings names;
+    for (const Architecture& each :
+         parse_architectures(list, checkup.origin, kit_.value_or(CudaKit()), visible_gpus)) {
+      names.push_back(each.name());
+    }
+    checkup.value = join(names, ";");
+  }
+
+  void jobs(Checkup& checkup) {
+    checkup.origin = origin_among({"MAX_JOBS", "TORCHWICK_MAX_MEMORY"}, "this machine");
+    const Limits limits = find_limits(environment_, available_resources());
+    checkup.value = std::to_string(limits.jobs) + ", within " + format_size(limits.memory);
+  }
+
+  void cache(Checkup& checkup) {
+    checkup.origin = origin_among({"TORCHWICK_CACHE_DIR", "TORCH_EXTENSIONS_DIR", "XDG_CACHE_HOME"},
+                                  "the default");
+    const Store store("", environment_);
+    uint64_t bytes = 0;
+    for (const EntrySummary& entry : store.list()) {
+      bytes += entry.bytes;
+    }
+    checkup.value = store.root() + ", " + format_size(bytes) + " of " + format_size(store.limit());
+    std::string folder = store.root();
+    while (!status_of(folder)) {
+      folder = parent_of(folder);
+    }
+    try {
+      write_file(TemporaryFolder(path_from(folder, "." + random_name())).path() + "/test", "test");
+    } catch (const FileError&) {
+      checkup.problem =
+          "it cannot be written to, so new builds are not kept; set "
+          "TORCHWICK_CACHE_DIR to a folder that can";
+    }
+  }
+
+  const Site& site_;
+  const Environment& environment_;
+  Observer quiet_;
+  Host host_;
+  TorchInstall torch_;
+  std::optional<Compiler> cxx_;
+  std::optional<CudaKit> kit_;
+  std::vector<Checkup> checkups_;
+};
+
+}  // namespace
+
+std::vector<Checkup> check_setup(const Site& site, const Environment& environment) {
+  return Doctor(site, environment).run();
+}
+
+}  // namespace torchwick

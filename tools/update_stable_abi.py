@@ -1,0 +1,23 @@
+"""Writes data/python_stable_abi.tsv: the CPython release that added each symbol to the stable ABI.
+
+The facts are CPython's (Misc/stable_abi.toml), read through the abi3info package.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import abi3info
+
+OUTPUT = Path(__file__).parent.parent / "data/python_stable_abi.tsv"
+
+
+def main() -> None:
+    added = {symbol.name: item.added for symbol, item in abi3info.FUNCTIONS.items()}
+    added |= {symbol.name: item.added for symbol, item in abi3info.DATAS.items()}
+    lines = [f"{name}\t{added[name].major}.{added[name].minor}\n" for name in sorted(added)]
+    OUTPUT.write_text("# format 1, written by tools/update_stable_abi.py\n" + "".join(lines))
+
+
+if __name__ == "__main__":
+    main()
