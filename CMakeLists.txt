@@ -75,7 +75,7 @@ target_link_libraries(engine PUBLIC "${CRYPTO_LIBRARY}" "${zlib}" ${CMAKE_DL_LIB
 target_compile_options(engine PRIVATE -O1)
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS FREE_THREADED NB_DOMAIN torchwick
-                    src/bindings/core.cpp src/bindings/audit.cpp)
+                    src/bindings/core.cpp src/bindings/audit.cpp src/bindings/isal.cpp)
 target_link_libraries(_core PRIVATE engine)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -1,9 +1,11 @@
 """The readers give a file's facts, and refuse what is damaged, foreign or past a limit."""
 
 import os
+import random
 import re
 import struct
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -75,6 +77,20 @@ def test_zip64(monkeypatch, compression):
     )
     assert b"PK\6\6" in path.read_bytes()
     assert binary_of(path)["torch"]["releases"][0] == "2.9.0"
+
+
+@pytest.mark.parametrize("has_isal", [True, False])
+def test_large_members_are_checked_by_either_decoder(monkeypatch, has_isal):
+    if not has_isal:
+        monkeypatch.setitem(sys.modules, "isal.igzip_lib", None)
+    content = library("a.so", [GUARD], links=CPU).read_bytes()
+    path = wheel(NAME, ("a.so", content + random.Random(0).randbytes(600_000) + bytes(5_000_000)))
+    assert binary_of(path)["torch"]["releases"][0] == "2.9.0"
+    checksum, cut, small = (patched(path, b"PK\1\2", at, "<I", 99_999) for at in (16, 20, 24))
+    for damaged in (checksum, cut, small, patched(path, b"a.so", 4, "<B", 0xFF)):
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match=r"a\.so is cut short or damaged"):
+            torchwick.audit(path)
 
 
 def test_members_names_are_only_text(tmp_path, monkeypatch):

@@ -70,6 +70,8 @@ def test_a_release_newer_than_the_history_is_said_to_be_so(no_torch):
     binary = binary_of(library("a.so", [GUARD], links=CPU), torch="2.40")
     assert binary["verdict"] == "unverified"
     assert "newer than the history" in finding(binary["findings"], "release-unknown", "doubt")
+    future = library("b.so", ["torch_from_the_future"], links=CPU)
+    assert verdicts(future, "torch", "2.15", "2.40") == ["incompatible", "unverified"]
 
 
 def test_resolving_symbols_do_not_make_the_cpp_abi_compatible(no_torch):
@@ -267,13 +269,14 @@ def test_folders_installed_packages_modules_and_the_environment(monkeypatch):
         ["folder"],
         ["library"],
     ]
-    monkeypatch.setenv("PYTHONPATH", os.path.abspath("site"))
+    cut = wheel("cut-1.0-py3-none-any.whl", ("cut.so", broken.read_bytes()[:999]))
+    shutil.unpack_archive(cut, "other", "zip")
+    monkeypatch.setenv("PYTHONPATH", f"site{os.pathsep}other")
     result = run_cli("audit", "--env", "--json")
     report = json.loads(result.stdout)
     assert (result.returncode, report["schema_version"], report["ok"]) == (1, 1, False)
-    assert {each["target"]: each["verdict"] for each in report["packages"]}[
-        "my_kernels 1.0"
-    ] == "incompatible"
+    found = {each["target"]: each["verdict"] for each in report["packages"]}
+    assert (found["my_kernels 1.0"], found["cut"]) == ("incompatible", "unverified")
 
 
 def test_torch_is_never_imported():

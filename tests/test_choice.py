@@ -220,3 +220,13 @@ def test_the_empty_module_of_python_h_is_lean():
 def test_without_openmp_a_range_is_not_shared():
     source = "int f() { int calls = 0; at::parallel_for(0, 1 << 20, 1, [&](auto, auto) { ++calls; }); return calls; }"
     assert load_inline("serial", source, functions="f", headers="lean").f() == 1
+
+
+def test_a_header_is_lean_by_its_long_name_too():
+    source = (
+        "#include <torch/csrc/api/include/torch/types.h>\nauto f() { return torch::ones({2}); }"
+    )
+    assert torchwick.load_inline("long", source, functions="f", headers="lean").f().tolist() == [
+        1,
+        1,
+    ]

@@ -184,7 +184,7 @@ VALUES = [
 @pytest.mark.parametrize("name", TAKERS)
 def test_argument_conversion(both, name):
     for value in VALUES:
-        if name == "take_complex" and isinstance(value, torch.Tensor):
+        if name == "take_complex" and hasattr(value, "ndim"):
             continue  # torch's caster leaves an exception set, which spoils its own message
         assert_same(both, name, lambda value=value: (value,))
     assert_same(both, name, tuple)

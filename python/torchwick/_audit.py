@@ -68,7 +68,7 @@ def audit(
     in that place, and `env` adds each installed package whose binaries use torch. Unreadable
     input raises ValueError or OSError.
     """
-    from torchwick._targets import environment_targets, find_targets
+    from torchwick._targets import audit_environment, find_targets
 
     if not targets and not env:
         raise ValueError("name a library, a wheel, a folder or an installed package, or use --env")
@@ -76,7 +76,7 @@ def audit(
         here or env, torch=torch, python=python, gpu=gpu, driver=driver, glibc=glibc
     )
     packages = [found.audit(auditor) for target in targets for found in find_targets(target)]
-    packages += [found.audit(auditor) for found in (environment_targets(auditor) if env else ())]
+    packages += audit_environment(auditor) if env else ()
     return {
         "schema_version": SCHEMA_VERSION,
         "ok": not any(map(has_fault, packages)),

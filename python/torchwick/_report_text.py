@@ -90,7 +90,7 @@ def package_lines(package: Report) -> Iterator[str]:
             yield from _binary_lines(binary, "    ")
         if len(shown) < len(binaries):
             yield f"  and {len(binaries) - len(shown)} more without torch, Python or GPU code"
-        if not binaries:
+        if not binaries and not package["findings"]:
             yield "  no binaries"
     for finding in package["findings"]:
         yield from finding_lines(finding, "  ")

@@ -104,12 +104,24 @@ def find_targets(target: AnyPath) -> Iterator[Target]:
         yield from _path_targets(place)
 
 
-def environment_targets(auditor: _core.Auditor) -> Iterator[Target]:
+def audit_environment(auditor: _core.Auditor) -> Iterator[dict[str, Any]]:
+    """One package that cannot be read does not hide the others."""
     from importlib import metadata
 
     seen = {"torch"}
-    for distribution in sorted(metadata.distributions(), key=lambda each: str(each.name).lower()):
-        name = str(distribution.name).lower()
-        if name not in seen and auditor.uses_torch(_read_distribution(distribution, True)):
-            yield _installed(distribution)
+    named = [(str(each.name).lower(), each) for each in metadata.distributions()]
+    for name, distribution in sorted(named, key=lambda pair: pair[0]):
+        try:
+            if name not in seen and auditor.uses_torch(_read_distribution(distribution, True)):
+                yield _installed(distribution).audit(auditor)
+        except (ValueError, OSError) as error:
+            doubt = {"level": "doubt", "code": "unread", "message": str(error)}
+            yield {
+                "target": name,
+                "kind": "installed",
+                "verdict": "unverified",
+                "findings": [{**doubt, "evidence": [], "fix": "reinstall it"}],
+                "claims": [],
+                "binaries": [],
+            }
         seen.add(name)

@@ -40,8 +40,7 @@ struct Zstd {
 
 }  // namespace
 
-void unpack(const Bytes& packed, Packing packing,
-            const std::function<bool(std::string_view)>& consume) {
+void unpack(const Bytes& packed, Packing packing, const Consume& consume) {
   if (packing == Packing::kStored) {
     uint64_t offset = 0;
     while (offset < packed.size() && consume(packed.from(offset).start(kPiece))) {

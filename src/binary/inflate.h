@@ -9,9 +9,13 @@ namespace torchwick {
 
 enum class Packing : uint8_t { kStored, kDeflate, kZlib };
 
-// Passes the content on in pieces, for as long as `consume` gives true.
-void unpack(const Bytes& packed, Packing packing,
-            const std::function<bool(std::string_view)>& consume);
+// Takes content in pieces, for as long as it gives true.
+using Consume = std::function<bool(std::string_view)>;
+
+void unpack(const Bytes& packed, Packing packing, const Consume& consume);
+
+// Stands in for zlib on raw deflate, and gives the content's CRC-32. Threads may share one.
+using FastInflate = std::function<uint32_t(const Bytes& packed, const Consume& consume)>;
 
 // At most `limit` bytes from the start of a zlib stream.
 std::string unpack_start(const Bytes& packed, uint64_t limit);

@@ -129,7 +129,8 @@ Package read_library(const Bytes& file, const std::string& path, Depth depth) {
 
 }  // namespace
 
-Package parse_wheel(const Bytes& archive, const std::string& name, Depth depth) {
+Package parse_wheel(const Bytes& archive, const std::string& name, Depth depth,
+                    const FastInflate& fast) {
   Package package;
   package.kind = "wheel";
   std::vector<ZipMember> members = list_zip(archive);
@@ -159,7 +160,7 @@ Package parse_wheel(const Bytes& archive, const std::string& name, Depth depth) 
     paths.push_back(member.name);
   }
   read_all(package, paths, name + ": ", depth,
-           [&](size_t index) { return extract(members[index], may_be_binary); });
+           [&](size_t index) { return extract(members[index], may_be_binary, fast); });
   return package;
 }
 
@@ -174,7 +175,7 @@ Package read_files(const std::string& root, const Strings& paths, Depth depth) {
   return package;
 }
 
-Package read_package(const std::string& path, Depth depth) {
+Package read_package(const std::string& path, Depth depth, const FastInflate& fast) {
   if (is_folder(path)) {
     Strings paths;
     list_tree(real_path(path), "", 0, paths);
@@ -182,7 +183,8 @@ Package read_package(const std::string& path, Depth depth) {
   }
   Package package = reading(path, [&] {
     const Bytes file = Bytes::of_file(path);
-    return file.start(2) == "PK" ? parse_wheel(file, path, depth) : read_library(file, path, depth);
+    return file.start(2) == "PK" ? parse_wheel(file, path, depth, fast)
+                                 : read_library(file, path, depth);
   });
   if (!package.foreign.empty() && std::ranges::all_of(package.binaries, &Binary::is_program)) {
     throw UsageError(printable(path + ": " + package.foreign.front() +

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/facts.h"
-#include "support/bytes.h"
+#include "binary/inflate.h"
 
 namespace torchwick {
 
@@ -18,12 +18,13 @@ struct Package {
 };
 
 // Any of the three kinds. What is damaged, foreign or past a limit is a UsageError of one line.
-Package read_package(const std::string& path, Depth depth = Depth::kAll);
+Package read_package(const std::string& path, Depth depth, const FastInflate& fast = nullptr);
 
 // Those of `paths`, which start in `root`, that exist and are binaries.
 Package read_files(const std::string& root, const Strings& paths, Depth depth = Depth::kAll);
 
-Package parse_wheel(const Bytes& archive, const std::string& name, Depth depth);
+Package parse_wheel(const Bytes& archive, const std::string& name, Depth depth,
+                    const FastInflate& fast = nullptr);
 
 // Nothing if there is no such file, or it is not a binary that can be read.
 std::optional<Binary> try_read_library(const std::string& path);

@@ -121,16 +121,17 @@ std::vector<ZipMember> list_zip(const Bytes& archive) {
 }
 
 std::optional<Bytes> extract(const ZipMember& member,
-                             const std::function<bool(std::string_view start)>& wanted) {
+                             const std::function<bool(std::string_view start)>& wanted,
+                             const FastInflate& fast) {
   constexpr uint64_t kStart = 64;
+  constexpr uint64_t kSmallestForFast = 32 * 1024;
   std::string start;
   std::optional<Spool> spool;
   uint64_t size = 0;
-  uLong checksum = 0;
-  unpack(member.packed, member.packing, [&](std::string_view piece) {
+  const auto consume = [&](std::string_view piece) {
     const bool is_undecided = size < std::min(kStart, member.size);
     size += piece.size();
-    checksum = crc32_z(checksum, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+
     if (is_undecided) {
       piece = start += piece;
       if (size >= std::min(kStart, member.size) && wanted(piece.substr(0, kStart))) {
@@ -141,7 +142,16 @@ std::optional<Bytes> extract(const ZipMember& member,
       spool->append(piece);
     }
     return size <= member.size;
-  });
+  };
+  uLong checksum = 0;
+  if (fast && member.packing == Packing::kDeflate && member.size >= kSmallestForFast) {
+    checksum = fast(member.packed, consume);
+  } else {
+    unpack(member.packed, member.packing, [&](std::string_view piece) {
+      checksum = crc32_z(checksum, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+      return consume(piece);
+    });
+  }
   if (size != member.size || checksum != member.checksum) {
     throw_damaged("its size or checksum is wrong");
   }

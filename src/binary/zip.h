@@ -19,6 +19,7 @@ std::vector<ZipMember> list_zip(const Bytes& archive);
 
 // Checks the member's size and checksum. Gives its content if `wanted` accepts the first 64 bytes.
 std::optional<Bytes> extract(const ZipMember& member,
-                             const std::function<bool(std::string_view start)>& wanted);
+                             const std::function<bool(std::string_view start)>& wanted,
+                             const FastInflate& fast = nullptr);
 
 }  // namespace torchwick

@@ -4,6 +4,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "bindings/isal.h"
 #include "bindings/text_caster.h"
 #include "build/doctor.h"
 #include "compat/gpu_rules.h"
@@ -150,6 +151,12 @@ void bind_claims(nb::module_& module) {
       .def_rw("requires_torchwick", &Claims::requires_torchwick);
 }
 
+Package read_quickly(const std::string& path, Depth depth) {
+  const FastInflate fast = find_isal();
+  const nb::gil_scoped_release detached;
+  return read_package(path, depth, fast);
+}
+
 void bind_packages(nb::module_& module) {
   using Detached = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<Package>(module, "Package")
@@ -157,8 +164,8 @@ void bind_packages(nb::module_& module) {
       .def_ro("dist_info", &Package::dist_info)
       .def_ro("metadata", &Package::metadata)
       .def_ro("wheel", &Package::wheel);
-  module.def(
-      "read_package", [](const std::string& path) { return read_package(path); }, Detached());
+  module.def("read_package",
+             [](const std::string& path) { return read_quickly(path, Depth::kAll); });
   module.def(
       "read_files",
       [](const std::string& root, const Strings& paths, bool links_only) {
@@ -167,7 +174,7 @@ void bind_packages(nb::module_& module) {
       Detached());
   module.def("read_links", [](const std::string& path) {
     std::vector<std::tuple<std::string, Strings, Strings>> links;
-    for (Binary& binary : read_package(path, Depth::kLinks).binaries) {
+    for (Binary& binary : read_quickly(path, Depth::kLinks).binaries) {
       links.emplace_back(binary.path, binary.libraries, std::move(binary.exports));
     }
     return links;

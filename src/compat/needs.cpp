@@ -82,8 +82,9 @@ bool is_torch_import(const Import& import, const Needs& needs, const History& hi
   if (!import.library.empty()) {
     return supplier_of(import.library) == Supplier::kTorch;
   }
-  return looks_like_torch(import.name) ||
-         ((!needs.torch.libraries.empty() || is_shim(import.name)) && history.knows(import.name));
+  const bool links_torch = !needs.torch.libraries.empty();
+  return looks_like_torch(import.name) || (links_torch && is_shim(import.name)) ||
+         ((links_torch || is_shim(import.name)) && history.knows(import.name));
 }
 
 // Gives the imports that are CPython's.

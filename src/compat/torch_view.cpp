@@ -86,7 +86,11 @@ std::optional<TorchView> TorchView::from_history(const History& history, const V
   if (!label.empty()) {
     apply_label(view, label);
   }
-  view.exporters = [&history, own, donor, libraries = view.libraries](const std::string& symbol) {
+  const bool has_other_strings = view.string_abi != own->string_abi;
+  view.exporters = [=, &history, libraries = view.libraries](const std::string& symbol) {
+    if (has_other_strings && !string_abi_of(symbol).empty()) {
+      return Strings();
+    }
     Strings found = history.exporters(symbol, *own);
     for (std::string& library : donor != nullptr ? history.exporters(symbol, *donor) : Strings()) {
       if (accelerator_of(library) == "cuda") {

@@ -89,7 +89,7 @@ class Explainer {
     if (platform.empty()) {
       platform = name.starts_with('?') ? "windows_x86_64" : auditor_.here().platform;
     }
-    if (!looks_like_torch(name) &&
+    if (!looks_like_torch(name) && !is_shim(name) &&
         (!history_.knows(name) || !history_.standard_version(name).empty())) {
       return foreign_symbol(name, version);
     }

@@ -2,12 +2,12 @@
 // complex.h includes this.
 #pragma once
 
-#define TORCHWICK_COMPLEX_FUNCTIONS(X)                                                           \
-  X(exp)                                                                                         \
-  X(log)                                                                                         \
-  X(log10)                                                                                       \
-  X(sqrt) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) \
-      X(atanh)
+#define TORCHWICK_COMPLEX_FUNCTIONS(X) \
+  X(exp)                               \
+  X(log)                               \
+  X(log10)                             \
+  X(sqrt)                              \
+  X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh)
 
 namespace torchwick::lean::complex_math {
 

@@ -13,7 +13,11 @@ struct Catalogue {
         headers_(read_table(lean_folder + "/headers.tsv")) {}
 
   // The text of the lean header at one of torch's include paths; nothing if there is none.
-  std::string header(const std::string& path) const {
+  std::string header(std::string path) const {
+    // That folder is on the include path too, so its files have two names.
+    if (constexpr std::string_view kApi = "torch/csrc/api/include/"; path.starts_with(kApi)) {
+      path.erase(0, kApi.size());
+    }
     std::string text;
     for (const Strings& row : headers_) {
       const bool is_here = matches(row[0], path) && !contains(path, "..");
