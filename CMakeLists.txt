@@ -93,4 +93,7 @@ if(TORCHWICK_TESTS)
   add_executable(engine_tests ${test_sources})
   target_compile_options(engine_tests PRIVATE -O0)
   target_link_libraries(engine_tests PRIVATE engine GTest::gmock GTest::gtest_main)
+  # scripts/fuzz builds it with clang. This gives clang-tidy its flags.
+  add_library(fuzz_readers OBJECT EXCLUDE_FROM_ALL tests/fuzz/readers.cpp)
+  target_link_libraries(fuzz_readers PRIVATE engine)
 endif()

@@ -82,7 +82,8 @@ def _number(dtype: torch.dtype, code: str) -> Packer:
             )
         try:
             return struct.pack(
-                f"={code}", value if dtype.is_floating_point else operator.index(value)
+                f"={code}",
+                value if dtype.is_floating_point else operator.index(value),  # type: ignore[arg-type]
             )
         except (struct.error, OverflowError):
             raise OverflowError(f"{value!r} does not fit") from None

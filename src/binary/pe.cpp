@@ -158,7 +158,11 @@ class PeReader {
       }
       libraries.push_back(lower_case(name_at(entry.name)));
       const Bytes lookups = at_address(entry.lookups != 0 ? entry.lookups : entry.addresses);
-      for (uint64_t i = 0; const auto lookup = lookups.at<uint64_t>(8 * i); ++i) {
+      for (uint64_t offset = 0;; offset += 8) {
+        const auto lookup = lookups.at<uint64_t>(offset);
+        if (lookup == 0) {
+          break;
+        }
         const bool is_number = (lookup >> 63) != 0;
         binary_.imports.push_back(
             {is_number ? "#" + std::to_string(lookup & 0xffff) : name_at(lookup + 2),

@@ -91,7 +91,7 @@ std::string rebuild_for(const std::string& gpu) {
 }  // namespace
 
 std::string parse_gpu(const std::string& text) {
-  const std::string name = lower_case(trim(text));
+  std::string name = lower_case(trim(text));
   if (name.starts_with("gfx") && name.size() > 5 && is_digit(name[3])) {
     return name;
   }

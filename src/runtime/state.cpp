@@ -152,6 +152,7 @@ class ParallelGuard {
   }
   ParallelGuard(const ParallelGuard&) = delete;
   ParallelGuard& operator=(const ParallelGuard&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has found the same function.
   ~ParallelGuard() {
     set_thread_number(previous_);
     end_(&guard_);

@@ -66,7 +66,8 @@ constexpr std::array<const char*, 45> kMangledTypes = [] {
 // One of torch's member templates, such as data_ptr<T>, looked up for a dtype at first use.
 class PerDtype {
  public:
-  constexpr PerDtype(const char* prefix, const char* suffix, const char* older_suffix = nullptr)
+  constexpr PerDtype(const char* prefix, const char* suffix,
+                     const char* older_suffix = nullptr) noexcept
       : prefix_(prefix), suffix_(suffix), older_suffix_(older_suffix) {}
 
   template <class Result>
