@@ -8,8 +8,8 @@ namespace torchwick {
 namespace {
 
 constexpr const char* kModule = "isal.igzip_lib";
-constexpr uint64_t kInput = kMegabyte / 16;
-constexpr uint64_t kOutput = kMegabyte / 4;
+constexpr uint64_t kInput = kMegabyte / 32;
+constexpr uint64_t kOutput = kMegabyte / 8;
 
 uint32_t inflate(const Bytes& packed, const Consume& consume) {
   const nb::gil_scoped_acquire attached;
