@@ -1,5 +1,6 @@
 """The same source, built with lean and with full headers, must behave the same."""
 
+import cmath
 import contextlib
 import fractions
 
@@ -184,8 +185,10 @@ VALUES = [
 @pytest.mark.parametrize("name", TAKERS)
 def test_argument_conversion(both, name):
     for value in VALUES:
-        if name == "take_complex" and hasattr(value, "ndim"):
-            continue  # torch's caster leaves an exception set, which spoils its own message
+        if name == "take_complex" and "error" in outcome(cmath.isnan, value):
+            # torch's caster leaves an exception set, which spoils its own message.
+            assert outcome(both[0].take_complex, value)["error"][0] == "TypeError"
+            continue
         assert_same(both, name, lambda value=value: (value,))
     assert_same(both, name, tuple)
     assert_same(both, name, lambda: (1, 2))

@@ -70,11 +70,12 @@ struct Named {
   X(DispatchKey, MPS)                                                                          \
   X(DispatchKey, XLA)                                                                          \
   X(DispatchKey, Meta)                                                                         \
-  X(DispatchKey, PrivateUse1) X(DispatchKey, QuantizedCPU) X(DispatchKey, QuantizedCUDA)       \
-      X(DispatchKey, SparseCPU) X(DispatchKey, SparseCUDA) X(DispatchKey, BackendSelect)       \
-          X(DispatchKey, ADInplaceOrView) X(DispatchKey, Autograd) X(DispatchKey, AutogradCPU) \
-              X(DispatchKey, AutogradCUDA) X(DispatchKey, AutocastCPU)                         \
-                  X(DispatchKey, AutocastCUDA) X(DispatchKey, CompositeImplicitAutograd)       \
+  X(DispatchKey, PrivateUse1)                                                                  \
+  X(DispatchKey, QuantizedCPU) X(DispatchKey, QuantizedCUDA) X(DispatchKey, SparseCPU)         \
+      X(DispatchKey, SparseCUDA) X(DispatchKey, BackendSelect) X(DispatchKey, ADInplaceOrView) \
+          X(DispatchKey, Autograd) X(DispatchKey, AutogradCPU) X(DispatchKey, AutogradCUDA)    \
+              X(DispatchKey, AutocastCPU) X(DispatchKey, AutocastCUDA)                         \
+                  X(DispatchKey, CompositeImplicitAutograd)                                    \
                       X(DispatchKey, CompositeExplicitAutograd)                                \
                           X(DispatchKey, CompositeExplicitAutogradNonFunctional)
 #define TORCHWICK_TAGS(X)                                                                       \
@@ -85,9 +86,10 @@ struct Named {
   X(Tag, flexible_layout)                                                                       \
   X(Tag, inplace_view)                                                                          \
   X(Tag, maybe_aliasing_or_mutating)                                                            \
-  X(Tag, needs_contiguous_strides) X(Tag, needs_exact_strides) X(Tag, needs_fixed_stride_order) \
-      X(Tag, nondeterministic_bitwise) X(Tag, nondeterministic_seeded) X(Tag, pointwise)        \
-          X(Tag, pt2_compliant_tag) X(Tag, view_copy)
+  X(Tag, needs_contiguous_strides)                                                              \
+  X(Tag, needs_exact_strides) X(Tag, needs_fixed_stride_order) X(Tag, nondeterministic_bitwise) \
+      X(Tag, nondeterministic_seeded) X(Tag, pointwise) X(Tag, pt2_compliant_tag)               \
+          X(Tag, view_copy)
 
 namespace c10 {
 inline namespace torchwick_v1 {
