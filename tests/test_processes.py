@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import sys
 import sysconfig
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -62,8 +63,14 @@ def test_a_module_that_has_not_said_it_is_thread_safe_runs_one_call_at_a_time():
 def test_the_gil_stays_off_and_thread_safe_calls_overlap():
     load_inline("guarded", COUNTER, functions="bump", headers="lean").bump(torch.ones(1))
     module = load_inline("free", COUNTER, functions="meet", gil_not_used=True, headers="lean")
+    ready = threading.Barrier(2)  # starting a thread can wait for every running call to return
+
+    def meet(_):
+        ready.wait()
+        return module.meet()
+
     with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(lambda _: module.meet(), range(2))) == [True, True]
+        assert list(pool.map(meet, range(2))) == [True, True]
     assert not sys._is_gil_enabled()
 
 
@@ -107,7 +114,9 @@ def test_a_million_calls_leak_nothing():
                 pass
 
     def counts():
-        return [x._use_count(), *map(sys.getrefcount, (x, generator, box, text, module.Box))]
+        # Without the GIL a class is counted lazily, and its count is not exact.
+        kinds = [] if sysconfig.get_config_var("Py_GIL_DISABLED") else [module.Box]
+        return [x._use_count(), *map(sys.getrefcount, (x, generator, box, text, *kinds))]
 
     run(5000)
     before, memory = counts(), resident_bytes()

@@ -62,34 +62,23 @@ struct Named {
 #define TORCHWICK_NAMED(Kind, name) static const Kind name;
 #define TORCHWICK_NAMED_VALUE(Kind, name) inline constexpr Kind Kind::name = {{#name}};
 
-#define TORCHWICK_DISPATCH_KEYS(X)                                                             \
-  X(DispatchKey, CPU)                                                                          \
-  X(DispatchKey, CUDA)                                                                         \
-  X(DispatchKey, HIP)                                                                          \
-  X(DispatchKey, XPU)                                                                          \
-  X(DispatchKey, MPS)                                                                          \
-  X(DispatchKey, XLA)                                                                          \
-  X(DispatchKey, Meta)                                                                         \
-  X(DispatchKey, PrivateUse1)                                                                  \
-  X(DispatchKey, QuantizedCPU) X(DispatchKey, QuantizedCUDA) X(DispatchKey, SparseCPU)         \
-      X(DispatchKey, SparseCUDA) X(DispatchKey, BackendSelect) X(DispatchKey, ADInplaceOrView) \
-          X(DispatchKey, Autograd) X(DispatchKey, AutogradCPU) X(DispatchKey, AutogradCUDA)    \
-              X(DispatchKey, AutocastCPU) X(DispatchKey, AutocastCUDA)                         \
-                  X(DispatchKey, CompositeImplicitAutograd)                                    \
-                      X(DispatchKey, CompositeExplicitAutograd)                                \
-                          X(DispatchKey, CompositeExplicitAutogradNonFunctional)
-#define TORCHWICK_TAGS(X)                                                                       \
-  X(Tag, core)                                                                                  \
-  X(Tag, cudagraph_unsafe)                                                                      \
-  X(Tag, data_dependent_output)                                                                 \
-  X(Tag, dynamic_output_shape)                                                                  \
-  X(Tag, flexible_layout)                                                                       \
-  X(Tag, inplace_view)                                                                          \
-  X(Tag, maybe_aliasing_or_mutating)                                                            \
-  X(Tag, needs_contiguous_strides)                                                              \
+// clang-format off
+#define TORCHWICK_DISPATCH_KEYS(X) \
+  X(DispatchKey, CPU) X(DispatchKey, CUDA) X(DispatchKey, HIP) X(DispatchKey, XPU) \
+  X(DispatchKey, MPS) X(DispatchKey, XLA) X(DispatchKey, Meta) X(DispatchKey, PrivateUse1) \
+  X(DispatchKey, QuantizedCPU) X(DispatchKey, QuantizedCUDA) X(DispatchKey, SparseCPU) \
+  X(DispatchKey, SparseCUDA) X(DispatchKey, BackendSelect) X(DispatchKey, ADInplaceOrView) \
+  X(DispatchKey, Autograd) X(DispatchKey, AutogradCPU) X(DispatchKey, AutogradCUDA) \
+  X(DispatchKey, AutocastCPU) X(DispatchKey, AutocastCUDA) \
+  X(DispatchKey, CompositeImplicitAutograd) X(DispatchKey, CompositeExplicitAutograd) \
+  X(DispatchKey, CompositeExplicitAutogradNonFunctional)
+#define TORCHWICK_TAGS(X) \
+  X(Tag, core) X(Tag, cudagraph_unsafe) X(Tag, data_dependent_output) \
+  X(Tag, dynamic_output_shape) X(Tag, flexible_layout) X(Tag, inplace_view) \
+  X(Tag, maybe_aliasing_or_mutating) X(Tag, needs_contiguous_strides) \
   X(Tag, needs_exact_strides) X(Tag, needs_fixed_stride_order) X(Tag, nondeterministic_bitwise) \
-      X(Tag, nondeterministic_seeded) X(Tag, pointwise) X(Tag, pt2_compliant_tag)               \
-          X(Tag, view_copy)
+  X(Tag, nondeterministic_seeded) X(Tag, pointwise) X(Tag, pt2_compliant_tag) X(Tag, view_copy)
+// clang-format on
 
 namespace c10 {
 inline namespace torchwick_v1 {
