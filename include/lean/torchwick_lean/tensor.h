@@ -61,7 +61,8 @@ class DeprecatedTypeProperties {
 
 class Tensor {
  public:
-  TORCHWICK_INLINE Tensor() noexcept = default;
+  // Not defaulted: clang could then not use it for a default argument within the class.
+  TORCHWICK_INLINE Tensor() noexcept {}
   TORCHWICK_INLINE Tensor(const Tensor& other) noexcept : handle_(other.handle_) { retain(); }
   TORCHWICK_INLINE Tensor(Tensor&& other) noexcept : handle_(other.handle_) {
     other.handle_ = nullptr;
