@@ -1,5 +1,6 @@
 """Modules in other processes and threads, and over many calls."""
 
+import ctypes
 import gc
 import importlib
 import multiprocessing
@@ -91,12 +92,21 @@ TORCH_LIBRARY(leaks, m) {
 """
 
 
-def resident_bytes():
+class MallocInfo(ctypes.Structure):
+    _fields_ = [("counts", ctypes.c_size_t * 10)]
+
+
+def allocated_bytes():
+    """What malloc has handed out, and Python's least block size for each of its own blocks."""
     gc.collect()
-    with open("/proc/self/statm") as file:
-        return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    mallinfo2 = ctypes.CDLL(None).mallinfo2
+    mallinfo2.restype = MallocInfo
+    counts = mallinfo2().counts
+    mapped, in_use = counts[4], counts[7]
+    return mapped + in_use + 16 * sys.getallocatedblocks()
 
 
+@pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="glibc is before 2.33")
 @pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan keeps freed memory")
 def test_a_million_calls_leak_nothing():
     module = load_inline("leaks", WORK, headers="lean")
@@ -119,7 +129,7 @@ def test_a_million_calls_leak_nothing():
         return [x._use_count(), *map(sys.getrefcount, (x, generator, box, text, *kinds))]
 
     run(5000)
-    before, memory = counts(), resident_bytes()
+    before, memory = counts(), allocated_bytes()
     run(200_000)
     assert counts() == before
-    assert resident_bytes() - memory < 1_000_000  # the least leak in one of the five would be 3 MB
+    assert allocated_bytes() - memory < 1_000_000  # the least leak in one of the five would be 3 MB
