@@ -7,7 +7,6 @@ import multiprocessing
 import os
 import sys
 import sysconfig
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -62,17 +61,18 @@ def test_a_module_that_has_not_said_it_is_thread_safe_runs_one_call_at_a_time():
 
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
 def test_the_gil_stays_off_and_thread_safe_calls_overlap():
-    load_inline("guarded", COUNTER, functions="bump", headers="lean").bump(torch.ones(1))
-    module = load_inline("free", COUNTER, functions="meet", gil_not_used=True, headers="lean")
-    ready = threading.Barrier(2)  # starting a thread can wait for every running call to return
-
-    def meet(_):
-        ready.wait()
-        return module.meet()
-
-    with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(meet, range(2))) == [True, True]
-    assert not sys._is_gil_enabled()
+    # In this process, a module that another test imported may have turned the GIL on.
+    code = f"""
+        import sys, threading, torch
+        from concurrent.futures import ThreadPoolExecutor
+        from torchwick import load_inline
+        load_inline("guarded", {COUNTER!r}, functions="bump", headers="lean").bump(torch.ones(1))
+        module = load_inline("free", {COUNTER!r}, functions="meet", gil_not_used=True, headers="lean")
+        ready = threading.Barrier(2)  # starting a thread can wait for every running call to return
+        met = ThreadPoolExecutor(2).map(lambda _: (ready.wait(), module.meet())[1], range(2))
+        print(*met, sys._is_gil_enabled())
+    """
+    assert run_python(code) == "True True False"
 
 
 WORK = """
