@@ -21,7 +21,6 @@ UNPACK = "import sys, zipfile; zipfile.ZipFile(sys.argv[1]).extractall(sys.argv[
 
 def measure(*command: str) -> tuple[float, float]:
     """Seconds, and the peak resident megabytes. The exit status is a verdict, so it may be any."""
-    os.sync()  # the last tool's temporary files would be written out during this one's run
     started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     usage = os.wait4(process.pid, 0)[2]
