@@ -27,12 +27,15 @@ class Target:
     distribution: Distribution | None = None
 
     def audit(self, auditor: _core.Auditor) -> dict[str, Any]:
-        from torchwick._claims import installed_claims, wheel_claims
-
+        # Only packages with claims pay for importing `packaging`.
         kind, claims = self.package.kind, None
         if self.distribution is not None:
+            from torchwick._claims import installed_claims
+
             kind, claims = "installed", installed_claims(self.distribution, auditor.releases())
         elif kind == "wheel":
+            from torchwick._claims import wheel_claims
+
             claims = wheel_claims(self.name, self.package, auditor.releases())
         return {"target": self.name, "kind": kind, **auditor.audit(self.package, claims)}
 
