@@ -65,7 +65,18 @@ file(CONFIGURE OUTPUT engine_digest.cpp CONTENT [[
 const char* const torchwick::kEngineDigest = "@digest@";
 ]])
 
+# Each folder is one translation unit, which reads the standard headers once.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties("${file}" PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+endfunction()
+
 add_library(engine STATIC ${engine_sources} "${PROJECT_BINARY_DIR}/engine_digest.cpp")
+compile_by_folder(engine ${engine_sources})
 target_include_directories(engine PUBLIC src include)
 target_include_directories(engine SYSTEM PUBLIC "${CRYPTO_HEADERS}" "${ZLIB_HEADERS}")
 target_compile_definitions(engine PUBLIC OPENSSL_SUPPRESS_DEPRECATED)
@@ -74,13 +85,16 @@ target_link_libraries(engine PUBLIC "${CRYPTO_LIBRARY}" "${zlib}" ${CMAKE_DL_LIB
 # The engine's time goes to system calls and compilers, so it is tuned to install quickly.
 target_compile_options(engine PRIVATE -O1)
 
+file(GLOB binding_sources CONFIGURE_DEPENDS src/bindings/*.cpp)
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS FREE_THREADED NB_DOMAIN torchwick
-                    src/bindings/core.cpp src/bindings/audit.cpp src/bindings/isal.cpp)
+                    ${binding_sources})
+compile_by_folder(_core ${binding_sources})
 target_link_libraries(_core PRIVATE engine)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.cpp)
 Python_add_library(_runtime MODULE WITH_SOABI ${runtime_sources})
+compile_by_folder(_runtime ${runtime_sources})
 target_include_directories(_runtime PRIVATE src include)
 target_link_libraries(_runtime PRIVATE ${CMAKE_DL_LIBS} Threads::Threads warnings)
 
@@ -91,6 +105,7 @@ if(TORCHWICK_TESTS)
   find_package(GTest REQUIRED)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/engine/*.cpp)
   add_executable(engine_tests ${test_sources})
+  compile_by_folder(engine_tests ${test_sources})
   target_compile_options(engine_tests PRIVATE -O0)
   target_link_libraries(engine_tests PRIVATE engine GTest::gmock GTest::gtest_main)
   # scripts/fuzz builds it with clang. This gives clang-tidy its flags.

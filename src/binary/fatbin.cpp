@@ -3,7 +3,7 @@
 namespace torchwick {
 namespace {
 
-constexpr uint32_t kMagic = 0xba55ed50;
+constexpr uint32_t kFatbinMagic = 0xba55ed50;
 constexpr uint64_t kMostEntries = 1'000'000;
 
 struct Header {
@@ -66,7 +66,7 @@ void read_fatbins(const Bytes& section, GpuCode& code) {
       continue;
     }
     const auto header = rest.at<Header>(0);
-    if (header.magic != kMagic || header.header_size < sizeof(Header)) {
+    if (header.magic != kFatbinMagic || header.header_size < sizeof(Header)) {
       throw_damaged("its GPU code is not a fatbin");
     }
     Bytes entries = rest.part(header.header_size, header.content_size);

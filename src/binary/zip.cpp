@@ -12,13 +12,13 @@ constexpr uint64_t kLargestTotal = 64 * kGigabyte;
 constexpr uint64_t kMostExpansion = 100;  // for archives that give more than a gigabyte
 constexpr uint32_t kSeeZip64 = 0xffffffff;
 
-struct Directory {
+struct CentralDirectory {
   uint64_t count;
   uint64_t size;
   uint64_t offset;
 };
 
-Directory find_directory(const Bytes& archive) {
+CentralDirectory find_directory(const Bytes& archive) {
   constexpr uint64_t kEndSize = 22;
   constexpr uint64_t kLocatorSize = 20;
   const uint64_t tail = archive.size() - std::min(archive.size(), kEndSize + 0xffff);
@@ -37,7 +37,7 @@ Directory find_directory(const Bytes& archive) {
   if (wide_end.start(4) != "PK\6\6") {
     throw_damaged("its zip64 record is missing");
   }
-  return wide_end.at<Directory>(32);
+  return wide_end.at<CentralDirectory>(32);
 }
 
 // The zip64 field holds, in order, those numbers that did not fit in 32 bits.
@@ -67,7 +67,7 @@ void widen(Bytes extras, std::initializer_list<uint64_t*> numbers) {
 std::vector<ZipMember> list_zip(const Bytes& archive) {
   constexpr uint64_t kEntrySize = 46;
   constexpr uint64_t kLocalSize = 30;
-  const Directory directory = find_directory(archive);
+  const CentralDirectory directory = find_directory(archive);
   if (directory.count > kMostMembers) {
     refuse("has " + std::to_string(directory.count) + " members", "1,000,000");
   }

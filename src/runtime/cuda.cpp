@@ -6,8 +6,6 @@
 namespace torchwick::runtime {
 namespace {
 
-constexpr int8_t kCuda = 1;
-
 int32_t exchange_device(int32_t device) {
   static auto* const current = cuda_function<int8_t()>("_ZN3c104cuda14current_deviceEv");
   static auto* const exchange = cuda_function<int8_t(int8_t)>("_ZN3c104cuda14ExchangeDeviceEa");

@@ -76,7 +76,7 @@ PyObject* operator_arity(PyObject* /*module*/, PyObject* name) {
   return found ? PyLong_FromSize_t(arity) : nullptr;
 }
 
-int fill(PyObject* module) {
+int add_attributes(PyObject* module) {
   const Reference capsule(
       PyCapsule_New(reinterpret_cast<void*>(connect), TORCHWICK_CONNECT_CAPSULE, nullptr));
   return PyModule_AddObjectRef(module, "connect", capsule.get()) != 0
@@ -91,7 +91,7 @@ PyMethodDef methods[] = {
      "Count an operator's arguments in this torch; raise ImportError if it cannot be called."},
     {}};
 
-PyModuleDef_Slot slots[] = {{Py_mod_exec, reinterpret_cast<void*>(fill)},
+PyModuleDef_Slot slots[] = {{Py_mod_exec, reinterpret_cast<void*>(add_attributes)},
 #ifdef Py_GIL_DISABLED
                             {Py_mod_gil, Py_MOD_GIL_NOT_USED},
 #endif

@@ -10,8 +10,6 @@
 namespace torchwick::runtime {
 namespace {
 
-constexpr int8_t kCpu = 0;
-constexpr int8_t kCuda = 1;
 // A bit beside the counts. While C++ has a reference too, the Python object is kept alive.
 constexpr uint64_t kHasPythonObject = uint64_t{1} << 63;
 

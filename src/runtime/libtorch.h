@@ -18,6 +18,10 @@
 
 namespace torchwick::runtime {
 
+// c10::DeviceType
+constexpr int8_t kCpu = 0;
+constexpr int8_t kCuda = 1;
+
 // The layout of at::Tensor. Its address is what the shim calls an AtenTensorHandle. A tw_tensor is
 // the same pointer, except that the undefined tensor is null.
 struct RawTensor {

@@ -99,14 +99,14 @@ tw_value call_unchecked(const char* name, const char* returns,
 }
 
 constexpr tw_value kNone = {};
-constexpr tw_value kCpu = {TW_DEVICE, {0}, {-1}};
+constexpr tw_value kOnCpu = {TW_DEVICE, {0}, {-1}};
 
 // Sends known numbers through each of the layouts above and sees whether they come back.
 bool layouts_hold() {
   constexpr tw_value kDoubleDtype = {TW_DTYPE, {7}, {0}};
   const auto make = [&](int64_t tag, int64_t bits) {
     return call_unchecked("scalar_tensor", "T",
-                          {{tag, {bits}, {0}}, kDoubleDtype, kNone, kCpu, kNone})
+                          {{tag, {bits}, {0}}, kDoubleDtype, kNone, kOnCpu, kNone})
         .tensor;
   };
   const OwnedTensor low(make(TW_INT, -3));
@@ -165,7 +165,7 @@ void call_operator(tw_operator& op, uint32_t flags, std::span<const tw_value> ar
 
 tw_tensor scalar_tensor(const tw_value& scalar, int32_t dtype) {
   static tw_operator op = {"scalar_tensor", "T", nullptr};
-  const tw_value arguments[] = {scalar, {TW_DTYPE, {dtype}, {0}}, kNone, kCpu, kNone};
+  const tw_value arguments[] = {scalar, {TW_DTYPE, {dtype}, {0}}, kNone, kOnCpu, kNone};
   tw_value result = {};
   call_operator(op, 0, arguments, &result);
   return result.tensor;
@@ -174,7 +174,7 @@ tw_tensor scalar_tensor(const tw_value& scalar, int32_t dtype) {
 tw_tensor empty_vector() {
   static tw_operator op = {"empty.memory_format", "T", nullptr};
   const int64_t zero = 0;
-  tw_value arguments[] = {{TW_INTS, {0}, {1}}, kNone, kNone, kCpu, kNone, kNone};
+  tw_value arguments[] = {{TW_INTS, {0}, {1}}, kNone, kNone, kOnCpu, kNone, kNone};
   arguments[0].p = &zero;
   tw_value result = {};
   call_operator(op, 0, arguments, &result);
