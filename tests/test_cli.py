@@ -2,6 +2,7 @@
 
 import sys
 import types
+from pathlib import Path
 
 import pytest
 import torch
@@ -110,9 +111,23 @@ def test_the_rest_of_torchs_module_is_there():
 
     from torchwick import cpp_extension as ours
 
-    assert [
-        name for name in theirs.__all__ if getattr(ours, name) is not getattr(theirs, name)
-    ] == ["load", "load_inline"]
+    assert set(ours.__all__) >= set(theirs.__all__)
+    private = "COMMON_HIP_FLAGS _get_build_directory _join_rocm_home _maybe_write _write_ninja_file"
+    for name in ["SyclExtension", "is_ninja_available", *private.split()]:
+        assert getattr(ours, name) is getattr(theirs, name)
+    for name in [
+        "HIP_HOME",
+        "ROCM_HOME",
+        "IS_HIP_EXTENSION",
+        "IS_WINDOWS",
+        "SUBPROCESS_DECODE_ARGS",
+    ]:
+        assert getattr(ours, name) == getattr(theirs, name)
+    assert ours.get_cxx_compiler() == theirs.get_cxx_compiler()
+    assert (ours.CUDA_HOME is None) == (theirs.CUDA_HOME is None)
+    assert ours.library_paths() == theirs.library_paths()
+    assert any(Path(folder, "torch/extension.h").exists() for folder in ours.include_paths())
+    assert ours._is_cuda_file("k.cuh") and not ours._is_cuda_file("k.cpp")
 
 
 @pytest.mark.parametrize("case", ["macOS", "ROCm", "SYCL"])

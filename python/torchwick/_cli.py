@@ -14,9 +14,10 @@ from collections.abc import Sequence
 
 import torchwick
 from torchwick._audit_cli import add_audit_commands
-from torchwick._install import install_in_spawned_children
+from torchwick._install import install_in_build_children, install_in_spawned_children
 from torchwick._reporter import OWN_LOGGER
 from torchwick._site import unserved_platform
+from torchwick._wheel_cli import add_wheel_commands, build_wheel
 
 _FLAG_OPTIONS = {"--cflags": "the C++ compiler", "--cuda-flags": "nvcc", "--ldflags": "the linker"}
 
@@ -28,6 +29,11 @@ def _demo(_: argparse.Namespace) -> None:
 
 
 def _build(options: argparse.Namespace) -> None:
+    if options.wheel:
+        build_wheel(options)
+        return
+    if not options.files or not options.output or options.pypi:
+        raise ValueError("build takes FILE... and --output, or --wheel, which --pypi goes with")
     output = options.output
     is_folder = output.endswith("/") or os.path.isdir(output)
     stem = os.path.basename(options.files[0] if is_folder else output).split(".")[0]
@@ -81,6 +87,8 @@ def _run(options: argparse.Namespace) -> int:
     torchwick.install()
     install_in_spawned_children()
     sys.argv = [script, *arguments]
+    if options.module and script in ("pip", "build") and not unserved_platform():
+        install_in_build_children()
     if options.module:
         sys.path[0] = os.getcwd()
         runpy.run_module(script, run_name="__main__", alter_sys=True)
@@ -98,10 +106,18 @@ def _parser() -> argparse.ArgumentParser:
     demo = commands.add_parser("demo", help="build a small extension and check it against torch")
     demo.set_defaults(handler=_demo)
 
-    build = commands.add_parser("build", help="build source files into a binary")
+    build = commands.add_parser(
+        "build", help="build source files into a binary, or a project into a wheel"
+    )
     build.set_defaults(handler=_build)
-    build.add_argument("files", nargs="+", metavar="FILE")
-    build.add_argument("-o", "--output", required=True, metavar="OUT", help="a file or a folder")
+    build.add_argument(
+        "files", nargs="*", metavar="FILE", help="or with --wheel, the project's folder"
+    )
+    build.add_argument("-o", "--output", metavar="OUT", help="a file or a folder")
+    build.add_argument(
+        "--wheel", action="store_true", help="make a wheel, named after what it needs"
+    )
+    build.add_argument("--pypi", action="store_true", help="leave out the wheel's local version")
     build.add_argument("--name", help="the module's name (default: OUT up to its first dot)")
     build.add_argument("--arch", metavar="LIST", help="GPUs, as in TORCH_CUDA_ARCH_LIST")
     build.add_argument("--headers", choices=("auto", "lean", "full"), default="auto")
@@ -130,6 +146,7 @@ def _parser() -> argparse.ArgumentParser:
     actions.add_parser("clear", help="remove every entry")
 
     add_audit_commands(commands)
+    add_wheel_commands(commands)
     return parser
 
 

@@ -23,6 +23,7 @@ class Request:
     headers: str
     torch_target: str
     arch: str | None
+    packaging: Packaging | None
     is_python_module: bool
     is_standalone: bool
     keep_intermediates: bool
@@ -121,3 +122,75 @@ def read_links(path: str, /) -> list[tuple[str, list[str], list[str]]]: ...
 def read_package(path: str, /) -> Package: ...
 def replace_with_copy(path: str, original: str, /) -> None: ...
 def torch_release(root: str, /) -> tuple[int, int]: ...
+
+class ForecastMissed(RuntimeError): ...
+
+class FileRule:
+    def __init__(self, files: list[str], flags: list[str], arch: str, /) -> None: ...
+
+class Packaging:
+    def __init__(
+        self,
+        root: str,
+        default_arch: str,
+        oldest_python: str,
+        device_link: list[str] | None,
+        rules: list[FileRule],
+        /,
+    ) -> None: ...
+
+class CompileCommand:
+    file: str
+    program: list[str]
+    arguments: list[str]
+    headers: list[tuple[str, str]]
+
+class Ties:
+    def __init__(
+        self,
+        python: str,
+        torch: bool,
+        builds_against_torch: bool,
+        has_gpu_code: bool,
+        cuda_major: bool,
+        oldest_torch: str,
+        /,
+    ) -> None: ...
+
+class Axes:
+    pythons: list[str]
+    torches: list[str]
+    cudas: list[str]
+    architectures: list[str]
+    def __init__(
+        self, pythons: list[str], torches: list[str], cudas: list[str], gpus: list[str], /
+    ) -> None: ...
+
+class MatrixBuild:
+    python: str
+    torch: str
+    cuda: str
+    serves: Axes
+
+class Matrix:
+    builds: list[MatrixBuild]
+    left_out: list[str]
+    mixes: int
+
+class Destination:
+    torch: str
+    gpus: list[str]
+    driver: str
+
+def compile_commands(request: Request, site: Site, /) -> list[CompileCommand]: ...
+def cuda_folders(site: Site, /) -> list[str]: ...
+def find_destination(root: str, torch: str, gpu: str, driver: str, /) -> Destination: ...
+def forecast(
+    request: Request, site: Site, /
+) -> tuple[str, str, list[tuple[str, str]], list[str]]: ...
+def judge_fit(version: str, destination: Destination, /) -> tuple[list[str], list[int]]: ...
+def name_wheel(auditor: Auditor, package: Package, /) -> tuple[str, str, list[str]]: ...
+def plan_matrix(axes: Axes, ties: Ties, each_architecture: bool, data: str, /) -> Matrix: ...
+def requirements_for(records: list[list[tuple[str, str]]], runtime: str, /) -> list[str]: ...
+def torch_include_folders(root: str, /) -> list[str]: ...
+def torch_version(root: str, /) -> str: ...

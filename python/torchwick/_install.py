@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import importlib
+import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -13,16 +14,28 @@ from typing import Any
 from torchwick import _api
 from torchwick._jit import active_logger
 from torchwick._reporter import TORCH_LOGGER
-from torchwick._site import unserved_platform
+from torchwick._site import builds_packages, python_abi, unserved_platform
 
 _TARGET = "torch.utils.cpp_extension"
-_originals: dict[str, Callable[..., Any]] = {}
+_FOR_PACKAGES = ("BuildExtension", "CppExtension", "CUDAExtension")
+_originals: dict[str, Any] = {}
 
 
-def torch_function(name: str) -> Callable[..., Any]:
-    """torch's own `load` or `load_inline`, whether or not it has been replaced."""
-    module = importlib.import_module(_TARGET)
-    return _originals.get(name, getattr(module, name))
+def torch_original(name: str) -> Any:
+    """What torch's builder has under a name, whether or not it has been replaced."""
+    try:
+        module = importlib.import_module(_TARGET)
+    except ModuleNotFoundError as error:
+        if error.name != "torch":
+            raise
+        raise ImportError(f"{name} is torch's own, and torch is not installed here") from None
+    if name in _originals:
+        return _originals[name]
+    if name in _FOR_PACKAGES and _originals.get("__getattr__"):
+        _originals[name] = _originals["__getattr__"](name)
+        vars(module).pop(name, None)  # torch has just put it back
+        return _originals[name]
+    return getattr(module, name)
 
 
 def _logging_as_torch(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,6 +54,21 @@ def _patch(module: ModuleType) -> None:
     for name in ("load", "load_inline"):
         _originals.setdefault(name, getattr(module, name))
         setattr(module, name, _logging_as_torch(getattr(_api, name)))
+    if "__getattr__" in _originals or not builds_packages():
+        return
+    # These import setuptools, so they are looked up only when they are used.
+    names = vars(module)
+    _originals.update({name: names.pop(name) for name in _FOR_PACKAGES if name in names})
+    theirs = _originals["__getattr__"] = names.get("__getattr__")
+
+    def look_up(name: str) -> Any:
+        if name in _FOR_PACKAGES:
+            return getattr(importlib.import_module("torchwick.cpp_extension"), name)
+        if theirs is None:
+            raise AttributeError(f"module {_TARGET!r} has no attribute {name!r}")
+        return theirs(name)
+
+    names["__getattr__"] = look_up
 
 
 class _PatchOnImport:
@@ -81,8 +109,25 @@ def install_in_spawned_children() -> None:
     spawn.get_preparation_data = lambda name: original(name) | {"torchwick": _InstallOnArrival()}
 
 
+def install_in_build_children() -> None:
+    """pip sets PYTHONPATH anew for each child, so our folder is added as the child starts."""
+    import json
+    import subprocess
+
+    hook = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_pip_hook")
+    parent = json.dumps([python_abi(), *map(os.path.abspath, sys.path[1:])])
+    original = subprocess.Popen.__init__
+
+    def start(self: Any, *args: Any, env: Mapping[str, str] | None = None, **kwargs: Any) -> None:
+        env = dict(os.environ if env is None else env)
+        path = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
+        original(self, *args, env=env | {"PYTHONPATH": path, "TORCHWICK_PARENT": parent}, **kwargs)
+
+    subprocess.Popen.__init__ = start  # type: ignore[method-assign]
+
+
 def install() -> None:
-    """Makes `torch.utils.cpp_extension.load` and `load_inline` torchwick's, in this process.
+    """Puts torchwick's builders, for JIT builds and setup.py, in `torch.utils.cpp_extension`.
 
     Names that were already imported from that module stay torch's. On a platform that torchwick
     does not serve, nothing changes.

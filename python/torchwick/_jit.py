@@ -84,13 +84,13 @@ def _needs_rocm(arguments: Arguments) -> bool:
 
 
 def _load_with_torch(arguments: Arguments, reason: str) -> Any:
-    from torchwick._install import torch_function
+    from torchwick._install import torch_original
 
     if arguments["headers"] == "lean":
         raise RuntimeError(f'{reason}, so headers="lean" cannot be met; leave it out to use torch')
     active_logger.get().info("%s, so torch builds %s", reason, arguments["name"])
     started = time.perf_counter()
-    function = torch_function("load" if "sources" in arguments else "load_inline")
+    function = torch_original("load" if "sources" in arguments else "load_inline")
     known = inspect.signature(function).parameters
     result = function(**{key: value for key, value in arguments.items() if key in known})
     if path := getattr(result, "__file__", result):

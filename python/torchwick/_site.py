@@ -9,7 +9,7 @@ import sys
 import sysconfig
 from typing import TYPE_CHECKING
 
-from torchwick._paths import to_engine
+from torchwick._paths import from_engine, to_engine
 
 if TYPE_CHECKING:
     from torchwick import _core
@@ -32,6 +32,32 @@ def torch_root() -> str:
     except ValueError:  # a stand-in in sys.modules
         return ""
     return os.path.dirname(spec.origin) if spec is not None and spec.origin else ""
+
+
+def torch_build() -> str | None:
+    """cpu, cuda, hip or xpu, for the installed torch; None if there is none."""
+    import re
+
+    try:
+        with open(os.path.join(torch_root() or os.devnull, "version.py"), encoding="utf-8") as file:
+            found = re.search(r"""^(cuda|hip|xpu)\b.*= *['"]""", file.read(), re.MULTILINE)
+    except OSError:
+        return None
+    return found[1] if found else "cpu"
+
+
+def builds_packages() -> bool:
+    return not unserved_platform() and torch_build() != "hip"
+
+
+def cuda_folders() -> list[str] | None:
+    """The root, headers and libraries of the toolkit that a build would use; None without nvcc."""
+    from torchwick import _core
+
+    try:
+        return list(map(from_engine, _core.cuda_folders(current_site())))
+    except (RuntimeError, ValueError):
+        return None
 
 
 @functools.cache

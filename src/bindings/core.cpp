@@ -9,6 +9,7 @@
 #include "binary/elf.h"
 #include "bindings/audit.h"
 #include "bindings/text_caster.h"
+#include "bindings/wheel.h"
 #include "build/builder.h"
 #include "build/cache/store.h"
 #include "build/kernel.h"
@@ -64,11 +65,15 @@ void raise_as(PyObject* type, const Error& error) {
   PyErr_SetObject(type, text.ptr());
 }
 
+PyObject* forecast_missed = nullptr;
+
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const UsageError& error) {
     raise_as(PyExc_ValueError, error);
+  } catch (const ForecastMissed& error) {
+    raise_as(forecast_missed, error);
   } catch (const FileError& error) {
     raise_as(error.code == ENOENT ? PyExc_FileNotFoundError : PyExc_OSError, error);
   } catch (const Error& error) {
@@ -83,11 +88,10 @@ Result build_for_python(const Request& request, const Site& site, nb::object rep
   return build(request, site, environment, observer);
 }
 
-std::string describe_cuda_kit(const Site& site) {
+CudaKit find_kit(const Site& site) {
   Observer quiet;
   return find_cuda_kit({true, site.python_folders}, TorchInstall::read(site.torch_root),
-                       {Environment::current(), quiet})
-      .description();
+                       {Environment::current(), quiet});
 }
 
 void bind_requests(nb::module_& module) {
@@ -113,6 +117,7 @@ void bind_requests(nb::module_& module) {
       .def_rw("headers", &Request::headers)
       .def_rw("torch_target", &Request::torch_target)
       .def_rw("arch", &Request::arch)
+      .def_rw("packaging", &Request::packaging)
       .def_rw("is_python_module", &Request::is_python_module)
       .def_rw("is_standalone", &Request::is_standalone)
       .def_rw("keep_intermediates", &Request::keep_intermediates)
@@ -134,7 +139,15 @@ void bind_requests(nb::module_& module) {
       .def_ro("cached", &Result::cached)
       .def_ro("temporary_folder", &Result::temporary_folder);
   module.def("build", build_for_python);
-  module.def("describe_cuda_kit", describe_cuda_kit);
+  module.def("describe_cuda_kit", [](const Site& site) { return find_kit(site).description(); });
+  module.def("cuda_folders", [](const Site& site) {
+    const CudaKit kit = find_kit(site);
+    return Strings{kit.root, kit.include_folder, kit.library_folder};
+  });
+  module.def("torch_include_folders",
+             [](const std::string& root) { return TorchInstall::read(root).include_folders(); });
+  module.def("torch_version",
+             [](const std::string& root) { return TorchInstall::read(root).version; });
   module.def("torch_release", [](const std::string& root) {
     const TorchInstall torch = TorchInstall::read(root);
     return std::pair(torch.major, torch.minor);
@@ -194,6 +207,10 @@ NB_MODULE(_core, module) {
   bind_kernels(module);
   bind_cache(module);
   bind_audit(module);
+  bind_wheels(module);
+  forecast_missed =
+      PyErr_NewException("torchwick._core.ForecastMissed", PyExc_RuntimeError, nullptr);
+  module.attr("ForecastMissed") = nb::handle(forecast_missed);
   module.def("read_binary", [](const std::string& path) {
     const ElfFacts facts = read_elf(path);
     return std::pair(facts.record, facts.modules);

@@ -1,12 +1,15 @@
 #include "build/builder.h"
 
 #include <cerrno>
+#include <span>
 
 #include "build/cache/build_lock.h"
 #include "build/engine_digest.h"
 #include "build/lean/diagnostics.h"
 #include "build/lean/mistakes.h"
 #include "build/lean/obstacles.h"
+#include "build/wheel/forecast.h"
+#include "build/wheel/packaging.h"
 #include "build/workshop.h"
 #include "support/error.h"
 #include "support/hash.h"
@@ -60,8 +63,33 @@ class Builder {
         host_{environment, observer, remember_in(store_, spec_.force)},
         tools_(find_tools(spec_, site, host_)),
         obstacle_(spec_.headers == Headers::kFull ? "full headers were asked for"
-                                                  : obstacle_in_setup(spec_, tools_)),
-        key_(make_key()) {}
+                                                  : obstacle_in_setup(spec_, tools_)) {
+    if (spec_.packaging) {
+      if (const std::string notice = settle_limited_api(spec_, site); !notice.empty()) {
+        observer.notice(notice);
+      }
+      const Forecast expected = forecast(spec_, tools_, environment);
+      const bool is_stable = expected.interface == Interface::kStable;
+      obstacle_ = expected.interface == Interface::kLean ? obstacle_ : expected.reason;
+      oldest_torch_ = is_stable ? expected.record.get("oldest_torch") : "";
+      settle_file_architectures(spec_, tools_);
+    }
+    key_ = make_key();
+  }
+
+  std::vector<CompileCommand> commands() const {
+    const Plan plan = obstacle_.empty() ? plan_lean(spec_, tools_, host_.environment, false)
+                                        : plan_full(spec_, tools_, host_.environment, obstacle_);
+    std::vector<CompileCommand> commands;
+    for (const Unit& unit : std::span(plan.units).first(spec_.sources.size())) {
+      commands.push_back(
+          {unit.source.path,
+           unit.source.is_cuda && tools_.kit ? tools_.kit->nvcc : tools_.cxx.command(),
+           unit.arguments,
+           {unit.headers.begin(), unit.headers.end()}});
+    }
+    return commands;
+  }
 
   Result run() {
     describe_tools();
@@ -82,6 +110,8 @@ class Builder {
         result = result ? *result : make({host_.environment, heartbeat, host_.remember});
       } catch (const FileError&) {
         throw;  // this process's own trouble, which a waiter may not have
+      } catch (const ForecastMissed&) {
+        throw;  // a waiter must learn it as this type too
       } catch (const Error& error) {
         lock.fail(error.what());
         throw;
@@ -107,6 +137,11 @@ class Builder {
     }
     for (const Source& source : spec_.sources) {
       key.add(source.path).add(source.whole_text());
+      key.add_all(source.flags).add_all(source.architecture_flags);
+    }
+    if (const std::optional<Packaging>& packaging = spec_.packaging) {
+      key.add_all({packaging->root, oldest_torch_})
+          .add_all(packaging->device_link.value_or(Strings{"none"}));
     }
     return key.finish();
   }
@@ -169,6 +204,10 @@ class Builder {
       if (spec_.headers == Headers::kLean) {
         refuse(obstacle.reason, obstacle.diagnostics);
       }
+      if (spec_.packaging) {
+        throw ForecastMissed(obstacle.reason +
+                             (obstacle.diagnostics.empty() ? "" : "\n" + obstacle.diagnostics));
+      }
       return make_full(workshop, obstacle.reason);
     }
   }
@@ -199,8 +238,8 @@ class Builder {
   }
 
   Result make_full(Workshop& workshop, const std::string& reason) const {
-    const Plan plan = plan_full(spec_, tools_, host_.environment, reason);
-    if (spec_.headers == Headers::kAuto) {
+    const Plan plan = plan_full(spec_, tools_, host_.environment, reason, oldest_torch_);
+    if (spec_.headers == Headers::kAuto && oldest_torch_.empty()) {
       host_.observer.notice(
           spec_.name + " needs torch's own headers, which take far longer to compile: " + reason);
     }
@@ -279,6 +318,7 @@ class Builder {
   Host host_;
   Tools tools_;
   std::string obstacle_;
+  std::string oldest_torch_;  // set for a package's source that is purely stable
   std::string key_;
 };
 
@@ -296,6 +336,12 @@ Result build(const Request& request, const Site& site, const Environment& enviro
       }
     }
   }
+}
+
+std::vector<CompileCommand> compile_commands(const Request& request, const Site& site,
+                                             const Environment& environment) {
+  Observer quiet;
+  return Builder(request, site, environment, quiet).commands();
 }
 
 }  // namespace torchwick

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "build/tools.h"
+#include "support/error.h"
 
 namespace torchwick {
 
@@ -18,5 +19,22 @@ struct Result {
 
 Result build(const Request& request, const Site& site, const Environment& environment,
              Observer& observer);
+
+// A package's source was forecast to be lean, and is not. Its requirements depend on that, so the
+// caller decides whether to ask for full headers.
+struct ForecastMissed : Error {
+  using Error::Error;
+};
+
+// For editors. `headers` belong in a folder that is given with -isystem before the arguments.
+struct CompileCommand {
+  std::string file;
+  Strings program;
+  Strings arguments;
+  std::vector<std::pair<std::string, std::string>> headers;
+};
+
+std::vector<CompileCommand> compile_commands(const Request& request, const Site& site,
+                                             const Environment& environment);
 
 }  // namespace torchwick

@@ -109,10 +109,7 @@ class Doctor {
 
   void devices(Checkup& checkup) {
     const Version driver = driver_cuda_version();
-    Strings names;
-    for (const int capability : visible_gpus()) {
-      names.push_back("sm_" + std::to_string(capability));
-    }
+    const Strings names = visible_gpu_names();
     if (!driver) {
       checkup.value = "none, and no NVIDIA driver";
       return;

@@ -6,10 +6,9 @@
 #include "build/lean/scanner.h"
 #include "build/tools.h"
 #include "support/fields.h"
+#include "support/files.h"
 
 namespace torchwick {
-
-using Files = std::map<std::string, std::string>;
 
 struct Unit {
   Source source;
@@ -21,15 +20,24 @@ struct Unit {
   bool uses_precompiled_header = false;
 };
 
+// A library with no code, made only so that a link finds these symbols in a library of this name.
+struct StandIn {
+  std::string soname;
+  std::map<std::string, Strings> symbols;  // by version, which may be empty
+};
+
 struct Plan {
   bool is_lean = false;
-  std::vector<Unit> units;
+  std::vector<Unit> units;  // the last is the glue, which holds the record
+  Fields record;
   // A header that is compiled first, for the units that use it.
   std::optional<Unit> precompiled_header;
   // These follow the objects. In them and in `link_files`, kWorkFolder stands for the folder
   // that `link_files` are written to.
   Strings link_arguments;
   Files link_files;
+  std::vector<StandIn> stand_ins;
+  std::optional<Strings> device_link;  // nvcc's arguments, if device code is linked
   bool is_tied_to_torch = false;
 
   // These describe a lean plan.
@@ -49,8 +57,9 @@ constexpr const char* kWorkFolder = "<work>";
 Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environment,
                bool for_one_release);
 
-// `reason` goes into the binary's record.
+// `reason` goes into the binary's record. With `oldest_torch`, the source keeps to that release's
+// stable interface.
 Plan plan_full(const Spec& spec, const Tools& tools, const Environment& environment,
-               const std::string& reason);
+               const std::string& reason, const std::string& oldest_torch = "");
 
 }  // namespace torchwick

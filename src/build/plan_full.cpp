@@ -13,7 +13,7 @@ bool wants_precompiled_header(const Spec& spec, const Tools& tools,
            is_one_of(flag, {"-E", "-S"});
   });
   return tools.cxx.family == CompilerFamily::kGcc && !has_other_start && !spec.is_standalone &&
-         (spec.use_pch || environment.get("TORCHWICK_PCH") != "0");
+         !spec.packaging && (spec.use_pch || environment.get("TORCHWICK_PCH") != "0");
 }
 
 // Whether reading <torch/extension.h> first changes nothing but the order of headers that it
@@ -41,7 +41,7 @@ Unit header_unit(Unit unit, const Spec& spec) {
 }  // namespace
 
 Plan plan_full(const Spec& spec, const Tools& tools, const Environment& environment,
-               const std::string& reason) {
+               const std::string& reason, const std::string& oldest_torch) {
   const TorchInstall& torch = tools.torch;
   if (!torch.installed()) {
     throw Error("this build needs torch's own headers (" + reason +
@@ -70,15 +70,28 @@ Plan plan_full(const Spec& spec, const Tools& tools, const Environment& environm
     plan.units.push_back(std::move(unit));
   }
 
-  Fields record = start_record(spec, tools, "full");
-  record.add("torch", torch.version);
-  record.add("python", tools.site.python_abi);
-  record.add("reason", reason);
+  Fields& record = plan.record = start_record(spec, tools, "full");
+  oldest_torch.empty() ? record.add("torch", torch.version)
+                       : record.add("oldest_torch", oldest_torch);
+  // A package's tie to Python is known after its first link, and its reason names this machine's
+  // folders.
+  if (!spec.packaging) {
+    record.add("python", tools.site.python_abi);
+  }
+  record.add("reason", spec.packaging ? "its package was built with them" : reason);
 
   plan.link_arguments = spec.is_standalone ? Strings() : Strings{"-shared"};
   append(plan.link_arguments, user_link_flags(spec, tools, false));
+  plan_for_package(spec, tools, plan);
+  if (spec.packaging) {
+    // torch's libraries export pieces of the C++ library, which must not be taken from them.
+    append(plan.link_arguments, openmp_link_flags(spec));
+    append(plan.link_arguments, {"-lstdc++", "-Wl,--as-needed"});
+  }
   const auto search_in = [&](const std::string& folder) {
-    append(plan.link_arguments, {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder});
+    plan.link_arguments.push_back("-L" + folder);
+    append(plan.link_arguments,
+           spec.packaging ? Strings() : Strings{"-Xlinker", "-rpath", "-Xlinker", folder});
   };
   search_in(torch.library_folder());
   // conda's libraries are links, and need the libstdc++ that is beside their targets.

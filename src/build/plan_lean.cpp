@@ -3,6 +3,7 @@
 #include "binary/archive.h"
 #include "build/lean/named_headers.h"
 #include "build/lean/obstacles.h"
+#include "build/lean/scanned_source.h"
 #include "build/lean/stable_source.h"
 #include "build/plan_parts.h"
 #include "support/error.h"
@@ -35,38 +36,6 @@ std::string link_cuda_runtime(const CudaKit& kit, const Tools& tools, Plan& plan
   return "#define TORCHWICK_CUDART_SONAME " + c_literal(kit.runtime_soname()) +
          "\n#define TORCHWICK_GPU_TARGETS " + c_literal(join(tools.gpu_targets, " ")) +
          "\n#define TORCHWICK_CUDART_FUNCTIONS(X)" + functions + "\n";
-}
-
-struct ScannedSource {
-  Source source;
-  Strings flags;
-  Strings real_folders;  // the user's include folders that hold torch's or Python's headers
-  Names names;
-};
-
-ScannedSource scan_source(Source source, const Spec& spec, const Environment& environment) {
-  const Strings flags =
-      with_nested_flags(source.is_cuda ? spec.cuda_flags : spec.cflags, spec.build_folder);
-  Strings folders = spec.include_folders;
-  append(folders, include_folders_in(flags));
-  append(folders,
-         split(environment.get("CPATH") + ":" + environment.get("CPLUS_INCLUDE_PATH"), ":"));
-  if (source.path.empty() && !spec.build_folder.empty()) {
-    folders.insert(folders.begin(), spec.build_folder);
-  }
-  Strings real_folders;
-  std::ranges::copy_if(folders, std::back_inserter(real_folders), holds_real_headers);
-  std::erase_if(folders, holds_real_headers);
-  Names names = scan(source, folders, flags);
-  // Stable source cannot have load_inline's implicit header too. If it needs that, it is full.
-  if (uses_stable_interface(names) && !source.before.empty()) {
-    for (const char* header : {"<torch/extension.h>", "<torch/types.h>"}) {
-      source.before =
-          replace_all(source.before, header, "<math.h>\n#include <torchwick_named/headers.h>");
-    }
-    names = scan(source, folders, flags);
-  }
-  return {std::move(source), flags, real_folders, std::move(names)};
 }
 
 Unit lean_unit(const ScannedSource& scanned, NamedHeaders& named, bool is_stable, const Spec& spec,
@@ -157,7 +126,7 @@ Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environm
     plan.units.push_back(lean_unit(scanned, named, plan.reads_stable_headers, spec, tools));
   }
 
-  Fields record = start_record(spec, tools, "lean");
+  Fields& record = plan.record = start_record(spec, tools, "lean");
   record.add("table", std::to_string(TORCHWICK_TABLE_VERSION));
   if (needs.uses_torch_version || for_one_release) {
     if (!tools.torch.installed()) {
@@ -171,11 +140,8 @@ Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environm
                          std::string("-Wl,--version-script=") + kWorkFolder + "/exports"};
   plan.link_files["exports"] = "{ local: _Z*torchwick*; };\n";
   append(plan.link_arguments, user_link_flags(spec, tools, true));
-  if (std::ranges::count(spec.cflags, "-fopenmp") +
-          std::ranges::count(with_nested_flags(spec.cuda_flags, ""), "-fopenmp") !=
-      0) {
-    plan.link_arguments.emplace_back("-fopenmp");
-  }
+  append(plan.link_arguments, openmp_link_flags(spec));
+  plan_for_package(spec, tools, plan);
   std::string definitions =
       plan.reads_stable_headers ? link_shim(sources, tools.torch, plan, record) : "";
   if (tools.kit) {

@@ -2,6 +2,7 @@
 
 #include "support/files.h"
 #include "support/paths.h"
+#include "toolchain/architectures.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -27,14 +28,16 @@ Strings compile_arguments(const Source& source, const Spec& spec, const Tools& t
   if (!source.is_cuda) {
     append(arguments, {"-fPIC", standard});
     append(arguments, spec.cflags);
+    append(arguments, source.flags);
     return arguments;
   }
   append(arguments, {"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__",
                      "-D__CUDA_NO_BFLOAT16_CONVERSIONS__", "-D__CUDA_NO_HALF2_OPERATORS__",
                      "--expt-relaxed-constexpr", "-Xcompiler=-fPIC"});
-  append(arguments, tools.architecture_flags);
-  append(arguments, spec.cuda_flags);
-  if (option_values(spec.cuda_flags, {"-std", "--std"}).empty()) {
+  append(arguments, source.arch.empty() ? tools.architecture_flags : source.architecture_flags);
+  append(arguments, source.arch.empty() ? spec.cuda_flags : without_architectures(spec.cuda_flags));
+  append(arguments, source.flags);
+  if (option_values(arguments, {"-std", "--std"}).empty()) {
     arguments.push_back(standard);
   }
   return arguments;
@@ -87,6 +90,44 @@ Strings user_link_flags(const Spec& spec, const Tools& tools, bool without_cudar
     }
   }
   return flags;
+}
+
+Strings openmp_link_flags(const Spec& spec) {
+  Strings flags = spec.cflags;
+  append(flags, spec.cuda_flags);
+  for (const Source& source : spec.sources) {
+    append(flags, source.flags);
+  }
+  return has_item(with_nested_flags(flags, ""), "-fopenmp") ? Strings{"-fopenmp"} : Strings();
+}
+
+void plan_for_package(const Spec& spec, const Tools& tools, Plan& plan) {
+  if (!spec.packaging || !tools.kit) {
+    return;
+  }
+  plan.link_arguments.push_back("-L" + tools.kit->library_folder + "/stubs");
+  // nvcc names each object's file symbol after its own process.
+  if (!has_item(spec.cflags, "-g")) {
+    plan.link_arguments.emplace_back("-Wl,--discard-all");
+  }
+  if (const std::optional<Strings>& flags = spec.packaging->device_link;
+      flags && spec.has_cuda_source()) {
+    Strings& arguments = plan.device_link.emplace(Strings{"-dlink", "-Xcompiler=-fPIC"});
+    // A device link makes machine code, and takes no lto_ target.
+    std::set<std::string> codes;
+    for (const Unit& unit : plan.units) {
+      for (const std::string& target :
+           unit.source.is_cuda ? targets_in_flags(unit.arguments) : Strings()) {
+        codes.emplace(line_after(target, "_"));
+      }
+    }
+    for (const std::string& code : codes) {
+      arguments.push_back("-gencode=arch=compute_" + code + ",code=sm_" + code);
+    }
+    append(arguments, *flags);
+    const std::string runtime = tools.kit->library_folder + "/libcudadevrt.a";
+    append(plan.link_arguments, is_file(runtime) ? Strings{runtime} : Strings());
+  }
 }
 
 }  // namespace torchwick

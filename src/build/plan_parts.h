@@ -21,4 +21,9 @@ std::string kit_library(const CudaKit& kit, const std::string& name);
 
 Strings user_link_flags(const Spec& spec, const Tools& tools, bool without_cudart);
 
+Strings openmp_link_flags(const Spec& spec);
+
+// Adds a package's device link and link flags to a plan that has its units.
+void plan_for_package(const Spec& spec, const Tools& tools, Plan& plan);
+
 }  // namespace torchwick

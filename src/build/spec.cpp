@@ -1,5 +1,6 @@
 #include "build/spec.h"
 
+#include "build/wheel/packaging.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/paths.h"
@@ -51,9 +52,7 @@ std::string target_flag(const std::string& release) {
     throw UsageError("torch_target is \"" + release +
                      "\"; give a release from 2.9 on as a string, such as \"2.10\"");
   }
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  return std::string("-DTORCH_TARGET_VERSION=0x02") + kDigits[static_cast<size_t>(minor / 16)] +
-         kDigits[static_cast<size_t>(minor % 16)] + "000000000000ULL";
+  return "-DTORCH_TARGET_VERSION=0x02" + hex_byte(minor) + "000000000000ULL";
 }
 
 std::string bindings_for(const InlineCode& code) {
@@ -152,11 +151,16 @@ Spec make_spec(const Request& request, const Environment& environment) {
   }
 
   spec.build_folder = request.build_directory.empty() ? "" : real_path(request.build_directory);
-  spec.cflags = with_real_folders(split_flags(request.cflags, "extra_cflags"), spec.build_folder);
-  spec.cuda_flags =
-      with_real_folders(split_flags(request.cuda_flags, "extra_cuda_cflags"), spec.build_folder);
-  spec.ldflags =
-      with_real_folders(split_flags(request.ldflags, "extra_ldflags"), spec.build_folder);
+  if (spec.packaging) {
+    spec.packaging->root = real_path(spec.packaging->root);
+  }
+  const auto read_flags = [&](const Strings& items, const char* origin) {
+    return with_real_folders(spec.packaging ? items : split_flags(items, origin),
+                             spec.flag_folder());
+  };
+  spec.cflags = read_flags(request.cflags, "extra_cflags");
+  spec.cuda_flags = read_flags(request.cuda_flags, "extra_cuda_cflags");
+  spec.ldflags = read_flags(request.ldflags, "extra_ldflags");
   if (!request.torch_target.empty()) {
     const std::string flag = target_flag(request.torch_target);
     spec.cflags.push_back(flag);
@@ -165,6 +169,7 @@ Spec make_spec(const Request& request, const Environment& environment) {
   for (const std::string& path : request.include_paths) {
     spec.include_folders.push_back(real_path(path));
   }
+  apply_packaging(spec);
   return spec;
 }
 

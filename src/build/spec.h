@@ -21,10 +21,26 @@ struct InlineCode {
   bool gil_not_used = false;
 };
 
+struct FileRule {
+  Strings files;
+  Strings flags;
+  std::string arch;
+};
+
+// An extension of a package is built to run on other machines. Each of its flags is one word.
+struct Packaging {
+  std::string root;           // the project's folder, where the compilers run
+  std::string default_arch;   // for when neither `arch` nor TORCH_CUDA_ARCH_LIST is set
+  std::string oldest_python;  // such as 3.10, to keep to that one's limited API
+  std::optional<Strings> device_link;
+  std::vector<FileRule> rules;
+};
+
 // Settings that pass from a request to its spec unchanged.
 struct Options {
   std::string name;
   std::optional<std::string> arch;
+  std::optional<Packaging> packaging;
   bool is_python_module = true;
   bool is_standalone = false;
   bool keep_intermediates = true;
@@ -52,6 +68,10 @@ struct Source {
   bool is_cuda = false;
   std::string before;  // generated lines around inline text
   std::string after;
+  // From a package's rules for this file.
+  Strings flags = {};
+  std::string arch = {};
+  Strings architecture_flags = {};
 
   // All of it, with the user's lines numbered from 1.
   std::string whole_text() const;
@@ -66,6 +86,10 @@ struct Spec : Options {
   std::string build_folder;  // empty unless the caller chose one
   bool with_cuda = false;
   Headers headers = Headers::kAuto;
+  Strings replaced_targets;  // those that a package's flags named, if `arch` took their place
+
+  // Where relative paths in flags start; empty if nowhere.
+  const std::string& flag_folder() const { return packaging ? packaging->root : build_folder; }
 
   bool has_cuda_source() const { return std::ranges::any_of(sources, &Source::is_cuda); }
   std::string file_name() const { return is_standalone ? name : name + ".so"; }

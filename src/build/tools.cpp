@@ -22,9 +22,7 @@ void choose_architectures(const Spec& spec, const Strings& flags, const CudaKit&
   tools.gpu_targets = targets_in_flags(flags);
   if (std::ranges::count(tools.gpu_targets, "native") != 0) {
     std::erase(tools.gpu_targets, "native");
-    for (const int capability : visible_gpus()) {
-      tools.gpu_targets.push_back("sm_" + std::to_string(capability));
-    }
+    append(tools.gpu_targets, visible_gpu_names());
     return;
   }
   if (!tools.gpu_targets.empty()) {
@@ -32,13 +30,24 @@ void choose_architectures(const Spec& spec, const Strings& flags, const CudaKit&
   }
   std::string origin = spec.arch ? "arch" : "TORCH_CUDA_ARCH_LIST";
   std::string list = spec.arch.value_or(std::string(trim(host.environment.get(origin))));
-  if (list.empty() && !spec.arch) {
+  if (list.empty() && !spec.arch && spec.packaging && !spec.packaging->default_arch.empty()) {
+    list = spec.packaging->default_arch;
+    origin = "the project's list of architectures";
+  } else if (list.empty() && !spec.arch) {
     tools.guessed_architectures = visible_gpus().empty();
     list = tools.guessed_architectures ? kDefaultArchitectures : "native";
     origin = "the default for TORCH_CUDA_ARCH_LIST";
   }
-  tools.architecture_flags =
-      architecture_flags(parse_architectures(list, origin, kit, visible_gpus));
+  std::vector<Architecture> architectures = parse_architectures(list, origin, kit, visible_gpus);
+  // A project that asked for sm_90a has code that needs it.
+  for (Architecture& each : architectures) {
+    for (const char* suffix : {"a", "f"}) {
+      if (each.suffix.empty() && has_item(spec.replaced_targets, "sm_" + each.code() + suffix)) {
+        each = {each.number, suffix, false};
+      }
+    }
+  }
+  tools.architecture_flags = architecture_flags(architectures);
   tools.gpu_targets = targets_in_flags(tools.architecture_flags);
 }
 
@@ -61,7 +70,7 @@ void find_cuda_tools(const Spec& spec, const Host& host, Tools& tools) {
   Strings flags = split_words(environment.get("NVCC_PREPEND_FLAGS"), "NVCC_PREPEND_FLAGS");
   append(flags, spec.cuda_flags);
   append(flags, split_words(environment.get("NVCC_APPEND_FLAGS"), "NVCC_APPEND_FLAGS"));
-  flags = with_nested_flags(flags, spec.build_folder);
+  flags = with_nested_flags(flags, spec.flag_folder());
   const CudaHost& cuda_host =
       tools.cuda_host.emplace(choose_cuda_host(kit, tools.cxx, flags, host));
   choose_architectures(spec, flags, kit, host, tools);
@@ -84,7 +93,7 @@ Tools find_tools(const Spec& spec, const Site& site, const Host& host) {
   tools.cxx_identity =
       Hasher()
           .add_all({tools.cxx.identity,
-                    native_processor(with_nested_flags(spec.cflags, spec.build_folder))})
+                    native_processor(with_nested_flags(spec.cflags, spec.flag_folder()))})
           .add_all(compiler_variables(host.environment))
           .finish();
   if (spec.with_cuda) {

@@ -1,13 +1,12 @@
 #include "build/workshop.h"
 
 #include "build/engine_digest.h"
-#include "build/lean/diagnostics.h"
-#include "build/lean/mistakes.h"
 #include "build/lean/obstacles.h"
 #include "build/nvcc_steps.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/paths.h"
+#include "support/shell_words.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -19,13 +18,6 @@ constexpr const char* kKeepLinks = "-fno-canonical-system-headers";
 // Each of gcc's garbage collections walks all of a precompiled header.
 constexpr const char* kCollectLate = "--param=ggc-min-heapsize=1500000";
 
-void write_files(const std::string& folder, const Files& files) {
-  for (const auto& [name, content] : files) {
-    make_folders(parent_of(path_from(folder, name)));
-    write_file(path_from(folder, name), content);
-  }
-}
-
 // nvcc compiles architectures side by side, and each takes its own memory.
 int64_t threads_of(const Unit& unit, const Tools& tools) {
   const Strings values =
@@ -33,12 +25,6 @@ int64_t threads_of(const Unit& unit, const Tools& tools) {
   const int64_t asked = values.empty() ? 1 : leading_number(values.back()).value_or(1);
   const int64_t targets = std::max<int64_t>(1, std::ssize(tools.gpu_targets));
   return asked <= 0 ? targets : std::min(asked, targets);
-}
-
-void require_output(const std::string& file, const std::string& label, const Outcome& outcome) {
-  if (!is_file(file)) {
-    throw JobFailure{label, "nothing was produced; check the flags.\n" + outcome.err};
-  }
 }
 
 }  // namespace
@@ -49,7 +35,7 @@ Workshop::Workshop(const Spec& spec, const Tools& tools, const Store& store, con
       store_(store),
       host_(host),
       work_(host.environment),
-      current_folder_(spec.build_folder.empty() ? work_.path() + "/source" : spec.build_folder),
+      current_folder_(spec.flag_folder().empty() ? work_.path() + "/source" : spec.flag_folder()),
       aliases_(work_.path()),
       tracker_({work_.path(), tools.site.own_headers}) {
   make_folders(current_folder_);
@@ -65,19 +51,8 @@ Workshop::Workshop(const Spec& spec, const Tools& tools, const Store& store, con
 }
 
 Product Workshop::make(const Plan& plan) {
-  const std::vector<Product> objects = compile(plan);
-  try {
-    return link(plan, objects);
-  } catch (const JobFailure& failure) {
-    if (!plan.is_lean || !lacks_only_own_functions(failure.report, plan.names, spec_)) {
-      throw;
-    }
-    host_.observer.notice(
-        spec_.name + " is unlikely to load: " + explain_failure(failure.report, spec_, tools_));
-    Plan lenient = plan;
-    std::erase(lenient.link_arguments, kNoUndefinedSymbols);
-    return link(lenient, objects);
-  }
+  return spec_.packaging ? link_for_package(plan, compile(plan))
+                         : link_for_here(plan, compile(plan));
 }
 
 std::vector<Product> Workshop::compile(const Plan& plan) {
@@ -85,7 +60,7 @@ std::vector<Product> Workshop::compile(const Plan& plan) {
   std::vector<Compilation> needed;
   for (size_t i = 0; i < objects.size(); ++i) {
     const Unit& unit = plan.units[i];
-    if (std::string key = key_of(unit, spec_.build_folder); !reuse(unit, key, objects[i])) {
+    if (std::string key = key_of(unit, spec_.flag_folder()); !reuse(unit, key, objects[i])) {
       needed.push_back({plan, unit, store_, std::move(key), objects[i], nullptr});
     }
   }
@@ -165,6 +140,7 @@ Strings Workshop::cxx_command(const Compilation& compilation, const Strings& arg
   if (compilation.plan.precompiled_header && tools_.cxx.family == CompilerFamily::kGcc) {
     words.emplace_back(kCollectLate);
   }
+  append(words, folder_renamings());
   append(words, arguments);
   return words;
 }
@@ -202,8 +178,12 @@ Job Workshop::compile_job(const Compilation& compilation) {
                last_step(compilation, {folder + "/unit.d"}, started),
                {}};
   append(whole.command.words, {"-MD", "-MF", folder + "/unit.d"});
-  // With full headers each step takes gigabytes, which is too much to multiply.
-  if (!source.is_cuda || !compilation.plan.is_lean || !can_split_nvcc(words) ||
+  if (source.is_cuda && spec_.packaging && tools_.kit && tools_.kit->major >= 13) {
+    whole.command.words.push_back("--frandom-seed=" + module_id(compilation));
+  }
+  // With full headers each step takes gigabytes, which is worth multiplying only because plain nvcc
+  // makes names from the source's folder.
+  if (!source.is_cuda || !(compilation.plan.is_lean || spec_.packaging) || !can_split_nvcc(words) ||
       !host_.environment.get("TORCHWICK_PLAIN_NVCC").empty()) {
     return whole;
   }
@@ -218,15 +198,28 @@ Job Workshop::compile_job(const Compilation& compilation) {
           {}};
 }
 
+// What tells this file's private kernels from those of the binary's other files.
+std::string Workshop::module_id(const Compilation& compilation) const {
+  const Source& source = compilation.unit.source;
+  const std::string key =
+      spec_.packaging
+          ? Hasher()
+                .add_all(
+                    {spec_.name, replace_all(source.path, spec_.packaging->root, ""), source.text})
+                .finish()
+          : compilation.key;
+  return "_" + key.substr(0, 8) + "_7_unit_cu_" + key.substr(8, 8);
+}
+
 std::vector<Job> Workshop::split_up(const Compilation& compilation, const Job& whole,
                                     const std::string& listing, int64_t started) {
   std::optional<NvccSteps> steps = read_nvcc_steps(listing, whole.command);
   if (!steps) {
     return {whole};
   }
-  const std::string& key = compilation.key;
-  write_file(steps->module_id_file, "_" + key.substr(0, 8) + "_7_unit_cu_" + key.substr(8, 8));
+  write_file(steps->module_id_file, module_id(compilation));
   for (Job& job : steps->jobs) {
+    job.expected_memory *= compilation.plan.is_lean ? 1 : 7;
     job.label = whole.label;
     job.on_success = [this](const Outcome& outcome) { return show_warnings(outcome); };
   }
@@ -284,28 +277,49 @@ Observed Workshop::observe(const Unit& unit, const Strings& depfiles, int64_t st
     }
   }
   const Strings named =
-      files_named_in(with_nested_flags(unit.arguments, spec_.build_folder), spec_.build_folder);
+      files_named_in(with_nested_flags(unit.arguments, spec_.flag_folder()), spec_.flag_folder());
   Observed observed =
       tracker_.of_compile({read.begin(), read.end()}, named, include_folders_of(unit), started);
   observed.settled &= source.path.empty() || try_read_file(source.path) == source.text;
   return observed;
 }
 
-// May replace `input` with a file that includes it.
-Strings Workshop::nvcc_command(const Unit& unit, const Strings& arguments,
-                               const std::string& folder, std::string& input) {
+// A package's binary must not depend on where it was built. The last of these that fits wins.
+Strings Workshop::folder_renamings() const {
+  if (!spec_.packaging) {
+    return {};
+  }
+  Strings flags;
+  for (const auto& [folder, name] : {std::pair(spec_.packaging->root, "."),
+                                     {tools_.torch.root, "torch"},
+                                     {tools_.site.own_headers, "torchwick"},
+                                     {work_.path(), "build"}}) {
+    append(flags, folder.empty() ? Strings() : Strings{"-ffile-prefix-map=" + folder + "=" + name});
+  }
+  return flags;
+}
+
+Strings Workshop::nvcc_program(const Strings& arguments) {
   if (!tools_.kit || !tools_.cuda_host) {
-    throw std::logic_error("a CUDA unit was planned without a kit");
+    throw std::logic_error("CUDA code was planned without a kit");
   }
   Strings words = tools_.kit->nvcc;
-  const Compiler& compiler = tools_.cuda_host->compiler;
-  if (!tools_.cuda_host->named_in_flags) {
+  if (const Compiler& compiler = tools_.cuda_host->compiler; !tools_.cuda_host->named_in_flags) {
     append(words,
            {"-ccbin", aliases_.alias(parent_of(compiler.path)) + "/" + base_name(compiler.path)});
     for (const std::string& flag : compiler.flags) {
       words.push_back("-Xcompiler=" + flag);
     }
   }
+  append(words, with_folders_changed(
+                    arguments, [&](const std::string& path) { return aliases_.alias(path); }));
+  return words;
+}
+
+// May replace `input` with a file that includes it.
+Strings Workshop::nvcc_command(const Unit& unit, const Strings& arguments,
+                               const std::string& folder, std::string& input) {
+  Strings first;
   std::string beside = unit.source.path.empty() ? spec_.build_folder : "";
   // nvcc resolves a link that it is given as its input.
   if (const std::string real = real_path(input);
@@ -315,13 +329,18 @@ Strings Workshop::nvcc_command(const Unit& unit, const Strings& arguments,
     input = folder + "/unit.cu";
   }
   if (!beside.empty()) {
-    words.push_back("-Xcompiler=-iquote," + aliases_.alias(beside));
+    first.push_back("-Xcompiler=-iquote," + aliases_.alias(beside));
   }
-  if (compiler.family == CompilerFamily::kGcc) {
-    words.push_back(std::string("-Xcompiler=") + kKeepLinks);
+  if (tools_.compiler_for(unit.source).family == CompilerFamily::kGcc) {
+    first.push_back(std::string("-Xcompiler=") + kKeepLinks);
   }
-  append(words, with_folders_changed(
-                    arguments, [&](const std::string& path) { return aliases_.alias(path); }));
+  for (const std::string& flag : folder_renamings()) {
+    // A folder that nvcc cannot pass on is reached by a link in the work folder.
+    append(first,
+           is_plain_word(flag) && !contains(flag, ",") ? Strings{"-Xcompiler=" + flag} : Strings());
+  }
+  append(first, arguments);
+  Strings words = nvcc_program(first);
   if (input.ends_with(".cuh")) {
     append(words, {"-x", "cu"});
   }
@@ -334,45 +353,13 @@ Strings Workshop::include_folders_of(const Unit& unit) const {
   append(flags,
          split(environment.get("NVCC_PREPEND_FLAGS") + " " + environment.get("NVCC_APPEND_FLAGS"),
                " "));
-  Strings folders = include_folders_in(with_nested_flags(flags, spec_.build_folder));
+  Strings folders = include_folders_in(with_nested_flags(flags, spec_.flag_folder()));
   append(folders, tools_.compiler_for(unit.source).include_folders);
   folders.push_back(current_folder_);
   for (std::string& folder : folders) {
     folder = path_from(current_folder_, folder);
   }
   return folders;
-}
-
-Product Workshop::link(const Plan& plan, const std::vector<Product>& objects) {
-  const std::string folder = new_folder();
-  write_files(folder + "/link", plan.link_files);
-  Product binary = {folder + "/binary/" + spec_.file_name(), {}};
-  make_folders(parent_of(binary.file));
-  Strings words = tools_.cxx.command();
-  for (const Product& object : objects) {
-    words.push_back(object.file);
-    binary.observed.merge(object.observed);
-  }
-  for (const std::string& argument : plan.link_arguments) {
-    words.push_back(replace_all(argument, kWorkFolder, folder + "/link"));
-  }
-  append(words, {"-Wl,--trace", "-o", binary.file});
-
-  const auto on_success = [&, started = file_clock()](const Outcome& outcome) {
-    require_output(binary.file, "the link", outcome);
-    const Strings flags = with_nested_flags(plan.link_arguments, spec_.build_folder);
-    Strings files = parse_link_trace(outcome.out, current_folder_);
-    append(files, files_named_in(flags, spec_.build_folder));
-    Strings folders = option_values(flags, {"-L"});
-    append(folders, split(host_.environment.get("LIBRARY_PATH"), ":"));
-    for (std::string& searched : folders) {
-      searched = path_from(current_folder_, searched);
-    }
-    binary.observed.merge(tracker_.of_link(files, folders, option_values(flags, {"-l"}), started));
-    return show_warnings(outcome);
-  };
-  run({{"the link", command(words, plan, folder), 0, 1, on_success, {}}});
-  return binary;
 }
 
 std::string Workshop::key_of(const Unit& unit, const std::string& build_folder) const {
@@ -388,6 +375,13 @@ std::string Workshop::key_of(const Unit& unit, const std::string& build_folder) 
     key.add(name).add(content);
   }
   return key.finish();
+}
+
+void Workshop::require_output(const std::string& file, const std::string& label,
+                              const Outcome& outcome) {
+  if (!is_file(file)) {
+    throw JobFailure{label, "nothing was produced; check the flags.\n" + outcome.err};
+  }
 }
 
 std::string Workshop::new_folder() {

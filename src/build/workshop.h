@@ -46,9 +46,20 @@ class Workshop {
                        std::string& input);
   Observed observe(const Unit& unit, const Strings& depfiles, int64_t started);
   Strings include_folders_of(const Unit& unit) const;
+  Strings nvcc_program(const Strings& arguments);
+  Strings folder_renamings() const;
+  std::string module_id(const Compilation& compilation) const;
+
+  Product link_for_here(const Plan& plan, const std::vector<Product>& objects);
+  Product link_for_package(Plan plan, std::vector<Product> objects);
+  Product link_device_code(const Plan& plan, const Strings& flags,
+                           const std::vector<Product>& objects);
+  Job stand_in_job(const StandIn& stand_in, const Plan& plan, Strings& words);
   Product link(const Plan& plan, const std::vector<Product>& objects);
 
   std::string key_of(const Unit& unit, const std::string& build_folder) const;
+  static void require_output(const std::string& file, const std::string& label,
+                             const Outcome& outcome);
   std::string new_folder();
   Command command(Strings words, const Plan& plan, const std::string& folder) const;
   // Gives no jobs, so that it can be a job's callback.

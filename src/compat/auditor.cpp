@@ -163,6 +163,8 @@ Auditor::Auditor(Here here, Question question, Environment environment)
   if (!asked.glibc.empty() && (!is_version(asked.glibc, {""}) || glibc_.major() != 2)) {
     refuse("glibc", asked.glibc, "a version of it, such as 2.28");
   }
+  // Another torch than the installed one cannot be followed through this machine's loader.
+  glibc_ = !glibc_ && asked.here && !asked.torch.empty() ? glibc_version() : glibc_;
   gpu_ = asked.gpu.empty() ? "" : parse_gpu(asked.gpu);
   driver_ = asked.driver.empty() ? Version() : parse_driver(asked.driver);
 }
@@ -242,9 +244,7 @@ Findings Auditor::judge_gpu(const Needs& needs) {
     return {};
   }
   if (question_.here && needs.accelerator == "cuda") {
-    for (const int capability : gpus.empty() ? visible_gpus() : std::vector<int>()) {
-      add_once(gpus, "sm_" + std::to_string(capability));
-    }
+    gpus = gpus.empty() ? visible_gpu_names() : gpus;
     driver = driver ? driver : driver_cuda_version();
   }
   Findings findings =

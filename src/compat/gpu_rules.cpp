@@ -83,6 +83,13 @@ std::optional<Version> demand_of(const std::set<GpuTarget>& image, const std::st
   return least;
 }
 
+Version first_toolkit(int gpu) {
+  if (gpu >= 100) {
+    return gpu == 110 ? Version(13, 0) : Version(12, gpu == 103 || gpu == 121 ? 9 : 8);
+  }
+  return {11, gpu >= 89 ? 8 : gpu == 87 ? 4 : gpu == 86 ? 1 : 0};
+}
+
 std::string rebuild_for(const std::string& gpu) {
   return gpu.starts_with("gfx") ? "rebuild with " + gpu + " in PYTORCH_ROCM_ARCH"
                                 : "rebuild with " + Nvidia(gpu).text() + " in TORCH_CUDA_ARCH_LIST";
@@ -166,15 +173,17 @@ Strings target_names(const GpuCode& code) {
   return names;
 }
 
+bool toolkit_builds(const Version& cuda, int gpu) {
+  return cuda >= first_toolkit(gpu) && (gpu >= 75 || cuda.major() < 13);
+}
+
 Version oldest_toolkit(const GpuCode& code) {
   Version oldest;
   for (const GpuTarget& target : all_targets(code)) {
     const int number = is_amd(target) ? 0 : Version::parse(line_after(target.name, "_")).major();
-    oldest = std::max(oldest, target.ptx                       ? cuda_of_ptx(target.ptx)
-                              : number == 110                  ? Version(13, 0)
-                              : number == 103 || number == 121 ? Version(12, 9)
-                              : number >= 100                  ? Version(12, 8)
-                                                               : Version());
+    oldest = std::max(oldest, target.ptx      ? cuda_of_ptx(target.ptx)
+                              : number >= 100 ? first_toolkit(number)
+                                              : Version());
   }
   return oldest;
 }

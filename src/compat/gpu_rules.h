@@ -22,6 +22,9 @@ bool is_amd(const GpuTarget& target);
 std::set<GpuTarget> all_targets(const GpuCode& code);
 Strings target_names(const GpuCode& code);
 
+// Whether that toolkit compiles for a GPU, given as 90 for 9.0.
+bool toolkit_builds(const Version& cuda, int gpu);
+
 // The oldest toolkit that could have made this code.
 Version oldest_toolkit(const GpuCode& code);
 

@@ -92,6 +92,11 @@ PythonNeed python_need(const Binary& binary, const Strings& imports, const Stabl
       need.reason = symbol + " joined the stable ABI in " + found->second.text();
     }
   }
+  if (const Version built = Version::parse(Fields::parse(binary.record).get("oldest_python"));
+      built > need.interpreter.version) {
+    need.interpreter.version = built;
+    need.reason = "it was compiled for the limited API of " + built.text();
+  }
   if (!unstable.empty()) {
     const bool is_free_threaded =
         has_item(unstable, "_Py_DecRefShared") || has_item(unstable, "_Py_MergeZeroLocalRefcount");

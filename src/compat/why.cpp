@@ -37,10 +37,7 @@ std::optional<Package> binary_before(std::string_view line, std::string_view mar
 }
 
 std::string describe_machine() {
-  Strings gpus;
-  for (const int capability : visible_gpus()) {
-    add_once(gpus, "sm_" + std::to_string(capability));
-  }
+  const Strings gpus = visible_gpu_names();
   const Version driver = driver_cuda_version();
   return "here: " + (gpus.empty() ? "no NVIDIA GPU" : list_some(gpus)) +
          (driver ? ", with a driver for CUDA " + driver.text() : "");

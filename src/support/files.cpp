@@ -185,6 +185,13 @@ uint64_t append_to_file(const std::string& path, std::string_view content) {
   return write_all(path, O_APPEND, content);
 }
 
+void write_files(const std::string& folder, const Files& files) {
+  for (const auto& [name, content] : files) {
+    make_folders(parent_of(path_from(folder, name)));
+    write_file(path_from(folder, name), content);
+  }
+}
+
 void replace_file(const std::string& path, std::string_view content) {
   replace_by(path, [&](const std::string& draft) { write_file(draft, content); });
 }

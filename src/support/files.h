@@ -1,12 +1,16 @@
 // Reading and writing files. Failures are FileErrors that name the path and the cause.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "support/environment.h"
 #include "support/text.h"
 
 namespace torchwick {
+
+// Contents by relative path.
+using Files = std::map<std::string, std::string>;
 
 constexpr int64_t kSecond = 1'000'000'000;
 
@@ -42,6 +46,7 @@ Strings list_folder(const std::string& path);
 
 void make_folders(const std::string& path);
 void write_file(const std::string& path, std::string_view content);
+void write_files(const std::string& folder, const Files& files);
 // Gives the file's new size.
 uint64_t append_to_file(const std::string& path, std::string_view content);
 // Readers of `path` see the old content or the new, never a part. A copy keeps its permissions.

@@ -107,6 +107,14 @@ std::vector<int> visible_gpus() {
   return capabilities;
 }
 
+Strings visible_gpu_names() {
+  Strings names;
+  for (const int capability : visible_gpus()) {
+    add_once(names, "sm_" + std::to_string(capability));
+  }
+  return names;
+}
+
 Version driver_cuda_version() {
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
   auto* get = reinterpret_cast<int (*)(int*)>(

@@ -22,6 +22,8 @@ Resources available_resources(const std::string& root = "");
 
 // The compute capability of each visible NVIDIA GPU, as 90 for 9.0.
 std::vector<int> visible_gpus();
+// The same as sm_90, each kind once.
+Strings visible_gpu_names();
 
 // The newest CUDA that the NVIDIA driver supports; nothing without a driver.
 Version driver_cuda_version();

@@ -63,6 +63,12 @@ std::string_view line_after(std::string_view text, std::string_view marker);
 // The number at the start, after any blanks.
 std::optional<int64_t> leading_number(std::string_view text);
 
+inline std::string hex_byte(int64_t value) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  return {kDigits[static_cast<size_t>((value >> 4) & 15)],
+          kDigits[static_cast<size_t>(value & 15)]};
+}
+
 // Reads sizes such as "500M" or "1.5GiB", in powers of 1024. `origin` is named in the error.
 uint64_t parse_size(std::string_view text, const std::string& origin);
 std::string format_size(uint64_t bytes);

@@ -185,6 +185,20 @@ Strings architecture_flags(const std::vector<Architecture>& architectures) {
   return flags;
 }
 
+Strings without_architectures(const Strings& flags) {
+  Strings kept;
+  for (size_t i = 0; i < flags.size(); ++i) {
+    const std::string name = flags[i].substr(0, flags[i].find('='));
+    if (!is_one_of(name, {"-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code",
+                          "--gpu-code"})) {
+      kept.push_back(flags[i]);
+    } else if (name == flags[i]) {
+      ++i;
+    }
+  }
+  return kept;
+}
+
 Strings targets_in_flags(const Strings& flags) {
   std::set<std::string> targets;
   const Strings codes = option_values(flags, {"-code", "--gpu-code"});

@@ -27,6 +27,8 @@ std::vector<Architecture> parse_architectures(const std::string& list, const std
 
 Strings architecture_flags(const std::vector<Architecture>& architectures);
 
+Strings without_architectures(const Strings& flags);
+
 // The targets that nvcc flags ask for, as "sm_90" or "compute_90"; none if they leave it open.
 Strings targets_in_flags(const Strings& flags);
 

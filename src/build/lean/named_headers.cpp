@@ -97,6 +97,13 @@ std::string version_macros(const TorchInstall& torch) {
 
 }  // namespace
 
+bool uses_cublas(const Names& names) {
+  return any_name(names, [](std::string_view name) {
+    return is_prefixed(name, "cublas") || name.starts_with("getCurrentCUDABlas") ||
+           name == "TORCH_CUDABLAS_CHECK";
+  });
+}
+
 NamedHeaders generate_named_headers(const Names& names, HeaderSettings settings,
                                     const Catalogue& catalogue, const TorchInstall& torch) {
   const bool has_cuda = settings.language != Language::kCpp;
@@ -109,11 +116,7 @@ NamedHeaders generate_named_headers(const Names& names, HeaderSettings settings,
   named.uses_torch_version = any_name(names, [](std::string_view name) {
     return name.starts_with("TORCH_VERSION") && !name.starts_with("TORCH_VERSION_2_");
   });
-  named.uses_cublas = has_cuda && any_name(names, [](std::string_view name) {
-                        return is_prefixed(name, "cublas") ||
-                               name.starts_with("getCurrentCUDABlas") ||
-                               name == "TORCH_CUDABLAS_CHECK";
-                      });
+  named.uses_cublas = has_cuda && uses_cublas(names);
   named.uses_cublas_lt = has_cuda && topics.used.contains("CUBLAS_LT");
   named.uses_cuda_driver = any_name(
       names, [](std::string_view name) { return name.starts_with("CU") || is_driver_name(name); });

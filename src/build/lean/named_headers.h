@@ -28,4 +28,6 @@ struct HeaderSettings {
 NamedHeaders generate_named_headers(const Names& names, HeaderSettings settings,
                                     const Catalogue& catalogue, const TorchInstall& torch);
 
+bool uses_cublas(const Names& names);
+
 }  // namespace torchwick

@@ -120,6 +120,8 @@ std::string obstacle_in_source(const Names& names, const Source& source, const S
   return "";
 }
 
+bool is_in_real_folder(std::string_view header) { return starts_with_any(header, kRealFolders); }
+
 bool holds_real_headers(const std::string& folder) {
   return std::ranges::any_of(
       Choices{"/torch/extension.h", "/torch/all.h", "/pybind11/pybind11.h", "/Python.h"},

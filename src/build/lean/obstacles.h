@@ -28,4 +28,7 @@ std::string obstacle_in_headers(const Strings& paths, bool allows_stable_headers
 // Whether this include folder holds any of those real headers.
 bool holds_real_headers(const std::string& folder);
 
+// Whether an include path starts with one of torch's or pybind11's folders.
+bool is_in_real_folder(std::string_view header);
+
 }  // namespace torchwick

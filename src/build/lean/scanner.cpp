@@ -85,11 +85,16 @@ class Scanner {
 
   void read(const std::string& file, std::string_view text, const std::string& beside) {
     const File current = {file, text, beside, tokenize(text)};
+    bool is_in_directive = false;
     for (size_t i = 0; i < current.tokens.size(); ++i) {
-      if (current.tokens[i].starts_line && current.at(i) == "#") {
+      is_in_directive = current.tokens[i].starts_line ? current.at(i) == "#" : is_in_directive;
+      if (current.tokens[i].starts_line && is_in_directive) {
         i = read_directive(current, i + 1);
       } else if (current.tokens[i].is_name()) {
         note_use(current, i);
+        if (!is_in_directive && is_certain() && is_written_as_torchs(current, i)) {
+          note_place(names.certain_names, std::string(current.at(i)), current, i);
+        }
       }
     }
   }
@@ -168,6 +173,24 @@ class Scanner {
     }
   };
 
+  bool is_certain() const { return std::ranges::count(conditionals_, Conditional::kTest) == 0; }
+
+  static bool is_written_as_torchs(const File& file, size_t i) {
+    size_t first = i;
+    while (file.at(first - 1) == "::" && first >= 2 && file.tokens[first - 2].is_name()) {
+      first -= 2;
+    }
+    return first == i ? is_one_of(file.at(i), {"AutogradContext", "IValue"})
+                      : is_one_of(file.at(first), {"at", "c10", "torch", "py", "pybind11"});
+  }
+
+  static void note_place(std::map<std::string, std::string>& places, const std::string& subject,
+                         const File& file, size_t i) {
+    if (!places.contains(subject)) {
+      places[subject] = file.place(i);
+    }
+  }
+
   void note_use(const File& file, size_t i) {
     const std::string_view before = file.at(i - 1);
     const std::string_view owner = before == "::" ? file.at(i - 2) : "";
@@ -211,6 +234,9 @@ class Scanner {
     const std::string_view directive = file.at(i);
     if (directive == "include") {
       if (const std::string header = file.header_name(i + 1); !header.empty()) {
+        if (is_certain()) {
+          note_place(names.certain_includes, header, file, i);
+        }
         follow(header, file.at(i + 1) == "<" ? "" : file.beside);
         while (file.continues_line(i + 1)) {
           ++i;
@@ -233,6 +259,9 @@ class Scanner {
     } else if (is_one_of(directive, {"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef"})) {
       const bool is_guard = directive == "ifndef" && file.at(i + 3) == "define" &&
                             file.at(i + 4) == file.at(i + 1) && !file.continues_line(i + 5);
+      if (directive.starts_with("if")) {
+        conditionals_.push_back(is_guard ? Conditional::kGuard : Conditional::kTest);
+      }
       for (size_t next = i + 1; !is_guard && file.continues_line(next); ++next) {
         if (const std::string header = file.at(next - 1) == "(" ? file.header_name(next) : "";
             !header.empty()) {
@@ -244,11 +273,16 @@ class Scanner {
           names.tests.push_back({std::string(file.at(next)), file.place(next), false});
         }
       }
+    } else if (directive == "endif" && !conditionals_.empty()) {
+      conditionals_.pop_back();
     }
     return i;
   }
 
+  enum class Conditional : uint8_t { kGuard, kTest };
+
   const Strings& folders_;
+  std::vector<Conditional> conditionals_;  // those that are open
   std::set<std::string> visited_;
   std::map<std::string, Macro> macros_;
   std::vector<std::pair<std::string, std::string>> computed_includes_;

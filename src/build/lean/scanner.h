@@ -41,6 +41,10 @@ struct Names {
   std::vector<Test> tests;                // through macros too, and without include guards
   std::vector<Test> caught;               // the words in catch clauses
   std::set<std::string> target_versions;  // what TORCH_TARGET_VERSION is defined as
+  // Where each first stands outside conditionals and macros' bodies. The names are those written as
+  // torch's.
+  std::map<std::string, std::string> certain_includes;
+  std::map<std::string, std::string> certain_names;
   Strings files_read;
   Strings files_missed;  // where an include was looked for in vain
   bool uses_namespace_std = false;

@@ -1,0 +1,1 @@
+from softclip._C import softclip as softclip

@@ -1,0 +1,1 @@
+from norms._C import row_norms as row_norms

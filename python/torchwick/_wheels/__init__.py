@@ -1,0 +1,1 @@
+"""Building, naming and choosing wheels."""

@@ -1,0 +1,140 @@
+"""The `build_ext` command that takes the place of torch's."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import setuptools
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError
+
+from torchwick import _core
+from torchwick._install import torch_original
+from torchwick._paths import to_engine
+from torchwick._site import torch_root
+from torchwick._wheels import setup_commands
+from torchwick._wheels.binaries import ABI_SUFFIX
+from torchwick._wheels.extension import Record, say
+from torchwick._wheels.setup_extensions import describe, has_source, uses_torch
+
+# A setup.py replaces these to give some files other flags.
+_NINJA_WRITERS = ("_write_ninja_file", "_write_ninja_file_and_compile_objects")
+_TORCH_BUILDER = "torch.utils.cpp_extension"
+
+
+def _replaced_writers() -> dict[str, Any]:
+    modules = (sys.modules.get(name) for name in (_TORCH_BUILDER, "torchwick.cpp_extension"))
+    return {
+        name: function
+        for module in filter(None, modules)
+        for name, function in vars(module).items()
+        if name in _NINJA_WRITERS and getattr(function, "__module__", "") != _TORCH_BUILDER
+    }
+
+
+def _tied_record() -> Record:
+    return {"headers": "full", "torch": _core.torch_version(to_engine(torch_root()))}
+
+
+class BuildExtension(build_ext):
+    """Builds torch extensions, lean where they can be, and leaves others to setuptools.
+
+    It takes torch's options `no_python_abi_suffix` and `use_ninja`, and `headers`.
+    """
+
+    @classmethod
+    def with_options(cls, **options: Any) -> type[BuildExtension]:
+        """A subclass that is constructed with these options."""
+
+        def construct(self: BuildExtension, *args: Any, **kwargs: Any) -> None:
+            cls.__init__(self, *args, **kwargs | options)
+
+        return type(cls.__name__, (cls,), {"__init__": construct})
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.no_python_abi_suffix = False
+        self.use_ninja = True
+        self.headers = "auto"
+        super().__init__(*args, **kwargs)
+
+    def get_ext_filename(self, fullname: str) -> str:
+        name = super().get_ext_filename(fullname)
+        return ABI_SUFFIX.sub(".so", name) if self.no_python_abi_suffix else name
+
+    def oldest_python(self) -> str:
+        return setup_commands.oldest_python(self.distribution)
+
+    def forecast(self, extension: setuptools.Extension) -> Record:
+        """The record that its binary will have."""
+        if self._why_torch_builds(extension) or not all(map(os.path.exists, extension.sources)):
+            return _tied_record()
+        return describe(extension, self).forecast().record
+
+    def _why_torch_builds(self, extension: setuptools.Extension) -> str:
+        if "sycl" in extension.libraries or has_source(extension, ".sycl"):
+            return "torchwick does not build SYCL"
+        if has_source(extension, ".pyx"):
+            return "torchwick does not run Cython"
+        own = vars(self.compiler) if self.compiler and not isinstance(self.compiler, str) else {}
+        changed = [*_replaced_writers(), *(own.keys() & {"compile", "_compile", "spawn"})]
+        return f"the project replaces {changed[0]}" if changed else ""
+
+    def build_extensions(self) -> None:
+        everything = self.extensions
+        reasons = {e.name: self._why_torch_builds(e) for e in everything if uses_torch(e)}
+        self.extensions = [each for each in everything if not reasons.get(each.name)]
+        try:
+            super().build_extensions()
+        finally:
+            self.extensions = everything
+        if theirs := [each for each in everything if reasons.get(each.name)]:
+            for extension in theirs:
+                say(f"{reasons[extension.name]}, so torch builds {extension.name}")
+                setup_commands.records(self.distribution)[extension.name] = _tied_record()
+            self._build_with_torch(theirs)
+
+    def _build_with_torch(self, extensions: list[setuptools.Extension]) -> None:
+        command = torch_original("BuildExtension")(self.distribution)
+        vars(sys.modules[_TORCH_BUILDER]).update(_replaced_writers())
+        use_ninja = self.use_ninja and command.use_ninja
+        vars(command).update(vars(self), extensions=extensions, use_ninja=use_ninja, force=True)
+        command.get_ext_fullpath = self.get_ext_fullpath
+        command.build_extensions()
+
+    def build_extension(self, ext: setuptools.Extension) -> None:
+        if not uses_torch(ext):
+            self._enforce_limited_api(ext)
+            super().build_extension(ext)
+            return
+        records = setup_commands.records(self.distribution)
+        extension = describe(ext, self)
+        # Installers have been told what it requires, from sources that may not have existed then.
+        if records.get(ext.name, {}).get("headers") == "full" and "torch" in records[ext.name]:
+            is_new = extension.forecast().record != records[ext.name]
+            extension.headers = "full" if is_new else extension.headers
+        destination = Path(self.get_ext_fullpath(ext.name))
+        try:
+            try:
+                records[ext.name] = extension.build(destination)
+            except _core.ForecastMissed as error:
+                say(f"{ext.name} needs torch's own headers: {str(error).splitlines()[0]}")
+                extension.headers = "full"
+                records[ext.name] = extension.build(destination)
+        except (RuntimeError, ValueError, OSError) as error:
+            raise CompileError(str(error)) from None
+
+    def _enforce_limited_api(self, extension: setuptools.Extension) -> None:
+        others = [macro for macro in extension.define_macros if macro[0] != "Py_LIMITED_API"]
+        is_defined = others != extension.define_macros
+        if setup_commands.IS_FREE_THREADED and (is_defined or extension.py_limited_api):
+            say(f"{extension.name} is built without the limited API, as this Python has none")
+            extension.define_macros, extension.py_limited_api = others, False
+        elif extension.py_limited_api and not is_defined:
+            minor = int(self.oldest_python()[2:])
+            extension.define_macros = [*others, ("Py_LIMITED_API", f"0x03{minor:02x}0000")]
+
+
+setup_commands.watch_distributions(BuildExtension)

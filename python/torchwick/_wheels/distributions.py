@@ -1,0 +1,157 @@
+"""Makes a `[tool.torchwick]` project's wheel, editable wheel and sdist."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from pyproject_metadata import License, StandardMetadata
+
+import torchwick
+from torchwick import _core
+from torchwick._paths import to_engine
+from torchwick._wheels.archive import pack_sdist
+from torchwick._wheels.binaries import ABI_SUFFIX, suffix_for
+from torchwick._wheels.compile_commands import write_compile_commands
+from torchwick._wheels.extension import Extension, requirements_for
+from torchwick._wheels.finish import finish_wheel, name_for, write_wheel
+from torchwick._wheels.project import Project
+from torchwick._wheels.project_files import files_under, is_inside, matching
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source, target)
+
+
+def _entry_points(metadata: StandardMetadata) -> str:
+    groups = {"console_scripts": metadata.scripts, "gui_scripts": metadata.gui_scripts}
+    return "\n".join(
+        f"[{group}]\n" + "".join(f"{name} = {target}\n" for name, target in entries.items())
+        for group, entries in (groups | metadata.entrypoints).items()
+        if entries
+    )
+
+
+def _licence_files(project: Project, metadata: StandardMetadata) -> list[str]:
+    named = metadata.license.file if isinstance(metadata.license, License) else None
+    paths = [*(metadata.license_files or ()), *([named] if named else [])]
+    return [os.path.relpath(project.root / path, project.root) for path in paths]
+
+
+def write_dist_info(project: Project, extensions: list[Extension], parent: Path) -> Path:
+    metadata = project.metadata(extensions)
+    folder = parent / f"{project.stem}.dist-info"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "METADATA").write_bytes(bytes(metadata.as_rfc822()))
+    (folder / "WHEEL").write_text(
+        f"Wheel-Version: 1.0\nGenerator: torchwick {torchwick.__version__}\n"
+        f"Root-Is-Purelib: {'false' if extensions else 'true'}\n"
+    )
+    if text := _entry_points(metadata):
+        (folder / "entry_points.txt").write_text(text, "utf-8")
+    for path in _licence_files(project, metadata):
+        _copy(project.root / path, folder / "licenses" / path)
+    return folder
+
+
+def _build(extension: Extension, stage: Path) -> Path:
+    draft = stage.joinpath(*extension.name.split(".")).with_suffix(".so")
+    advice = 'Add headers = "full" to its table in pyproject.toml, and build with torch installed'
+    try:
+        record = extension.build(draft)
+    except _core.ForecastMissed as error:
+        raise RuntimeError(
+            f"{extension.name} does not build with lean headers, and its requirements were settled "
+            f"for those. {advice}. The cause: {error}"
+        ) from None
+    promised, needed = (requirements_for([each]) for each in (extension.forecast().record, record))
+    if promised != needed:
+        raise RuntimeError(f"{extension.name} turns out to need {needed[0]}. {advice}")
+    return draft.replace(draft.with_suffix(suffix_for(record)))
+
+
+def _stage(project: Project, stage: Path, promised: str | None) -> list[Path]:
+    """Writes the metadata and the binaries, and gives the latter."""
+    extensions = project.extensions()
+    dist_info = write_dist_info(project, extensions, stage)
+    if promised is not None:
+        # The standard names the .dist-info folder itself, and some front ends its parent.
+        earlier = [Path(promised, "METADATA"), Path(promised, dist_info.name, "METADATA")]
+        if (dist_info / "METADATA").read_bytes() not in [
+            p.read_bytes() for p in earlier if p.exists()
+        ]:
+            raise RuntimeError(
+                "the project or torch changed after its metadata was read; try again"
+            )
+    if extensions:
+        write_compile_commands(project.root, extensions)
+    return [_build(extension, stage) for extension in extensions]
+
+
+def make_wheel(project: Project, folder: Path, promised: str | None) -> Path:
+    with tempfile.TemporaryDirectory(prefix="torchwick-") as stage:
+        for name, path in project.package_files().items():
+            _copy(project.root / path, Path(stage, name))
+        _stage(project, Path(stage), promised)
+        return finish_wheel(Path(stage), folder)
+
+
+def make_editable(project: Project, folder: Path, promised: str | None) -> Path:
+    """A binary that belongs to a package goes into that package's own folder."""
+    packages = {os.path.basename(path): project.root / path for path in project.packages()}
+    with tempfile.TemporaryDirectory(prefix="torchwick-") as name:
+        stage = Path(name)
+        binaries = _stage(project, stage, promised)
+        tag = name_for(stage)[0]
+        for binary in binaries:
+            top, *rest = binary.relative_to(stage).parts
+            if rest and top in packages:
+                target = packages[top].joinpath(*rest)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                for other in target.parent.iterdir():  # would be imported in its place
+                    if ABI_SUFFIX.sub(".so", other.name) == ABI_SUFFIX.sub(".so", target.name):
+                        other.unlink()
+                _core.replace_with_copy(to_engine(target), to_engine(binary))
+                binary.unlink()
+        parents = dict.fromkeys(os.fsencode(path.parent) for path in packages.values())
+        if any(b"\n" in parent or b"\r" in parent for parent in parents):
+            raise ValueError(
+                "an editable install cannot be in a folder with a line break in its name"
+            )
+        (stage / f"__editable__.{project.name}.pth").write_bytes(b"\n".join([*parents, b""]))
+        return write_wheel(stage, tag, folder, audited=False)
+
+
+def _sdist_files(project: Project, metadata: StandardMetadata) -> list[str]:
+    root, settings = project.root, project.settings
+    needed = ["pyproject.toml", *_licence_files(project, metadata)]
+    needed += [settings["version-file"]] if "version-file" in settings else []
+    if metadata.readme is not None and metadata.readme.file is not None:
+        needed.append(os.path.relpath(root / metadata.readme.file, root))
+    optional = matching(root, settings.get("sdist-include", []), "tool.torchwick.sdist-include")
+    for extension in project.extensions(for_this_machine=False):
+        needed += extension.sources
+        read = [os.path.relpath(path, root) for path in extension.forecast().files]
+        needed += filter(is_inside, read)
+        optional += filter(is_inside, extension.include_dirs)
+    files = [*needed, *project.package_files().values()]
+    files += project.without_excluded(list(files_under(root, optional)))
+    for path in files:
+        if not is_inside(path):
+            raise ValueError(f"{path} is outside the project, so an sdist cannot hold it")
+    return list(map(os.path.normpath, files))
+
+
+def make_sdist(project: Project, folder: Path) -> Path:
+    metadata = project.metadata(None)
+    files = {f"{project.stem}/{p}": project.root / p for p in _sdist_files(project, metadata)}
+    name = f"{project.stem}.tar.gz"
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".torchwick-") as draft:
+        files[f"{project.stem}/PKG-INFO"] = Path(draft, "PKG-INFO")
+        Path(draft, "PKG-INFO").write_bytes(bytes(metadata.as_rfc822()))
+        pack_sdist(files, Path(draft, name))
+        return Path(draft, name).replace(folder / name)

@@ -1,0 +1,164 @@
+"""One extension of a package, as both ways in describe it to the engine."""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torchwick
+from torchwick import _core
+from torchwick._info import read_binary
+from torchwick._paths import from_engine, remove_at_exit, to_engine
+from torchwick._site import current_site
+
+Record = dict[str, str]
+
+
+def say(message: str) -> None:
+    encoding = sys.stderr.encoding or "utf-8"
+    text = f"torchwick: {message}\n".encode(encoding, "backslashreplace").decode(encoding)
+    sys.stderr.write(text)
+    sys.stderr.flush()
+
+
+class _Reporter:
+    wants_details = True
+
+    def detail(self, message: str) -> None:
+        is_progress = message.startswith("compiling ") and "torchwick_glue" not in message
+        if is_progress or "warning" in message or os.environ.get("TORCHWICK_VERBOSE"):
+            say(message)
+
+    def notice(self, message: str) -> None:
+        say(message)
+
+    def waiting(self, status: str) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class FileRule:
+    files: list[str]
+    flags: list[str]
+    architectures: list[str]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    interface: str
+    """lean, stable or full."""
+    reason: str
+    record: Record
+    files: list[str]
+    """The sources and the project's own headers that they include."""
+
+
+def _torch_behind_isolation() -> str:
+    """pip hides the user's packages from a build, but runs it with the user's Python."""
+    root = os.path.join(sysconfig.get_path("platlib"), "torch")
+    found = os.path.isfile(os.path.join(root, "version.py"))
+    # Older releases must be imported to learn their ABI.
+    return root if found and _core.torch_release(to_engine(root)) >= (2, 9) else ""
+
+
+@dataclass
+class Extension:
+    name: str
+    root: str
+    sources: list[str]
+    include_dirs: list[str] = field(default_factory=list)
+    cxx_flags: list[str] = field(default_factory=list)
+    cuda_flags: list[str] = field(default_factory=list)
+    link_flags: list[str] = field(default_factory=list)
+    device_link: list[str] | None = None
+    rules: list[FileRule] = field(default_factory=list)
+    with_cuda: bool | None = None
+    headers: str = "auto"
+    torch_target: str = ""
+    oldest_python: str = ""
+    arch: str | None = None
+    default_arch: str = ""
+
+    def _request(self) -> _core.Request:
+        def words(texts: Sequence[str]) -> list[str]:
+            return [to_engine(text) for text in texts]
+
+        def paths(texts: Sequence[str]) -> list[str]:
+            return words([os.path.join(self.root, text) for text in texts])
+
+        request = _core.Request()
+        request.name = self.name.rpartition(".")[2]
+        request.is_python_module = False
+        request.files = paths(self.sources)
+        request.include_paths = paths(self.include_dirs)
+        request.cflags = words(self.cxx_flags)
+        request.cuda_flags = words(self.cuda_flags)
+        request.ldflags = words(self.link_flags)
+        request.headers = self.headers
+        request.torch_target = self.torch_target
+        if self.with_cuda is not None:
+            request.with_cuda = self.with_cuda
+        if arch := self.arch or os.environ.get("TORCHWICK_ARCH"):
+            request.arch = arch
+        request.packaging = _core.Packaging(
+            to_engine(self.root),
+            self.default_arch,
+            self.oldest_python,
+            None if self.device_link is None else words(self.device_link),
+            [
+                _core.FileRule(paths(rule.files), words(rule.flags), ";".join(rule.architectures))
+                for rule in self.rules
+            ],
+        )
+        return request
+
+    def _settle(self) -> tuple[_core.Site, Forecast]:
+        def ask() -> Forecast:
+            interface, reason, record, files = _core.forecast(self._request(), site)
+            return Forecast(interface, reason, dict(record), list(map(from_engine, files)))
+
+        site = current_site()
+        forecast = ask()
+        if forecast.interface != "lean" and not site.torch_root:
+            site.torch_root = to_engine(_torch_behind_isolation())
+            forecast = ask()
+        return site, forecast
+
+    def forecast(self) -> Forecast:
+        return self._settle()[1]
+
+    def lacks_torch(self) -> bool:
+        site, forecast = self._settle()
+        return forecast.interface != "lean" and not site.torch_root
+
+    def require_torch(self) -> None:
+        if self.lacks_torch():
+            raise RuntimeError(
+                f"{self.name} needs torch's own headers ({self.forecast().reason}), and this build "
+                "cannot see a torch. It must be built against the torch that will run it: install "
+                "that one, then build with --no-build-isolation"
+            )
+
+    def compile_commands(self) -> list[_core.CompileCommand]:
+        return _core.compile_commands(self._request(), self._settle()[0])
+
+    def build(self, destination: Path) -> Record:
+        """Raises _core.ForecastMissed if lean headers turn out not to serve."""
+        self.require_torch()
+        result = _core.build(self._request(), self._settle()[0], _Reporter())
+        if result.temporary_folder:
+            remove_at_exit(result.temporary_folder)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        _core.replace_with_copy(to_engine(destination), result.path)
+        how = "lean headers" if result.is_lean else f"torch's headers ({result.reason})"
+        say(f"{self.name} is {'unchanged' if result.cached else 'built'}, with {how}")
+        return read_binary(destination)[0]
+
+
+def requirements_for(records: Sequence[Record]) -> list[str]:
+    lines = [list(record.items()) for record in records]
+    return _core.requirements_for(lines, torchwick.__version__)

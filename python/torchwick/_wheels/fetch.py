@@ -1,0 +1,169 @@
+"""`torchwick fetch`: names rule most wheels out, and an audit of the best one has the last word."""
+
+from __future__ import annotations
+
+import csv
+import http.client
+import os
+import platform
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.tags import sys_tags
+from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
+from packaging.version import Version
+
+import torchwick
+from torchwick import _core
+from torchwick._paths import to_engine
+from torchwick._report_text import printable
+from torchwick._site import torch_root
+from torchwick._wheels.archive import digest_of, record_hash
+from torchwick._wheels.extension import say
+from torchwick._wheels.index import Folder, Index, Link, source_at
+
+_PYTHON = "{}.{}".format(*sys.version_info) + ("t" if "t" in sys.abiflags else "")
+
+
+@dataclass
+class _Candidate:
+    link: Link
+    version: Version
+    rank: tuple[int, ...]
+    objection: str
+
+
+def _admits_this_python(requirement: str) -> bool:
+    try:
+        return SpecifierSet(requirement).contains(platform.python_version(), prereleases=True)
+    except InvalidSpecifier:  # installers pass over it too
+        return True
+
+
+def _candidates(
+    links: list[Link], wanted: Requirement, place: _core.Destination
+) -> Iterator[_Candidate]:
+    order = {tag: number for number, tag in enumerate(sys_tags())}
+    is_pinned = any(each.operator in ("==", "===") for each in wanted.specifier)
+    for link in links:
+        try:
+            name, version, _, tags = parse_wheel_filename(link.name)
+        except ValueError:
+            continue
+        if name != canonicalize_name(wanted.name) or os.sep in link.name:
+            continue
+        objections, rank = _core.judge_fit(str(version), place)
+        tag_ranks = [order[tag] for tag in tags if tag in order]
+        if not tag_ranks:
+            here = f"Python {_PYTHON} on {next(iter(order)).platform}"
+            objections = [f"it is tagged {min(map(str, tags))}, and this is {here}"]
+        elif not wanted.specifier.contains(version, prereleases=True):
+            objections = [f"it is not {wanted.specifier}"]
+        elif link.is_yanked and not is_pinned:
+            objections = ["it has been yanked"]
+        elif not _admits_this_python(link.requires_python):
+            objections = [f"it requires Python {link.requires_python}"]
+        yield _Candidate(link, version, (*rank, min(tag_ranks, default=0)), "; ".join(objections))
+
+
+def _check_record(wheel: Path) -> None:
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            (record,) = (n for n in archive.namelist() if n.split("/")[1:] == ["RECORD"])
+            for name, stated, _ in filter(
+                None, csv.reader(archive.read(record).decode().splitlines())
+            ):
+                with archive.open(name) as member:
+                    if stated and record_hash(member, stated.partition("=")[0]) != stated:
+                        raise ValueError(f"{name} does not have the hash in its RECORD")
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError) as error:
+        raise RuntimeError(f"{wheel.name} is damaged: {printable(str(error))}") from None
+
+
+def _download(source: Folder | Index, link: Link, target: Path) -> None:
+    algorithm, stated = link.hash or ("sha256", "")
+    try:
+        with source.open(link) as stream, open(target, "wb") as copy:
+            actual = digest_of(stream, algorithm, copy).hex()
+    except http.client.HTTPException as error:
+        raise OSError(f"the download of {link.name} broke off: {error!r}") from None
+    if not stated:
+        _check_record(target)
+        say(f"{source.name} gives no hash for {link.name}, so only its own RECORD was checked")
+    elif actual != stated:
+        raise RuntimeError(
+            f"{link.name} has the {algorithm} {actual}, and {source.name} says "
+            f"{printable(stated)}, so it is not kept"
+        )
+
+
+def _objection_from_audit(wheel: Path, place: _core.Destination, torch: str) -> str:
+    asked: dict[str, Any] = {"torch": torch or None, "driver": place.driver or None}
+    asked |= {"python": _PYTHON, "glibc": platform.libc_ver()[1] or None}
+    for gpu in place.gpus or [None]:
+        (package,) = torchwick.audit(wheel, gpu=gpu, **asked)["packages"]
+        findings = [each for part in (package, *package["binaries"]) for each in part["findings"]]
+        for finding in [*findings, *package["claims"]]:
+            is_fatal = finding["level"] == "fault" and package["verdict"] == "incompatible"
+            if is_fatal or finding["code"] in ("other-torch", "claim-name"):
+                return str(finding["message"])
+    return ""
+
+
+def _source_advice(links: list[Link], wanted: Requirement) -> str:
+    found = {}
+    for link in links:
+        try:
+            name, version = parse_sdist_filename(link.name)
+        except ValueError:
+            continue
+        if name == canonicalize_name(wanted.name) and version in wanted.specifier:
+            found[version] = link.name
+    if not found:
+        return "there is no sdist there either, so get the source from the project"
+    return f"`torchwick run -m pip install` builds {printable(found[max(found)])}"
+
+
+def fetch(requirement: str, origin: str, folder: Path, torch: str, gpu: str, driver: str) -> Path:
+    """`torch`, `gpu` and `driver` stand for this machine's if they are empty."""
+    wanted, source = Requirement(requirement), source_at(origin)
+    place = _core.find_destination(to_engine(torch_root()), torch, gpu, driver)
+    links = source.links(canonicalize_name(wanted.name))
+    candidates = sorted(_candidates(links, wanted, place), key=lambda each: each.rank)
+    candidates.sort(key=lambda each: Version(each.version.public), reverse=True)
+    candidates.sort(
+        key=lambda each: each.version.is_prerelease and not wanted.specifier.prereleases
+    )
+    chosen = None
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".torchwick-") as work:
+        for candidate in candidates:
+            if not candidate.objection and chosen is None:
+                _download(source, candidate.link, draft := Path(work, candidate.link.name))
+                candidate.objection = _objection_from_audit(draft, place, torch or torch_root())
+                if not candidate.objection:
+                    chosen = candidate
+                    draft.replace(folder / draft.name)
+    for other in candidates:
+        if (
+            chosen
+            and other.version.public != chosen.version.public
+            and other.version < chosen.version
+        ):
+            continue
+        if other is not chosen:
+            say(printable(f"not {other.link.name}: {other.objection or 'another fits better'}"))
+    if chosen is None:
+        raise RuntimeError(
+            f"{source.name} has no wheel of {wanted} that fits this machine, so a source build is "
+            f"needed; {_source_advice(links, wanted)}"
+        )
+    return folder / chosen.link.name

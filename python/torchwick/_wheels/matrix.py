@@ -1,0 +1,89 @@
+"""`torchwick matrix`: what a project is tied to, and the builds that follow, as plain data."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from torchwick import _core
+from torchwick._paths import to_engine
+from torchwick._wheels.project import Project
+from torchwick._wheels.settings import read_pyproject, read_settings
+
+Matrix = dict[str, Any]
+
+AXES = ("python", "torch", "cuda", "architectures")
+_FLOORS = {"lean": "2.10", "stable": "2.9"}
+
+
+def _ties_of_kind(kind: str, has_gpu_code: bool) -> _core.Ties:
+    python = {"abi3": "abi3", "full": "exact"}.get(kind, "none")
+    is_lean = kind == "lean"
+    floor = _FLOORS.get(kind, "")
+    return _core.Ties(python, kind not in _FLOORS, not is_lean, has_gpu_code, not is_lean, floor)
+
+
+def _ties_of_project(root: Path, may_use_gpus: bool) -> tuple[str, _core.Ties]:
+    extensions = Project(root).extensions(for_this_machine=False)
+    forecasts = [extension.forecast() for extension in extensions]
+    full = [e for e, f in zip(extensions, forecasts, strict=True) if f.interface == "full"]
+    interfaces = {forecast.interface for forecast in forecasts}
+    kind = "stable" if "stable" in interfaces else "lean"
+    if full:
+        kind = "abi3" if all(extension.oldest_python for extension in full) else "full"
+    floors = [f.record.get("oldest_torch") or _FLOORS.get(f.interface, "2.0") for f in forecasts]
+    is_tied = any("torch" in forecast.record for forecast in forecasts)
+    return kind, _core.Ties(
+        {"abi3": "abi3", "full": "exact"}.get(kind, "none"),
+        is_tied,
+        is_tied or kind != "lean",
+        may_use_gpus and any(extension.with_cuda for extension in extensions),
+        kind != "lean" or any("cuda" in forecast.record for forecast in forecasts),
+        max(floors, key=lambda floor: int(floor.split(".")[1]), default=""),
+    )
+
+
+def plan(
+    root: Path, stated: Mapping[str, list[str]], kind: str | None, *, each_arch: bool
+) -> Matrix:
+    settings = read_settings(read_pyproject(root))
+    values = {axis: stated.get(axis) or settings.get("matrix", {}).get(axis, []) for axis in AXES}
+    has_gpu_code = values["cuda"] != ["none"]
+    values["cuda"] = values["cuda"] if has_gpu_code else []
+    if kind is None and settings.get("extension"):
+        kind, ties = _ties_of_project(root, has_gpu_code)
+    else:
+        ties = _ties_of_kind(kind := kind or "lean", has_gpu_code)
+    data = to_engine(os.path.join(os.path.dirname(_core.__file__), "data"))
+    matrix = _core.plan_matrix(_core.Axes(*values.values()), ties, each_arch, data)
+    builds = [
+        {
+            "python": build.python,
+            "torch": build.torch or None,
+            "cuda": build.cuda or None,
+            "architectures": build.serves.architectures,
+            "serves": {
+                "python": build.serves.pythons,
+                "torch": build.serves.torches,
+                "cuda": build.serves.cudas,
+            },
+        }
+        for build in matrix.builds
+    ]
+    return {"kind": kind, "mixes": matrix.mixes, "builds": builds, "left_out": matrix.left_out}
+
+
+def table_lines(matrix: Matrix) -> Iterator[str]:
+    rows = [("Python", "torch", "CUDA", "GPUs", "serves Python", "torch", "CUDA")]
+    for build in matrix["builds"]:
+        lists = [build["architectures"], *build["serves"].values()]
+        cells = [build["python"], build["torch"], build["cuda"], *map(" ".join, lists)]
+        rows.append(tuple(cell or "-" for cell in cells))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+    yield f"{matrix['kind']} builds: {len(rows) - 1}, for {matrix['mixes']} possible mixes"
+    for reason in matrix["left_out"]:
+        yield f"left out: {reason}"

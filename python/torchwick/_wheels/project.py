@@ -1,0 +1,198 @@
+"""A project that `[tool.torchwick]` describes."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+from pyproject_metadata import ConfigurationError, StandardMetadata
+
+from torchwick._site import cuda_folders
+from torchwick._wheels import requirements
+from torchwick._wheels.binaries import ABI_SUFFIX
+from torchwick._wheels.extension import Extension, FileRule, requirements_for, say
+from torchwick._wheels.project_files import files_under, is_inside, matching
+from torchwick._wheels.settings import (
+    Table,
+    oldest_python_in,
+    read_pyproject,
+    read_settings,
+    refuse_unknown,
+)
+
+_PLACE = "tool.torchwick.extension"
+_CAN_BE_DYNAMIC = ("version", "dependencies", "requires-python")
+
+
+def _version_in(path: Path) -> Version:
+    for node in ast.parse(path.read_bytes(), path).body:
+        match node:
+            case ast.Assign([ast.Name("__version__")], ast.Constant(str(text))) | ast.AnnAssign(
+                ast.Name("__version__"), _, ast.Constant(str(text))
+            ):
+                return Version(text)
+    raise ValueError(f'{path} has no line such as __version__ = "1.0"')
+
+
+class Project:
+    def __init__(self, root: Path, config_settings: Mapping[str, Any] | None = None) -> None:
+        self.root = root.resolve()
+        self._config = dict(config_settings or {})
+        for key in self._config.keys() - {"arch"}:
+            raise refuse_unknown(key, ["arch"], "config-settings")
+        pyproject = read_pyproject(self.root)
+        self.settings = read_settings(pyproject)
+        try:
+            self._stated = StandardMetadata.from_pyproject(
+                pyproject, self.root, allow_extra_keys=False
+            )
+        except ConfigurationError as error:
+            raise ValueError(f"{self.root / 'pyproject.toml'}: {error}") from None
+        self._check_dynamic()
+        self.name = canonicalize_name(self._stated.name).replace("-", "_")
+        self.version = self._stated.version
+        if "version" in self._stated.dynamic:
+            self.version = _version_in(self.root / self.settings["version-file"])
+        self.stem = f"{self.name}-{self.version}"
+
+    def _check_dynamic(self) -> None:
+        dynamic = self._stated.dynamic
+        for field in set(dynamic) - set(_CAN_BE_DYNAMIC):
+            raise ValueError(
+                f'project.dynamic has "{field}"; torchwick fills in {", ".join(_CAN_BE_DYNAMIC)}'
+            )
+        if "version" in dynamic and "version-file" not in self.settings:
+            raise ValueError("the version is dynamic; name its file in tool.torchwick.version-file")
+        for field, key in (("version", "version-file"), ("dependencies", "dependencies")):
+            if key in self.settings and field not in dynamic:
+                raise ValueError(f'tool.torchwick.{key} needs "{field}" in project.dynamic')
+
+    def extensions(self, *, for_this_machine: bool = True) -> list[Extension]:
+        """For this machine, optional CUDA files are left out if there is no nvcc."""
+        tables = self.settings.get("extension", [])
+        extensions = [self._extension(table, for_this_machine) for table in tables]
+        names = [extension.name for extension in extensions]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two extensions are named {repeated[0]}")
+        return [extension for extension in extensions if extension.sources]
+
+    def _extension(self, table: Table, for_this_machine: bool) -> Extension:
+        name = table.get("name", "")
+        if not all(part.isascii() and part.isidentifier() for part in name.split(".")):
+            raise ValueError(f'{_PLACE}.name is "{name}"; give a module\'s name, such as "pkg._C"')
+        if not table.get("sources"):
+            raise ValueError(f"{_PLACE}.sources is missing for {name}; list its files")
+        sources = matching(self.root, table["sources"], f"{_PLACE}.sources")
+        for folder in table.get("include-dirs", []):
+            if not (self.root / folder).is_dir():
+                raise ValueError(f'{_PLACE}.include-dirs has "{folder}", which is not a folder')
+        arch = self._config.get("arch")
+        extension = Extension(
+            name,
+            str(self.root),
+            sources,
+            table.get("include-dirs", []),
+            ["-O3", *table.get("cxx-flags", [])],
+            [*table.get("cuda-flags", [])],
+            table.get("link-flags", []),
+            rules=[self._rule(rule, sources) for rule in table.get("files", [])],
+            headers=table.get("headers", "auto"),
+            torch_target=table.get("torch-target", ""),
+            arch=";".join(arch) if isinstance(arch, list) else arch,
+            default_arch=";".join(self.settings.get("architectures", [])),
+        )
+        if not any(re.match(r"-O|--optimize", flag) for flag in extension.cuda_flags):
+            extension.cuda_flags.insert(0, "-O3")
+        if "py-limited-api" in table:
+            place = f"{_PLACE}.py-limited-api"
+            extension.oldest_python = oldest_python_in(table["py-limited-api"], place)
+        if table.get("dlink"):
+            extension.cuda_flags.append("-rdc=true")
+            wanted = ("-L", "-l")
+            extension.device_link = [f for f in extension.link_flags if f.startswith(wanted)]
+        self._settle_cuda(extension, table.get("cuda"), for_this_machine)
+        return extension
+
+    def _rule(self, table: Table, sources: list[str]) -> FileRule:
+        place = f"{_PLACE}.files.match"
+        files = [f for f in matching(self.root, table.get("match", []), place) if f in sources]
+        if not files:
+            raise ValueError(f"{place} is {table.get('match', 'missing')}; it must match a source")
+        return FileRule(files, table.get("flags", []), table.get("architectures", []))
+
+    def _settle_cuda(self, extension: Extension, choice: str | None, is_for_here: bool) -> None:
+        cpu_sources = [path for path in extension.sources if not path.endswith((".cu", ".cuh"))]
+        if choice == "optional" and is_for_here and cuda_folders() is None:
+            say(f"no nvcc was found, so {extension.name} is built for the CPU alone")
+            extension.sources = cpu_sources
+        elif choice or cpu_sources != extension.sources:
+            extension.with_cuda = True
+            extension.cxx_flags.insert(0, "-DTORCHWICK_WITH_CUDA=1")
+            extension.cuda_flags.insert(0, "-DTORCHWICK_WITH_CUDA=1")
+
+    def metadata(self, extensions: list[Extension] | None) -> StandardMetadata:
+        """Without extensions it is an sdist's, which leaves dynamic requirements open."""
+        metadata = copy.copy(self._stated)
+        metadata.version = self.version
+        if "requires-python" in metadata.dynamic:
+            metadata.requires_python = SpecifierSet(">=3.10")
+        own = [*map(str, metadata.dependencies), *self.settings.get("dependencies", [])]
+        for extension in extensions or ():
+            extension.require_torch()
+        needed = requirements_for([extension.forecast().record for extension in extensions or ()])
+        if "dependencies" not in metadata.dynamic:
+            requirements.check_static(own, needed, "tool.torchwick.dependencies")
+            return metadata
+        metadata.dependencies = list(map(Requirement, requirements.merged(own, needed)))
+        if extensions is None:
+            metadata.dynamic_metadata = ["Requires-Dist"]
+        return metadata
+
+    def packages(self) -> list[str]:
+        """Folders and single modules, which go at the top of the wheel."""
+        if "packages" in self.settings:
+            packages = matching(self.root, self.settings["packages"], "tool.torchwick.packages")
+            for path in packages:
+                if not is_inside(path) or path == os.curdir:
+                    raise ValueError(f'tool.torchwick.packages has "{path}"; name a folder inside')
+            return packages
+        dotted = [table.get("name", "") for table in self.settings.get("extension", [])]
+        names = [self.name, f"{self.name}.py", *(n.split(".")[0] for n in dotted if "." in n)]
+        found = {
+            name: path
+            for name in names
+            for path in (name, f"src/{name}")
+            if (self.root / path).exists()
+        }
+        if not found and not dotted:
+            raise ValueError(
+                f"there is no {self.name}/ or src/{self.name}/ in {self.root}, and no extension; "
+                "list the packages in tool.torchwick.packages"
+            )
+        return list(found.values())
+
+    def without_excluded(self, files: list[str]) -> list[str]:
+        patterns = matching(self.root, self.settings.get("exclude", []), None)
+        excluded = set(files_under(self.root, patterns))
+        return [file for file in files if file not in excluded]
+
+    def package_files(self) -> dict[str, str]:
+        """From names in the wheel to paths, without what an editable install left among them."""
+        built = {t.get("name", "").replace(".", "/") for t in self.settings.get("extension", [])}
+        files = {}
+        for package in self.packages():
+            for path in self.without_excluded(list(files_under(self.root, [package]))):
+                name = os.path.relpath(path, os.path.dirname(package) or os.curdir)
+                plain = ABI_SUFFIX.sub(".so", name)
+                if not (plain.endswith(".so") and plain.removesuffix(".so") in built):
+                    files[name] = path
+        return files

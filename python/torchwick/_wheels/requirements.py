@@ -1,0 +1,68 @@
+"""Joins a project's own requirements with those that its binaries have."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+_RELEASES = [
+    f"{major}.{minor}.{patch}" for major in (1, 2, 3) for minor in range(60) for patch in range(4)
+]
+
+
+def _is_about(text: str, name: str) -> bool:
+    requirement = Requirement(text)
+    return canonicalize_name(requirement.name) == name and requirement.marker is None
+
+
+def _admitted(specifier: SpecifierSet) -> set[str]:
+    """By release: `==2.11.0+cu130` is about 2.11.0."""
+    named = [each.version.split("+")[0] for each in specifier if "*" not in each.version]
+    public = SpecifierSet(",".join(str(each).split("+")[0] for each in specifier))
+    return set(public.filter([*_RELEASES, *named], prereleases=True))
+
+
+def _stated(own: Sequence[str], name: str) -> SpecifierSet | None:
+    found = [str(Requirement(text).specifier) for text in own if _is_about(text, name)]
+    return SpecifierSet(",".join(filter(None, found))) if found else None
+
+
+def _is_enough(stated: SpecifierSet | None, need: Requirement) -> bool:
+    if stated is None:
+        return False
+    # A runtime that is too old says so itself.
+    return need.name != "torch" or all(
+        need.specifier.contains(release, prereleases=True) for release in _admitted(stated)
+    )
+
+
+def merged(own: Sequence[str], needed: Sequence[str]) -> list[str]:
+    """Leaves what is already true, and narrows or adds the rest."""
+    result = list(own)
+    for need in map(Requirement, needed):
+        stated = _stated(result, need.name)
+        if stated is not None and need.name == "torch" and not _admitted(stated & need.specifier):
+            raise ValueError(
+                f"the project requires torch{stated}, and its binaries need {need}; "
+                "change the requirement, or build with a torch that it admits"
+            )
+        if not _is_enough(stated, need):
+            need.specifier &= stated or SpecifierSet()
+            result = [text for text in result if not _is_about(text, need.name)] + [str(need)]
+    return result
+
+
+def check_static(own: Sequence[str], needed: Sequence[str], dynamic_home: str) -> None:
+    """`dynamic_home` is where the project's own requirements go if they are made dynamic."""
+    right = merged(own, needed)
+    if right != list(own):
+        raise ValueError(
+            f"the binaries need {' and '.join(needed)}, and the dependencies in pyproject.toml do "
+            f"not say so. Under [project], write:\n\n    dependencies = {json.dumps(right)}\n\n"
+            f'Or have torchwick fill them in: add "dependencies" to `dynamic`, and move the list '
+            f"to {dynamic_home}"
+        )

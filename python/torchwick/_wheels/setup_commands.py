@@ -1,0 +1,136 @@
+"""Makes the metadata and the wheel of a setup.py true, given only that it uses our `build_ext`.
+
+Nothing else in such a file names torchwick, and its metadata is written before `build_ext` runs.
+So the last step of `setup()`, which runs the commands, is wrapped.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+import tempfile
+import weakref
+from pathlib import Path
+from typing import Any
+
+from setuptools import Distribution
+from setuptools.errors import SetupError
+
+from torchwick._wheels import requirements
+from torchwick._wheels.archive import unpack_wheel
+from torchwick._wheels.extension import Record, requirements_for, say
+from torchwick._wheels.finish import dist_info_in, finish_wheel, replace_fields
+from torchwick._wheels.settings import oldest_python_in, read_pyproject
+from torchwick._wheels.setup_extensions import uses_torch
+
+IS_FREE_THREADED = "t" in sys.abiflags
+
+_WRITE_METADATA = {"egg_info", "dist_info", "bdist_wheel", "editable_wheel", "install", "develop"}
+_OWN_REQUIREMENT = r"(?i)Requires-Dist: torch(wick)?(?![\w.-])[^;]*$"
+_records: weakref.WeakKeyDictionary[Distribution, dict[str, Record]] = weakref.WeakKeyDictionary()
+
+
+def records(distribution: Distribution) -> dict[str, Record]:
+    """By extension: the forecast of its record, and once it is built, the real one."""
+    return _records.setdefault(distribution, {})
+
+
+def oldest_python(distribution: Distribution) -> str:
+    stated = distribution.get_option_dict("bdist_wheel").get("py_limited_api", ("", ""))[1]
+    return oldest_python_in(stated or "cp310", "py_limited_api")
+
+
+def _true_requirements(distribution: Distribution, own: list[str]) -> list[str]:
+    needed = requirements_for(list(records(distribution).values()))
+    project = read_pyproject(Path.cwd()).get("project")
+    if project is not None and "dependencies" not in project.get("dynamic", ()):
+        requirements.check_static(own, needed, "install_requires in setup.py")
+    return requirements.merged(own, needed)
+
+
+def _rewrite(command: Any, wheel: Path, folder: Path, own: list[str]) -> Path:
+    distribution = command.distribution
+    if not distribution.have_run.get("build_ext") and not command.skip_build:
+        say(
+            f"setup.py gave {wheel.name} without compiling, probably from a download, so it is "
+            "left as it is. Look in setup.py for a variable that forces a build"
+        )
+        return Path(command.move_file(wheel, folder / wheel.name))
+    with tempfile.TemporaryDirectory(prefix="torchwick-") as name:
+        unpack_wheel(wheel, stage := Path(name))
+        final = _true_requirements(distribution, own)
+        if final != distribution.install_requires:
+            lines = [f"Requires-Dist: {text}" for text in final]
+            lines = [line for line in lines if re.match(_OWN_REQUIREMENT, line)]
+            replace_fields(dist_info_in(stage) / "METADATA", _OWN_REQUIREMENT, lines)
+            say(
+                f"the wheel needs {requirements_for(list(records(distribution).values()))[0]}, "
+                "which the installer was not told. To say so from the start, use "
+                'BuildExtension.with_options(headers="full") or TORCHWICK_HEADERS=full'
+            )
+        return finish_wheel(stage, folder)
+
+
+def _truthful(base: Any, own: list[str]) -> type:
+    def run(self: Any) -> None:
+        folder, files = Path(self.dist_dir), self.distribution.dist_files
+        earlier = list(files)
+        with tempfile.TemporaryDirectory(prefix="torchwick-") as draft:
+            self.dist_dir, self.compression = draft, "stored"
+            try:
+                base.run(self)
+            finally:
+                self.dist_dir = str(folder)
+            folder.mkdir(parents=True, exist_ok=True)
+            wheels = [_rewrite(self, wheel, folder, own) for wheel in Path(draft).glob("*.whl")]
+        python = "{}.{}".format(*sys.version_info)
+        files[:] = earlier + [("bdist_wheel", python, str(wheel)) for wheel in wheels]
+        for wheel in wheels:
+            say(f"wrote {wheel.name}")
+
+    return type("bdist_wheel", (base,), {"run": run})
+
+
+def _settle_limited_api(distribution: Distribution) -> None:
+    options = distribution.get_option_dict("bdist_wheel")
+    if IS_FREE_THREADED and options.pop("py_limited_api", ("", ""))[1]:
+        say("py_limited_api is passed over, since a free-threaded Python has no limited API")
+    elif not IS_FREE_THREADED and any(each.py_limited_api for each in distribution.ext_modules):
+        options.setdefault("py_limited_api", ("torchwick", "cp310"))
+
+
+def _prepare(distribution: Any) -> None:
+    _settle_limited_api(distribution)
+    own = list(map(str, distribution.install_requires))
+    if _WRITE_METADATA.intersection(distribution.commands):
+        command = distribution.get_command_obj("build_ext")
+        command.ensure_finalized()
+        for extension in filter(uses_torch, command.extensions):
+            records(distribution)[extension.name] = command.forecast(extension)
+        distribution.reinitialize_command("build_ext")
+        required = _true_requirements(distribution, own)
+    else:
+        # An sdist's list is marked as dynamic only if it is not empty.
+        is_open = "sdist" in distribution.commands and "project" not in read_pyproject(Path.cwd())
+        required = [*own] if own or not is_open else ["torch"]
+    if required != own or "project" not in read_pyproject(Path.cwd()):
+        distribution.install_requires = distribution.metadata.install_requires = required
+    if "bdist_wheel" in distribution.commands:
+        base = distribution.get_command_class("bdist_wheel")
+        distribution.cmdclass["bdist_wheel"] = _truthful(base, own)
+
+
+def watch_distributions(command_class: type) -> None:
+    original = Distribution.run_commands
+
+    def run_commands(self: Any) -> None:
+        if not self.ext_modules or not isinstance(self.get_command_obj("build_ext"), command_class):
+            original(self)
+            return
+        try:
+            _prepare(self)
+            original(self)
+        except (ValueError, RuntimeError) as error:
+            raise SetupError(str(error)) from None
+
+    Distribution.run_commands = run_commands  # type: ignore[method-assign]

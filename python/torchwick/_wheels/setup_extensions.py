@@ -1,0 +1,171 @@
+"""setuptools' `Extension` objects: made as torch makes them, and read back for the engine."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from torchwick import _core
+from torchwick._install import torch_original
+from torchwick._paths import AnyPath, from_engine, to_engine
+from torchwick._site import cuda_folders, torch_root
+from torchwick._wheels.extension import Extension
+
+if TYPE_CHECKING:
+    import setuptools
+
+_TORCH_LIBRARIES = ("c10", "torch", "torch_cpu", "torch_python", "c10_cuda", "torch_cuda")
+
+
+def _cuda_folder(index: int, cudnn_part: str) -> list[str]:
+    kit = cuda_folders()
+    cudnn = os.environ.get("CUDNN_HOME") or os.environ.get("CUDNN_PATH")
+    folders = [kit[index]] if kit and kit[index] != "/usr/include" else []
+    return folders + ([os.path.join(cudnn, cudnn_part)] if cudnn else [])
+
+
+def include_paths(device_type: str = "cpu", torch_include_dirs: bool = True) -> list[str]:
+    """The folders of torch's own headers and the GPU kit's, of those that are installed."""
+    if device_type == "xpu":
+        return list(torch_original("include_paths")(device_type))
+    root = torch_root() if torch_include_dirs else ""
+    folders = list(map(from_engine, _core.torch_include_folders(to_engine(root)))) if root else []
+    if device_type == "cuda":
+        folders += _cuda_folder(1, "include") + list(filter(None, [os.getenv("CUDA_INC_PATH")]))
+    return folders
+
+
+def library_paths(
+    device_type: str = "cpu",
+    torch_include_dirs: bool = True,
+    cross_target_platform: str | None = None,
+) -> list[str]:
+    """The folders of torch's libraries and the GPU kit's, of those that are installed."""
+    if cross_target_platform is not None:
+        theirs = torch_original("library_paths")
+        return list(theirs(device_type, torch_include_dirs, cross_target_platform))
+    if device_type == "xpu":
+        return list(torch_original("library_paths")(device_type))
+    root = torch_root() if torch_include_dirs else ""
+    folders = [os.path.join(root, "lib")] if root else []
+    has_lib64 = os.path.isdir(os.path.join(os.getenv("CUDNN_HOME", "/"), "lib64"))
+    return folders + (
+        _cuda_folder(2, "lib64" if has_lib64 else "lib") if device_type == "cuda" else []
+    )
+
+
+def _make(device_type: str, *args: Any, **kwargs: Any) -> setuptools.Extension:
+    import setuptools
+
+    libraries = ["c10", "torch", "torch_cpu"]
+    libraries += [] if kwargs.get("py_limited_api") else ["torch_python"]
+    libraries += ["cudart", "c10_cuda", "torch_cuda"] if device_type == "cuda" else []
+    added = {
+        "include_dirs": include_paths(device_type),
+        "library_dirs": library_paths(device_type),
+        "libraries": libraries,
+    }
+    kwargs |= {key: [*(kwargs.get(key) or ()), *more] for key, more in added.items()}
+    return setuptools.Extension(*args, **kwargs | {"language": "c++"})
+
+
+def CppExtension(
+    name: str, sources: Sequence[AnyPath], *args: Any, **kwargs: Any
+) -> setuptools.Extension:
+    """A `setuptools.Extension` that uses torch. It takes that class's arguments."""
+    return _make("cpu", name, sources, *args, **kwargs)
+
+
+def CUDAExtension(
+    name: str, sources: Sequence[AnyPath], *args: Any, **kwargs: Any
+) -> setuptools.Extension:
+    """As `CppExtension`, with CUDA. `dlink` or `dlink_libraries` links relocatable device code."""
+    libraries = kwargs.pop("dlink_libraries", None) or []
+    if kwargs.pop("dlink", False) or libraries:
+        flags = kwargs.get("extra_compile_args") or {}
+        flags = dict(flags) if isinstance(flags, dict) else {"cxx": flags, "nvcc": flags}
+        folders = [*(kwargs.get("library_dirs") or ()), *library_paths("cuda")]
+        # Without code for it, this option only needs a library that some toolkits lack.
+        optimised = libraries or any("lto" in str(flag) for flag in flags.get("nvcc", ()))
+        flags["nvcc_dlink"] = [
+            *flags.get("nvcc_dlink", ()),
+            "-dlink",
+            *(f"-L{folder}" for folder in folders),
+            *(f"-l{library}" for library in libraries),
+            *(["-dlto"] if optimised else []),
+        ]
+        kwargs["extra_compile_args"] = flags
+    return _make("cuda", name, sources, *args, **kwargs)
+
+
+def _texts(items: Iterable[AnyPath] | None) -> list[str]:
+    return [os.fspath(item) for item in items or () if item]
+
+
+def has_source(extension: setuptools.Extension, *endings: str) -> bool:
+    return any(path.endswith(endings) for path in _texts(extension.sources))
+
+
+def uses_torch(extension: setuptools.Extension) -> bool:
+    headers = (os.path.join(path, "torch/extension.h") for path in _texts(extension.include_dirs))
+    return (
+        any(library in _TORCH_LIBRARIES for library in extension.libraries)
+        or has_source(extension, ".cu", ".cuh", ".sycl")
+        or any(map(os.path.exists, headers))
+    )
+
+
+def _python_flags(command: Any) -> list[str]:
+    """Python's own, as torch passes them. Its -g is slow, and is kept only if asked for."""
+    words = getattr(command.compiler, "compiler_so", [])
+    flags = words[next((i for i, word in enumerate(words) if word.startswith("-")), len(words)) :]
+    asked = command.debug or "-g" in os.environ.get("CFLAGS", "").split()
+    return [flag for flag in flags if flag != "-g"] + (["-g"] if asked else [])
+
+
+def _link_flags(extension: Any, command: Any) -> list[str]:
+    import shlex
+
+    folders = _texts([*extension.library_dirs, *(command.library_dirs or ())])
+    names = [*extension.libraries, *(command.libraries or ())]
+    run_paths = _texts([*extension.runtime_library_dirs, *(command.rpath or ())])
+    return [
+        *shlex.split(os.environ.get("LDFLAGS", "")),
+        *_texts([*extension.extra_objects, *(command.link_objects or ())]),
+        *(f"-L{folder}" for folder in folders if folder not in library_paths()),
+        *(word for path in run_paths for word in ("-Xlinker", "-rpath", "-Xlinker", path)),
+        *(f"-l{name}" for name in names if name not in (*_TORCH_LIBRARIES, "cudart")),
+        *(f for f in _texts(extension.extra_link_args) if f[2:] not in _TORCH_LIBRARIES),
+    ]
+
+
+def describe(extension: Any, command: Any) -> Extension:
+    """`command` is a finalized build_ext."""
+    macros = [*(command.define or ()), *extension.define_macros]
+    shared = [
+        f"-D{name}" if not rest or rest[0] is None else f"-D{name}={rest[0]}"
+        for name, *rest in macros
+    ]
+    shared += [f"-U{name}" for name in (*(command.undef or ()), *extension.undef_macros)]
+    flags = extension.extra_compile_args
+    flags = flags if isinstance(flags, dict) else {"cxx": flags, "nvcc": flags}
+    with_cuda = "cudart" in extension.libraries or has_source(extension, ".cu", ".cuh")
+    # The engine adds these itself, or lean headers in their place.
+    known = {os.path.realpath(path) for path in include_paths("cuda" if with_cuda else "cpu")}
+    folders = _texts([*extension.include_dirs, *(command.include_dirs or ())])
+    return Extension(
+        extension.name,
+        os.getcwd(),
+        _texts(extension.sources),
+        [folder for folder in folders if os.path.realpath(folder) not in known],
+        [*_python_flags(command), *shared, *_texts(flags.get("cxx"))],
+        [*shared, *_texts(flags.get("nvcc"))],
+        _link_flags(extension, command),
+        [f for f in _texts(flags["nvcc_dlink"]) if f != "-dlink"]
+        if "nvcc_dlink" in flags
+        else None,
+        with_cuda=with_cuda,
+        headers=command.headers,
+        oldest_python=command.oldest_python() if extension.py_limited_api else "",
+    )

@@ -1,0 +1,112 @@
+#include "bindings/wheel.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/text_caster.h"
+#include "build/builder.h"
+#include "build/wheel/forecast.h"
+#include "compat/auditor.h"
+#include "compat/matrix.h"
+#include "compat/wheel_fit.h"
+#include "compat/wheel_name.h"
+
+namespace nb = nanobind;
+
+namespace torchwick {
+namespace {
+
+using Lines = decltype(Fields::lines);
+
+std::tuple<std::string, std::string, Lines, Strings> forecast_for_python(const Request& request,
+                                                                         const Site& site) {
+  const Environment environment = Environment::current();
+  Tools tools;
+  tools.site = site;
+  tools.torch = TorchInstall::read(site.torch_root);
+  const Forecast found = forecast(make_spec(request, environment), tools, environment);
+  constexpr std::array kNames = {"lean", "stable", "full"};
+  return {kNames.at(static_cast<size_t>(found.interface)), found.reason, found.record.lines,
+          found.files};
+}
+
+void bind_packaging(nb::module_& module) {
+  nb::class_<FileRule>(module, "FileRule").def(nb::init<Strings, Strings, std::string>());
+  nb::class_<Packaging>(module, "Packaging")
+      .def(nb::init<std::string, std::string, std::string, std::optional<Strings>,
+                    std::vector<FileRule>>(),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  nb::class_<CompileCommand>(module, "CompileCommand")
+      .def_ro("file", &CompileCommand::file)
+      .def_ro("program", &CompileCommand::program)
+      .def_ro("arguments", &CompileCommand::arguments)
+      .def_ro("headers", &CompileCommand::headers);
+  module.def("forecast", forecast_for_python);
+  module.def("compile_commands", [](const Request& request, const Site& site) {
+    return compile_commands(request, site, Environment::current());
+  });
+  module.def("requirements_for", [](const std::vector<Lines>& all, const std::string& runtime) {
+    std::vector<Fields> records;
+    records.reserve(all.size());
+    for (const Lines& lines : all) {
+      records.push_back({lines});
+    }
+    return requirements_for(records, runtime);
+  });
+  module.def("name_wheel", [](const Auditor& auditor, const Package& package) {
+    const Here& here = auditor.here();
+    const WheelName name = name_wheel(needs_of(package, auditor.knowledge()), here.platform,
+                                      Interpreter::parse(here.python).value_or(Interpreter()),
+                                      Version::parse(TorchInstall::read(here.torch_root).version));
+    return std::tuple(name.tag, name.local_version, name.notices);
+  });
+}
+
+void bind_matrix(nb::module_& module) {
+  nb::class_<Ties>(module, "Ties")
+      .def(nb::init<std::string, bool, bool, bool, bool, std::string>());
+  nb::class_<Axes>(module, "Axes")
+      .def(nb::init<Strings, Strings, Strings, Strings>())
+      .def_ro("pythons", &Axes::pythons)
+      .def_ro("torches", &Axes::torches)
+      .def_ro("cudas", &Axes::cudas)
+      .def_ro("architectures", &Axes::architectures);
+  nb::class_<MatrixBuild>(module, "MatrixBuild")
+      .def_ro("python", &MatrixBuild::python)
+      .def_ro("torch", &MatrixBuild::torch)
+      .def_ro("cuda", &MatrixBuild::cuda)
+      .def_ro("serves", &MatrixBuild::serves);
+  nb::class_<Matrix>(module, "Matrix")
+      .def_ro("builds", &Matrix::builds)
+      .def_ro("left_out", &Matrix::left_out)
+      .def_ro("mixes", &Matrix::mixes);
+  module.def("plan_matrix", plan_matrix);
+}
+
+void bind_fit(nb::module_& module) {
+  nb::class_<Destination>(module, "Destination")
+      .def_ro("torch", &Destination::torch)
+      .def_ro("gpus", &Destination::gpus)
+      .def_prop_ro("driver", [](const Destination& place) { return place.driver.text(); });
+  module.def("find_destination", find_destination);
+  module.def("judge_fit", [](const std::string& version, const Destination& destination) {
+    const Fit fit = judge_fit(version, destination);
+    Strings faults;
+    for (const Finding& finding : fit.findings) {
+      append(faults, finding.level == Level::kFault ? Strings{finding.message} : Strings());
+    }
+    return std::pair(faults, fit.rank);
+  });
+}
+
+}  // namespace
+
+void bind_wheels(nb::module_& module) {
+  bind_packaging(module);
+  bind_matrix(module);
+  bind_fit(module);
+}
+
+}  // namespace torchwick

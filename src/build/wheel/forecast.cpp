@@ -1,0 +1,131 @@
+#include "build/wheel/forecast.h"
+
+#include "build/lean/catalogue.h"
+#include "build/lean/dispatch_macros.h"
+#include "build/lean/named_headers.h"
+#include "build/lean/obstacles.h"
+#include "build/lean/scanned_source.h"
+#include "build/lean/stable_source.h"
+#include "support/files.h"
+#include "support/paths.h"
+
+namespace torchwick {
+namespace {
+
+// With a target set, torch's other headers refuse to compile, so a conditional one is not read.
+bool is_purely_stable(const std::vector<ScannedSource>& sources) {
+  const auto needs_more = [](const ScannedSource& scanned) {
+    const Names& names = scanned.names;
+    return std::ranges::any_of(names.includes, [&](const std::string& header) {
+      return is_in_real_folder(header) && !is_stable_header(header) &&
+             (names.target_versions.empty() || names.certain_includes.contains(header));
+    });
+  };
+  return std::ranges::any_of(sources, uses_stable_interface, &ScannedSource::names) &&
+         std::ranges::none_of(sources, needs_more);
+}
+
+Forecast stable_forecast(const std::vector<ScannedSource>& sources, const TorchInstall& torch) {
+  Forecast found = {Interface::kStable, "it uses only torch's stable interface", {}};
+  found.record.add("headers", "full");
+  int64_t oldest = 0;
+  for (const ScannedSource& scanned : sources) {
+    if (uses_stable_interface(scanned.names)) {
+      oldest = std::max(oldest, target_minor(scanned.names).value_or(torch.minor));
+    }
+  }
+  if (oldest != 0) {
+    found.record.add("oldest_torch", "2." + std::to_string(oldest));
+  }
+  return found;
+}
+
+// Every word of the lean headers and their operators. A name outside it is surely not lean.
+Names lean_vocabulary(const std::string& lean_folder) {
+  Source all;
+  for (const std::string& header : matching_paths(lean_folder + "/torchwick_lean/*.h")) {
+    all.text += read_file(header);
+  }
+  Names words = scan(all, {}, {});
+  for (const std::string& line : split(read_file(lean_folder + "/operators.tsv"), "\n")) {
+    words.uses[line.substr(0, line.find('\t'))];
+  }
+  return words;
+}
+
+// What a JIT build would learn from the compiler. A name that torch lacks too is left for the
+// compiler to report, which it does sooner with lean headers.
+std::string certain_obstacle(const std::vector<ScannedSource>& sources, const Tools& tools) {
+  const std::string lean = tools.site.own_headers + "/lean";
+  const Catalogue catalogue(lean);
+  const Names vocabulary = lean_vocabulary(lean);
+  const std::string torch_names = read_file(lean + "/names.tsv");
+  for (const ScannedSource& scanned : sources) {
+    const Names& names = scanned.names;
+    for (const auto& [header, place] : names.certain_includes) {
+      if (is_in_real_folder(header) && catalogue.header(header).empty() &&
+          !is_stable_header(header)) {
+        return place + ": the source includes " + header + ", which has no lean form";
+      }
+    }
+    for (const auto& [name, place] : names.certain_names) {
+      if (!uses_stable_interface(names) && !vocabulary.has(name) && !vocabulary.has("k" + name) &&
+          dispatch_macro(name).empty() && contains(torch_names, "\n" + name + "\t")) {
+        return place + ": the source uses " + name + ", which the lean headers lack";
+      }
+    }
+  }
+  return "";
+}
+
+Forecast full_forecast(std::string reason, const TorchInstall& torch) {
+  Forecast found = {Interface::kFull, std::move(reason), {}};
+  found.record.add("headers", "full");
+  found.record.add("torch", torch.version);
+  return found;
+}
+
+Forecast judge(const std::vector<ScannedSource>& sources, const Spec& spec, const Tools& bare,
+               const Environment& environment) {
+  if (spec.headers != Headers::kLean && is_purely_stable(sources)) {
+    return stable_forecast(sources, bare.torch);
+  }
+  std::string reason = spec.headers == Headers::kFull ? "full headers were asked for"
+                                                      : obstacle_in_setup(spec, bare);
+  if (reason.empty() && spec.headers == Headers::kAuto) {
+    reason = certain_obstacle(sources, bare);
+  }
+  if (!reason.empty()) {
+    return full_forecast(reason, bare.torch);
+  }
+  try {
+    Forecast found = {Interface::kLean, "", plan_lean(spec, bare, environment, false).record};
+    if (spec.with_cuda && std::ranges::any_of(sources, uses_cublas, &ScannedSource::names)) {
+      found.record.add("cuda", "torch's");
+    }
+    return found;
+  } catch (const NotLean& obstacle) {
+    return full_forecast(obstacle.reason, bare.torch);
+  }
+}
+
+}  // namespace
+
+Forecast forecast(const Spec& spec, const Tools& tools, const Environment& environment) {
+  Tools bare;
+  bare.site = tools.site;
+  bare.torch = tools.torch;
+  std::vector<ScannedSource> sources;
+  sources.reserve(spec.sources.size());
+  for (const Source& source : spec.sources) {
+    sources.push_back(scan_source(source, spec, environment));
+  }
+  Forecast found = judge(sources, spec, bare, environment);
+  for (const ScannedSource& scanned : sources) {
+    found.files.push_back(scanned.source.path);
+    append(found.files, scanned.names.files_read);
+  }
+  return found;
+}
+
+}  // namespace torchwick

@@ -1,0 +1,169 @@
+// The workshop's links: of device code, of the binary, and again of a package's binary.
+#include "binary/elf.h"
+#include "build/lean/diagnostics.h"
+#include "build/lean/mistakes.h"
+#include "build/wheel/relink.h"
+#include "build/workshop.h"
+#include "compat/libraries.h"
+#include "compat/symbols.h"
+#include "support/error.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+namespace {
+
+// Whether torch's own headers and libraries might define what a lean link lacked.
+bool might_be_torchs(const std::string& symbol) {
+  return is_python_symbol(symbol) || is_shim(symbol) || symbol.starts_with("THP") ||
+         contains_any(" " + symbol, {" at::", " c10", " caffe2::", " torch", " pybind11::"});
+}
+
+std::string describe_unresolved(const Strings& symbols) {
+  Strings named;
+  Strings libraries;
+  for (const std::string& symbol : symbols) {
+    add_once(named, replace_all(symbol, "torchwick_v1::", ""));
+    if (const std::string library = usual_library(symbol); !library.empty()) {
+      add_once(libraries, "-l" + library);
+    }
+  }
+  return "nothing that it links defines " + list_some(named) + ", so it would not load. " +
+         (libraries.empty() ? "Add the source or the library that does"
+                            : "Link it with " + join(libraries, " ")) +
+         ". If another library is always loaded first, link with -Wl,--warn-unresolved-symbols";
+}
+
+}  // namespace
+
+Product Workshop::link_for_here(const Plan& plan, const std::vector<Product>& objects) {
+  try {
+    return link(plan, objects);
+  } catch (const JobFailure& failure) {
+    if (!plan.is_lean || !lacks_only_own_functions(failure.report, plan.names, spec_)) {
+      throw;
+    }
+    host_.observer.notice(
+        spec_.name + " is unlikely to load: " + explain_failure(failure.report, spec_, tools_));
+    Plan lenient = plan;
+    std::erase(lenient.link_arguments, kNoUndefinedSymbols);
+    return link(lenient, objects);
+  }
+}
+
+Product Workshop::link_for_package(Plan plan, std::vector<Product> objects) {
+  if (plan.device_link) {
+    objects.insert(objects.begin(), link_device_code(plan, *plan.device_link, objects));
+  }
+  std::erase(plan.link_arguments, kNoUndefinedSymbols);
+  const Binary linked = parse_elf(Bytes::of_file(link(plan, objects).file), Depth::kLinks);
+  const Plan final = plan_final_link(plan, linked, spec_, tools_);
+  objects.pop_back();
+  append(objects, compile(final));
+  try {
+    if (const std::optional<Plan> trial = plan_trial_link(final, linked)) {
+      link(*trial, objects);
+    }
+    return link(final, objects);
+  } catch (const JobFailure& failure) {
+    const Strings symbols = missing_symbols(failure.report);
+    if (symbols.empty() || (plan.is_lean && std::ranges::any_of(symbols, might_be_torchs))) {
+      throw;
+    }
+    throw Error("Error building extension '" + spec_.name + "': " + describe_unresolved(symbols));
+  }
+}
+
+Product Workshop::link_device_code(const Plan& plan, const Strings& flags,
+                                   const std::vector<Product>& objects) {
+  const std::string folder = new_folder();
+  Product object = {folder + "/device.o", {}};
+  Strings words = nvcc_program(flags);
+  for (size_t i = 0; i < objects.size(); ++i) {
+    append(words, plan.units[i].source.is_cuda ? Strings{objects[i].file} : Strings());
+  }
+  append(words, {"-o", object.file});
+  const auto on_success = [&, started = file_clock()](const Outcome& outcome) {
+    require_output(object.file, "the device link", outcome);
+    // nvlink does not say which libraries it read.
+    Strings archives = files_named_in(flags, spec_.flag_folder());
+    const Strings folders = option_values(flags, {"-L"});
+    const Strings libraries = option_values(flags, {"-l"});
+    for (const std::string& searched : folders) {
+      for (const std::string& library : libraries) {
+        append(archives, files_named_in({searched + "/lib" + library + ".a"}, current_folder_));
+      }
+    }
+    object.observed = tracker_.of_link(archives, {}, {}, started);
+    return show_warnings(outcome);
+  };
+  run({{"the device link", command(words, plan, folder), 0, 1, on_success, {}}});
+  return object;
+}
+
+// Gives the job that makes it, and adds it to a link's `words`.
+Job Workshop::stand_in_job(const StandIn& stand_in, const Plan& plan, Strings& words) {
+  const std::string folder = new_folder();
+  std::string code;
+  std::string script;
+  for (const auto& [version, names] : stand_in.symbols) {
+    script += version + " { global: " + join(names, "; ") + "; };\n";
+    for (const std::string& name : names) {
+      code += ".globl " + name + "\n.type " + name + ", %function\n" + name + ": nop\n";
+    }
+  }
+  write_files(folder, {{"symbols.s", code + ".section .note.GNU-stack, \"\", %progbits\n"},
+                       {"versions", script}});
+  const std::string library = path_from(folder, stand_in.soname);
+  append(words, {"-Wl,--push-state,--no-as-needed", library, "-Wl,--pop-state"});
+  Strings own = tools_.cxx.command();
+  append(own, {"-shared", "-nostdlib", folder + "/symbols.s", "-Wl,-soname," + stand_in.soname,
+               "-Xlinker", "--version-script=" + folder + "/versions", "-o", library});
+  return {"the link",
+          command(own, plan, folder),
+          0,
+          1,
+          [this](const Outcome& outcome) { return show_warnings(outcome); },
+          {}};
+}
+
+Product Workshop::link(const Plan& plan, const std::vector<Product>& objects) {
+  const std::string folder = new_folder();
+  write_files(folder + "/link", plan.link_files);
+  Product binary = {folder + "/binary/" + spec_.file_name(), {}};
+  make_folders(parent_of(binary.file));
+  Strings words = tools_.cxx.command();
+  for (const Product& object : objects) {
+    words.push_back(object.file);
+    binary.observed.merge(object.observed);
+  }
+  std::vector<Job> jobs;
+  std::vector<size_t> stand_ins;
+  for (const StandIn& stand_in : plan.stand_ins) {
+    stand_ins.push_back(jobs.size());
+    jobs.push_back(stand_in_job(stand_in, plan, words));
+  }
+  for (const std::string& argument : plan.link_arguments) {
+    words.push_back(replace_all(argument, kWorkFolder, folder + "/link"));
+  }
+  append(words, {"-Wl,--trace", "-o", binary.file});
+
+  const auto on_success = [&, started = file_clock()](const Outcome& outcome) {
+    require_output(binary.file, "the link", outcome);
+    const Strings flags = with_nested_flags(plan.link_arguments, spec_.flag_folder());
+    Strings files = parse_link_trace(outcome.out, current_folder_);
+    append(files, files_named_in(flags, spec_.flag_folder()));
+    Strings folders = option_values(flags, {"-L"});
+    append(folders, split(host_.environment.get("LIBRARY_PATH"), ":"));
+    for (std::string& searched : folders) {
+      searched = path_from(current_folder_, searched);
+    }
+    binary.observed.merge(tracker_.of_link(files, folders, option_values(flags, {"-l"}), started));
+    return show_warnings(outcome);
+  };
+  jobs.push_back({"the link", command(words, plan, folder), 0, 1, on_success, stand_ins});
+  run(jobs);
+  return binary;
+}
+
+}  // namespace torchwick

@@ -1,0 +1,208 @@
+"""An existing setup.py, with its import line changed or under `torchwick run`."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+import torchwick
+from helpers import needs_lean, needs_nvcc, value_of, value_source, write
+from projects import (
+    C_MODULE,
+    EXACT,
+    IS_FREE_THREADED,
+    LEAN,
+    LEAN_NEEDS,
+    SERIES,
+    names_in,
+    python_tag,
+    requirements_of,
+    run,
+    run_setup,
+    run_with,
+    setup_project,
+    unpacked,
+)
+
+pytestmark = needs_lean
+
+SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
+ONE = "ext_modules=[CppExtension('demo._C', ['a.cpp'])]"
+LIMITED = "options={'bdist_wheel': {'py_limited_api': 'cp39'}}"
+
+
+def built_wheel(root, **variables):
+    output = run_setup(root, "bdist_wheel", **variables)
+    (wheel,) = root.glob("dist/*.whl")
+    return wheel, output
+
+
+def test_an_untouched_file_builds_lean_under_run():
+    root = setup_project(
+        {"a.cpp": LEAN},
+        f"{ONE}, install_requires=['numpy', 'torch']",
+        module="torch.utils.cpp_extension",
+    )
+    run(sys.executable, "-m", "torchwick", "run", "setup.py", "bdist_wheel", cwd=root)
+    (wheel,) = root.glob("dist/*.whl")
+    assert (python_tag(wheel), requirements_of(wheel)) == ("py3-none", ["numpy", *LEAN_NEEDS])
+    assert (
+        run_with(wheel, "import demo._C, torch; print(demo._C.twice(torch.ones(1)).item())")
+        == "2.0"
+    )
+
+
+def test_a_changed_import_never_imports_torch_and_builds_the_same_bytes():
+    before = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules))"
+    wheel, output = built_wheel(setup_project({"a.cpp": value_source("*__FILE__")}, ONE, before))
+    assert output.endswith("False\n")
+    shutil.copytree("demo", "elsewhere/demo", ignore=shutil.ignore_patterns("build", "dist"))
+    again = built_wheel(Path("elsewhere/demo"), TORCHWICK_CACHE_DIR=Path("other").absolute())[0]
+    assert again.read_bytes() == wheel.read_bytes()
+
+
+def test_equal_names_and_shared_sources_in_parallel():
+    sources = {
+        "a/k.cpp": "int b(); int c();" + value_source("N * 100 + b() + c()"),
+        "b/k.cpp": "int b() { return 10; }",
+        "b/k.cc": "int c() { return 1; }",
+    }
+    arguments = f"ext_modules=[CppExtension(f'demo.m{{n}}', {list(sources)}, define_macros=[('N', n)]) for n in (2, 3)]"
+    root = setup_project(sources, arguments)
+    run_setup(root, "build_ext", "--inplace", "-j2")
+    assert [value_of(root / f"demo/m{n}{SUFFIX}") for n in (2, 3)] == [211, 311]
+
+
+def test_flags_subclasses_and_options():
+    before = """
+class Own(BuildExtension):
+    def build_extensions(self):
+        self.compiler.compiler_so.append('-DSUBCLASS=100')
+        super().build_extensions()
+"""
+    source = """
+        #include "x.h"
+        #if !defined(NDEBUG) || defined(GONE) || !defined(__OPTIMIZE__)
+        #error
+        #endif
+    """ + value_source("X + SUBCLASS + sizeof(TEXT) + FROM_ENVIRONMENT")
+    extension = """CppExtension('demo._C', ['a.cpp'], include_dirs=['inc'], undef_macros=['GONE'],
+        define_macros=[('GONE', None)], extra_compile_args={'cxx': ['-DTEXT="a $b"'], 'nvcc': ['--wrong']})"""
+    arguments = f"ext_modules=[{extension}], cmdclass={{'build_ext': Own.with_options(no_python_abi_suffix=True, use_ninja=False)}}"
+    root = setup_project({"a.cpp": source, "inc/x.h": "#define X 10"}, arguments, before)
+    run_setup(root, "build_ext", "--inplace", CPPFLAGS="-DFROM_ENVIRONMENT=1000")
+    assert value_of(root / "demo/_C.so") == 1115
+
+
+def test_a_fixed_limited_api_gives_a_true_tag():
+    arguments = f"ext_modules=[CppExtension('demo._C', ['a.cpp'], py_limited_api=True)], {LIMITED}"
+    wheel, output = built_wheel(setup_project({"a.cpp": C_MODULE}, arguments))
+    assert python_tag(wheel) == (EXACT if IS_FREE_THREADED else "cp39-abi3")
+    assert ("free-threaded Python" in output) == IS_FREE_THREADED
+    assert run_with(wheel, "import demo._C; print(demo._C.device())") == "cpu"
+
+
+def test_a_claim_of_the_limited_api_that_nothing_keeps_is_corrected():
+    wheel = built_wheel(setup_project({"a.cpp": C_MODULE}, f"{ONE}, {LIMITED}"))[0]
+    assert python_tag(wheel) == EXACT
+
+
+def test_other_extensions_are_setuptools_and_count_for_the_tag():
+    plain = "#include <Python.h>\nPyObject* PyInit_plain(void) { return PyErr_NoMemory(); }"
+    extensions = "CppExtension('demo._C', ['a.cpp']), Extension('demo.plain', ['plain.c'], py_limited_api=True)"
+    root = setup_project(
+        {"a.cpp": value_source("1"), "plain.c": plain}, f"ext_modules=[{extensions}]"
+    )
+    wheel = built_wheel(root)[0]
+    assert python_tag(wheel) == (EXACT if IS_FREE_THREADED else "cp310-abi3")
+    assert "demo/_C.so" in names_in(wheel)
+
+
+def test_a_missed_forecast_still_gives_a_true_wheel():
+    source = "#if 1\n#include <c10/util/Flags.h>\n#endif\n"
+    wheel, output = built_wheel(
+        setup_project({"a.cpp": source}, f"{ONE}, install_requires=['torchvision']")
+    )
+    assert (python_tag(wheel), requirements_of(wheel)) == (
+        EXACT,
+        ["torchvision", f"torch=={SERIES}.*"],
+    )
+    assert "which the installer was not told" in output
+
+
+def test_static_fields_are_not_rewritten():
+    root = setup_project({"a.cpp": value_source("1")}, ONE)
+    write(
+        root / "pyproject.toml",
+        '[project]\nname = "demo"\nversion = "1.0"\ndependencies = ["torch"]',
+    )
+    assert f'dependencies = ["{LEAN_NEEDS[0]}", "{LEAN_NEEDS[1]}"]' in run_setup(
+        root, "bdist_wheel", status=1
+    )
+    run_setup(root, "build_ext", "--inplace")
+
+
+def test_an_sdist_leaves_its_requirements_open():
+    root = setup_project({"a.cpp": LEAN}, ONE)
+    run_setup(root, "sdist", CXX="/no/compiler")
+    shutil.unpack_archive(root / "dist/demo-1.0.tar.gz")
+    assert "Dynamic: requires-dist" in Path("demo-1.0/PKG-INFO").read_text()
+
+
+def test_a_compile_error_is_shown_without_a_traceback():
+    output = run_setup(
+        setup_project({"a.cpp": "int f() { return nothing_so_named; }"}, ONE),
+        "bdist_wheel",
+        status=1,
+    )
+    assert "nothing_so_named" in output
+    assert "Traceback" not in output
+
+
+def test_a_wheel_that_was_not_compiled_is_pointed_out():
+    before = """
+from pathlib import Path
+from setuptools.command.bdist_wheel import bdist_wheel
+class Download(bdist_wheel):
+    def run(self):
+        Path(self.dist_dir, 'demo-1.0-py3-none-any.whl').write_text('theirs')
+"""
+    arguments = f"{ONE}, cmdclass={{'build_ext': BuildExtension, 'bdist_wheel': Download}}"
+    wheel, output = built_wheel(setup_project({"a.cpp": LEAN}, arguments, before))
+    assert wheel.read_text() == "theirs"
+    assert "without compiling, probably from a download" in output
+
+
+def test_a_project_that_rewrites_torchs_ninja_file_is_built_by_torch():
+    before = """
+import torch.utils.cpp_extension as theirs
+original = theirs._write_ninja_file
+theirs._write_ninja_file = lambda **named: original(**named | {'post_cflags': ['-DN=5']})
+"""
+    root = setup_project({"a.cpp": value_source("N")}, ONE, before)
+    wheel, output = built_wheel(root, PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    assert "the project replaces _write_ninja_file, so torch builds demo._C" in output
+    assert (python_tag(wheel), requirements_of(wheel)) == (EXACT, [f"torch=={SERIES}.*"])
+    assert value_of(unpacked(wheel) / f"demo/_C{SUFFIX}") == 5
+
+
+@needs_nvcc
+def test_one_architecture_replaces_the_projects_own_and_dlink_links():
+    sources = {
+        "k.cu": "__device__ int one(); __global__ void k(int* x) { *x = one(); }",
+        "one.cu": "__device__ int one() { return 1; }",
+        "k.cpp": value_source("6"),
+    }
+    flags = [
+        "-dc",
+        "-gencode",
+        "arch=compute_80,code=sm_80",
+        "-gencode=arch=compute_90a,code=sm_90a",
+    ]
+    arguments = f"ext_modules=[CUDAExtension('demo._C', {list(sources)}, dlink=True, extra_compile_args={{'nvcc': {flags}}})]"
+    root = setup_project(sources, arguments)
+    run(sys.executable, "-m", "torchwick", "build", "--wheel", "--arch", "9.0", cwd=root)
+    (wheel,) = root.glob("dist/demo-1.0+sm90cu*-py3-none-*.whl")
+    assert torchwick.audit(wheel)["packages"][0]["binaries"][0]["gpu"]["targets"] == ["sm_90a"]
+    assert value_of(unpacked(wheel) / "demo/_C.so") == 6
