@@ -37,6 +37,22 @@ install_torchwick() {
     --config-settings cmake.define.TORCHWICK_TESTS=ON "${@:2}"
 }
 
+# Prints an installed Python of that version, or conda-forge's, or a request for uv to download.
+python_for() {
+  local prefix=$PWD/build/python-$1 kind=gil
+  [[ $1 == *t ]] && kind=freethreading
+  if uv python find --system --no-project "$1" 2> /dev/null; then
+    return
+  elif ! command -v micromamba > /dev/null; then
+    echo "$1"
+    return
+  fi
+  [[ -d $prefix ]] ||
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge \
+      "python=${1%t}" $([[ $1 < 3.13 ]] || echo "python-$kind") >&2
+  echo "$prefix/bin/python"
+}
+
 # Builds the differential source, with the headers $1, into the folder $PREBUILT.
 prebuild_cases() {
   TORCHWICK_CACHE_DIR=$PWD/build/cases-cache TORCHWICK_PCH=0 torchwick build \

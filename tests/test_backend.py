@@ -192,7 +192,16 @@ def test_what_a_wheel_holds():
         scripts = {demo = "demo:main"}
     """
     root = project(VALUE, tool='exclude = ["**/*.log", "demo/tests"]', head=head)
-    for name in ["README.md", "LICENSE", "demo/é.txt", "demo/a.log", "demo/tests/t.py", "demo/.env", "demo/__pycache__/x.pyc", "demo/_C.abi3.so"]:
+    for name in [
+        "README.md",
+        "LICENSE",
+        "demo/é.txt",
+        "demo/a.log",
+        "demo/tests/t.py",
+        "demo/.env",
+        "demo/__pycache__/x.pyc",
+        "demo/_C.abi3.so",
+    ]:
         write(root / name, "Grüße\n")
     wheel = wheel_of(root)
     assert names_in(wheel) == ["demo/_C.so", "demo/__init__.py", "demo/é.txt"]
@@ -220,7 +229,8 @@ def test_an_sdist_has_what_builds_and_needs_no_compiler(monkeypatch):
     assert (root / "dist" / hook(root, "build_sdist", "dist")).read_bytes() == first
     shutil.unpack_archive(sdist, "out")
     expected = "PKG-INFO common/x.h csrc/a.cpp demo/__init__.py pyproject.toml tests/test_a.py"
-    assert tarfile.open(sdist).getnames() == [f"demo-2.0rc1/{name}" for name in expected.split()]
+    with tarfile.open(sdist) as archive:
+        assert archive.getnames() == [f"demo-2.0rc1/{name}" for name in expected.split()]
     assert "Dynamic: Requires-Dist" in Path("out/demo-2.0rc1/PKG-INFO").read_text()
     assert value_of(unpacked(wheel_of(Path("out/demo-2.0rc1").absolute())) / "demo/_C.so") == 7
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import needs_lean, run_cli
+from helpers import needs_lean, run_cli, write
 from projects import (
     C_MODULE,
     EXAMPLES,
@@ -160,6 +160,7 @@ def test_in_pips_isolation_a_full_build_is_for_the_users_torch(index):
 def test_run_reaches_a_setup_py_that_imports_undeclared_torch(index):
     arguments = "ext_modules=[CppExtension('demo._C', ['a.cpp'])]"
     root = setup_project({"a.cpp": C_MODULE}, arguments, module="torch.utils.cpp_extension")
+    write(root / "pyproject.toml", '[build-system]\nrequires = ["setuptools"]')
     output = run(
         sys.executable,
         "-m",

@@ -40,6 +40,7 @@ static void (*volatile kept)() = launch;
 OLD_SYMBOLS = """
 #include <cmath>
 #include <dlfcn.h>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <sstream>
@@ -59,6 +60,11 @@ extern "C" int value() {
   both << word;
   int number = 0;
   both >> number;
+  std::exception_ptr kept;
+  try { throw shared; } catch (...) { const auto caught = std::current_exception(); kept = caught; }
+  total += 1000 * shared.use_count();
+  kept = nullptr;
+  total += 10000 * shared.use_count();
   return total + number + copy->size() + std::move(both).str().size() + both.str().size();
 }
 """
@@ -151,7 +157,7 @@ def test_anything_else_is_tied_and_checked_at_import():
 def test_symbols_are_those_of_manylinux_2_28(flag):
     wheel = wheel_of(project({"a.cpp": OLD_SYMBOLS}, f'cxx-flags = ["{flag}"]'))
     assert int(wheel.name.split("manylinux_2_")[1].split("_")[0]) <= 28
-    assert value_of(unpacked(wheel) / "demo/_C.so") == 1 + 100 + 3 + 3
+    assert value_of(unpacked(wheel) / "demo/_C.so") == 23_000 + 1 + 100 + 3 + 3
 
 
 def test_symbols_that_raise_the_platform_tag_are_named(capfd):

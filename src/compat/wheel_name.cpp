@@ -19,7 +19,9 @@ std::string python_tag(const NeedsList& all, const Interpreter& builder) {
     // Symbols alone do not show that the limited API was kept to, since macros read structures.
     const bool is_vouched_for =
         !record.get("oldest_python").empty() || contains(needs->binary->path, ".abi3.");
-    if (need.abi == "exact" || need.abi == "abi3t" || (limited && !is_vouched_for)) {
+    const bool may_be_tied =
+        limited || needs->torch.abi == "unstable" || contains(needs->binary->path, ".cpython-");
+    if (need.abi == "exact" || need.abi == "abi3t" || (may_be_tied && !is_vouched_for)) {
       const Interpreter& python =
           need.abi == "exact" && need.interpreter.version ? need.interpreter : builder;
       const std::string name = "cp3" + std::to_string(python.version.minor());

@@ -46,6 +46,24 @@ void terminate_for(void* exception) {
 }
 #endif
 
+#if defined(TORCHWICK_WANTS__ZNSt15__exception_ptr13exception_ptr9_M_addrefEv) || \
+    defined(TORCHWICK_WANTS__ZNSt15__exception_ptr13exception_ptr10_M_releaseEv)
+// Every release has std::exception_ptr's copy constructor and destructor. They are looked up, since
+// this binary may hold inline ones of the same names that lead back here.
+#include <dlfcn.h>
+void hold(void* pointer) TORCHWICK_DEFINES(_ZNSt15__exception_ptr13exception_ptr9_M_addrefEv);
+void drop(void* pointer) TORCHWICK_DEFINES(_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv);
+void hold(void* pointer) {
+  static void* const copy = dlsym(RTLD_NEXT, "_ZNSt15__exception_ptr13exception_ptrC1ERKS0_");
+  void* never_destroyed = nullptr;
+  reinterpret_cast<void (*)(void*, void*)>(copy)(&never_destroyed, pointer);
+}
+void drop(void* pointer) {
+  static void* const destroy = dlsym(RTLD_NEXT, "_ZNSt15__exception_ptr13exception_ptrD1Ev");
+  reinterpret_cast<void (*)(void*)>(destroy)(pointer);
+}
+#endif
+
 #ifdef TORCHWICK_WANTS__ZSt21ios_base_library_initv
 // A newer library starts std::cout itself. An older one waits for this object.
 #include <ios>
