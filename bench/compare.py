@@ -90,8 +90,13 @@ def measure(case: str, builder: str, arguments: dict[str, Any], samples: Samples
         for figure, value in cold.items():
             samples[f"{case} {figure.replace('seconds', 'cold')}", builder].append(value)
         if case == "full":
+            started = time.perf_counter()
+            while Path(cache, "v1/drafts/header/running").exists():
+                time.sleep(0.1)
+            print(f"the header took {time.perf_counter() - started:.1f} s more", file=sys.stderr)
             second = load_once(builder, sources.OTHER_CPU | {"headers": "full"}, cache, watch=False)
             samples["second cold", builder].append(second["seconds"])
+            print(f"second, {builder}: {second['seconds']:.2f} s", file=sys.stderr)
         # Cached loads are cheap, so only the first cold build is followed by them.
         while f"{case} cached" in ROWS and len(samples[f"{case} cached", builder]) < CACHED_LOADS:
             samples[f"{case} cached", builder].append(

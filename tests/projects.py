@@ -118,6 +118,12 @@ def run_setup(root, *words, **options):
     return run(sys.executable, "setup.py", "-q", *words, cwd=root, **options)
 
 
+def built_wheel(root, **variables):
+    output = run_setup(root, "bdist_wheel", **variables)
+    (wheel,) = root.glob("dist/*.whl")
+    return wheel, output
+
+
 def names_in(wheel):
     return [name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name]
 

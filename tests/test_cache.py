@@ -25,6 +25,7 @@ from helpers import (
     script,
     value_of,
     value_source,
+    wait_until,
     write,
 )
 
@@ -312,3 +313,23 @@ def test_the_cache_command(source, cache):
     torchwick.build("listed", source)
     assert ": 0 B of" in run_cli("cache", "clear").stdout
     assert neighbour.exists()
+
+
+def test_a_header_is_precompiled_in_the_background_and_follows_its_inputs(monkeypatch, cache):
+    """The user's folder gives a torch/extension.h that compiles in a blink."""
+    monkeypatch.delenv("TORCHWICK_PCH")
+
+    def build(number):
+        source = write(f"{number}.cpp", value_source("N", "#include <torch/extension.h>"))
+        flags = {"extra_include_paths": ["include"], "extra_cflags": ["-H"], "headers": "full"}
+        with logged() as messages:
+            value = build_value(source, **flags)[0]
+        wait_until(lambda: not (cache / "v1/drafts/header/running").exists())
+        return value, any(m.startswith("! ") for m in messages)
+
+    write("include/torch/extension.h", "#pragma once\n#define N 1")
+    assert [build(number) for number in range(3)] == [(1, False), (1, True), (1, True)]
+    write("include/torch/extension.h", "#pragma once\n#define N 2")
+    assert build(3) == (2, False)
+    write("include/torch/extension.h", "#pragma once\n#define N 3")
+    assert [build(4), build(5)] == [(3, False), (3, True)]

@@ -23,7 +23,7 @@ from projects import (
     setup_project,
 )
 
-pytestmark = [needs_lean, pytest.mark.xdist_group("installers")]
+pytestmark = needs_lean
 
 SOFTCLIP = "import softclip, torch; x = torch.randn(9); torch.testing.assert_close(softclip.softclip(x, 2), 2 * (x / 2).tanh())"
 
@@ -92,7 +92,7 @@ def test_pip_installs_a_folder_with_no_torch_and_brings_the_runtime(index, softc
     run(python, "-I", "-c", SOFTCLIP)
 
 
-@pytest.mark.parametrize("tool", ["pip", "uv"])
+@pytest.mark.parametrize("tool", [pytest.param("pip", marks=pytest.mark.slow), "uv"])
 def test_an_sdist_from_an_index_brings_the_runtime(index, softclip, tool):
     hook(softclip, "build_sdist", str(index))
     install(tool, python := new_environment("env"), "softclip")
@@ -129,6 +129,7 @@ def test_a_labelled_wheel_installs_from_a_file_and_an_index(index):
         assert installed(python) == ["demo", "torch"]
 
 
+@pytest.mark.slow
 def test_the_setup_py_example_installs_in_isolation(index):
     root = Path(shutil.copytree(EXAMPLES / "setup-py", "norms")).absolute()
     install("uv", python := new_environment("env"), root)
@@ -142,6 +143,7 @@ def test_the_setup_py_example_installs_in_isolation(index):
     )
 
 
+@pytest.mark.slow
 def test_in_pips_isolation_a_full_build_is_for_the_users_torch(index):
     lend_torch(python := new_environment("env"))
     run(
@@ -157,6 +159,7 @@ def test_in_pips_isolation_a_full_build_is_for_the_users_torch(index):
     assert requirements_of(next(Path().glob("demo-1.0-cp*.whl"))) == [f"torch=={SERIES}.*"]
 
 
+@pytest.mark.slow
 def test_run_reaches_a_setup_py_that_imports_undeclared_torch(index):
     arguments = "ext_modules=[CppExtension('demo._C', ['a.cpp'])]"
     root = setup_project({"a.cpp": C_MODULE}, arguments, module="torch.utils.cpp_extension")

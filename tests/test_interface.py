@@ -10,7 +10,16 @@ import pytest
 import torch
 
 import torchwick
-from helpers import compiled, logged, needs_lean, run_python, value_of, value_source, write
+from helpers import (
+    compiled,
+    logged,
+    needs_lean,
+    run_python,
+    value_of,
+    value_source,
+    wait_until,
+    write,
+)
 from torchwick import build_info, load, load_inline
 
 ADD = "torch::Tensor add(torch::Tensor a, torch::Tensor b) { return a + b; }\n"
@@ -157,18 +166,22 @@ def test_a_standalone_program_finds_libtorch():
 
 
 @pytest.mark.slow
-def test_a_precompiled_header_is_shared_and_used(monkeypatch):
+def test_a_precompiled_header_is_shared_and_used(monkeypatch, cache):
     monkeypatch.delenv("TORCHWICK_PCH")
     options = {
         "functions": "add",
         "headers": "full",
         "extra_cflags": ["-H", "-Winvalid-pch"],
     }
-    for name, expected in (("first", ["extension.h", "main.cpp"]), ("second", ["main.cpp"])):
+    for name in ("first", "second", "third"):
         with logged() as messages:
             module = load_inline(name, ADD + f"// {name}", build_directory=name, **options)
-        assert compiled(messages) == expected
-        assert any(m.startswith("! ") and "extension.h.gch" in m for m in messages)
+        assert compiled(messages) == ["main.cpp"]
+        assert any("in the background" in m for m in messages) == (name == "first")
+        assert any(m.startswith("! ") and "extension.h.gch" in m for m in messages) == (
+            name != "first"
+        )
+        wait_until(lambda: not (cache / "v1/drafts/header/running").exists())
         assert module.add(torch.ones(1), torch.ones(1)).item() == 2
 
 

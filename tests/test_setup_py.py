@@ -15,6 +15,7 @@ from projects import (
     LEAN,
     LEAN_NEEDS,
     SERIES,
+    built_wheel,
     names_in,
     python_tag,
     requirements_of,
@@ -30,12 +31,6 @@ pytestmark = needs_lean
 SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 ONE = "ext_modules=[CppExtension('demo._C', ['a.cpp'])]"
 LIMITED = "options={'bdist_wheel': {'py_limited_api': 'cp39'}}"
-
-
-def built_wheel(root, **variables):
-    output = run_setup(root, "bdist_wheel", **variables)
-    (wheel,) = root.glob("dist/*.whl")
-    return wheel, output
 
 
 def test_an_untouched_file_builds_lean_under_run():
@@ -93,14 +88,6 @@ class Own(BuildExtension):
     root = setup_project({"a.cpp": source, "inc/x.h": "#define X 10"}, arguments, before)
     run_setup(root, "build_ext", "--inplace", CPPFLAGS="-DFROM_ENVIRONMENT=1000")
     assert value_of(root / "demo/_C.so") == 1115
-
-
-def test_a_fixed_limited_api_gives_a_true_tag():
-    arguments = f"ext_modules=[CppExtension('demo._C', ['a.cpp'], py_limited_api=True)], {LIMITED}"
-    wheel, output = built_wheel(setup_project({"a.cpp": C_MODULE}, arguments))
-    assert python_tag(wheel) == (EXACT if IS_FREE_THREADED else "cp39-abi3")
-    assert ("free-threaded Python" in output) == IS_FREE_THREADED
-    assert run_with(wheel, "import demo._C; print(demo._C.device())") == "cpu"
 
 
 def test_a_claim_of_the_limited_api_that_nothing_keeps_is_corrected():

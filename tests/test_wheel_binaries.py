@@ -111,24 +111,6 @@ def test_stable_without_cpython():
     assert value_of(unpacked(wheel) / "demo/_C.so") == 6
 
 
-@pytest.mark.parametrize(
-    ("setting", "tag"),
-    [
-        ('py-limited-api = "cp39"', "cp39-abi3"),
-        ('cxx-flags = ["-DPy_LIMITED_API=0x030A0000"]', "cp310-abi3"),
-        ("", EXACT),
-    ],
-)
-def test_stable_with_cpython(capfd, setting, tag):
-    source = "#include <Python.h>\n" + STABLE + "void* number() { return PyLong_FromLong(1); }"
-    wheel = wheel_of(project({"a.cpp": source}, f'torch-target = "2.10"\n{setting}'))
-    assert python_tag(wheel) == (EXACT if IS_FREE_THREADED else tag)
-    assert requirements_of(wheel) == ["torch>=2.10"]
-    assert ("free-threaded Python does not have" in capfd.readouterr().err) == (
-        IS_FREE_THREADED and bool(setting)
-    )
-
-
 @pytest.mark.skipif(IS_FREE_THREADED, reason="this Python has no limited API")
 def test_the_limited_api_is_enforced():
     wheel = wheel_of(project({"a.cpp": C_MODULE}, 'py-limited-api = "3.10"'))
@@ -227,7 +209,11 @@ def test_two_builds_are_the_same_bytes(monkeypatch, sources):
     wheels = []
     for folder in ("one", "another/folder"):
         monkeypatch.setenv("TORCHWICK_CACHE_DIR", str(Path(folder + "-cache").absolute()))
-        wheels.append(wheel_of(project(sources, folder=folder)).read_bytes())
+        wheels.append(
+            wheel_of(
+                project(sources, 'cuda-flags = ["--threads", "2"]', folder=folder)
+            ).read_bytes()
+        )
     assert wheels[0] == wheels[1]
 
 

@@ -77,6 +77,9 @@ std::vector<Product> Workshop::compile(const Plan& plan) {
                 compile_job(compilation));
   }
   run(jobs);
+  if (background_) {
+    background_->expect_soon();
+  }
   return objects;
 }
 
@@ -108,9 +111,11 @@ std::optional<Product> Workshop::precompile(const Plan& plan) {
   if (std::optional<Entry> entry = spec_.force ? std::nullopt : store.find(key)) {
     return Product{entry->file, {std::move(entry->inputs), true}};
   }
-  // Otherwise it would push everything else out.
-  if (!spec_.use_pch && store.limit() < 3000 * kMegabyte) {
-    return std::nullopt;
+  // In a small cache it would push everything else out.
+  if (!spec_.use_pch) {
+    return store.limit() < 3000 * kMegabyte
+               ? std::nullopt
+               : precompile_aside(*plan.precompiled_header, store, key);
   }
   Product header;
   const Compilation compilation = {plan, *plan.precompiled_header, store, key, header, nullptr};
@@ -120,6 +125,35 @@ std::optional<Product> Workshop::precompile(const Plan& plan) {
     return std::nullopt;
   }
   return header;
+}
+
+std::optional<Product> Workshop::precompile_aside(const Unit& unit, const Store& store,
+                                                  const std::string& key) {
+  const BackgroundHeader background(store, key);
+  try {
+    make_folders(store.path("drafts"));
+    const TemporaryFolder taken(store.path("drafts/" + random_name()));
+    if (const auto made = background.collect(taken.path() + "/header", host_.observer)) {
+      const Observed observed = observe(unit, {made->depfile}, made->started);
+      const Fields notes = {{{"kind", "object"}, {"name", unit.source.name}}};
+      if (observed.settled) {
+        return Product{store.add(key, {notes, observed.inputs, made->file}), observed};
+      }
+    }
+  } catch (const FileError&) {
+    return std::nullopt;
+  }
+  const Limits limits = find_limits(host_.environment, available_resources());
+  Strings words = tools_.cxx.command();
+  append(words, {kKeepLinks, kCollectLate});
+  append(words, unit.arguments);
+  std::erase(words, "-MMD");
+  if (limits.jobs > 1 && limits.memory > 3 * unit.expected_memory &&
+      background.start({words, host_.environment, ""}, unit.source, host_.observer)) {
+    host_.observer.detail("precompiling torch's headers in the background, for later builds");
+    background_ = background;
+  }
+  return std::nullopt;
 }
 
 Strings Workshop::cxx_command(const Compilation& compilation, const Strings& arguments,
@@ -137,7 +171,7 @@ Strings Workshop::cxx_command(const Compilation& compilation, const Strings& arg
     write_file(folder + "/first/extension.h", "#include <torch/extension.h>\n");
     append(words, {"-include", folder + "/first/extension.h"});
   }
-  if (compilation.plan.precompiled_header && tools_.cxx.family == CompilerFamily::kGcc) {
+  if (compilation.header != nullptr || has_item(arguments, "c++-header")) {
     words.emplace_back(kCollectLate);
   }
   append(words, folder_renamings());
@@ -187,6 +221,8 @@ Job Workshop::compile_job(const Compilation& compilation) {
       !host_.environment.get("TORCHWICK_PLAIN_NVCC").empty()) {
     return whole;
   }
+  // The scheduler runs the steps side by side in place of nvcc's own threads.
+  words = without_options(words, {"-t", "--threads"});
   words.emplace_back("--dryrun");
   return {source.name,
           command(words, compilation.plan, folder),

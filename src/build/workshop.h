@@ -1,6 +1,7 @@
 // Carries out a plan in a private folder, taking objects from the cache where it can.
 #pragma once
 
+#include "build/cache/background_header.h"
 #include "build/cache/dependencies.h"
 #include "build/cache/store.h"
 #include "build/path_aliases.h"
@@ -36,6 +37,8 @@ class Workshop {
   std::vector<Product> compile(const Plan& plan);
   bool reuse(const Unit& unit, const std::string& key, Product& object);
   std::optional<Product> precompile(const Plan& plan);
+  std::optional<Product> precompile_aside(const Unit& unit, const Store& store,
+                                          const std::string& key);
   Job compile_job(const Compilation& compilation);
   std::vector<Job> split_up(const Compilation& compilation, const Job& whole,
                             const std::string& listing, int64_t started);
@@ -74,6 +77,7 @@ class Workshop {
   std::string current_folder_;  // where the compilers run
   PathAliases aliases_;
   DependencyTracker tracker_;
+  std::optional<BackgroundHeader> background_;  // if this build started one
   size_t folders_ = 0;
 };
 

@@ -186,17 +186,8 @@ Strings architecture_flags(const std::vector<Architecture>& architectures) {
 }
 
 Strings without_architectures(const Strings& flags) {
-  Strings kept;
-  for (size_t i = 0; i < flags.size(); ++i) {
-    const std::string name = flags[i].substr(0, flags[i].find('='));
-    if (!is_one_of(name, {"-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code",
-                          "--gpu-code"})) {
-      kept.push_back(flags[i]);
-    } else if (name == flags[i]) {
-      ++i;
-    }
-  }
-  return kept;
+  return without_options(
+      flags, {"-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code", "--gpu-code"});
 }
 
 Strings targets_in_flags(const Strings& flags) {

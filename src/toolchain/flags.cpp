@@ -81,6 +81,16 @@ Strings option_values(const Strings& flags, Choices names) {
   return values;
 }
 
+Strings without_options(const Strings& flags, Choices names) {
+  Strings kept = flags;
+  visit_values(flags, names, [&](size_t position, size_t offset) {
+    kept[position].clear();
+    kept[offset == 0 ? position - 1 : position].clear();
+  });
+  std::erase(kept, "");
+  return kept;
+}
+
 Strings with_folders_changed(const Strings& flags,
                              const std::function<std::string(const std::string&)>& change) {
   Strings changed = flags;

@@ -17,6 +17,8 @@ Strings split_flags(const Strings& items, const std::string& origin);
 // `namevalue`.
 Strings option_values(const Strings& flags, Choices names);
 
+Strings without_options(const Strings& flags, Choices names);
+
 // Applies `change` to the folders after -I, -L and their like.
 Strings with_folders_changed(const Strings& flags,
                              const std::function<std::string(const std::string&)>& change);

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import shlex
+import sysconfig
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -125,8 +127,6 @@ def _python_flags(command: Any) -> list[str]:
 
 
 def _link_flags(extension: Any, command: Any) -> list[str]:
-    import shlex
-
     folders = _texts([*extension.library_dirs, *(command.library_dirs or ())])
     names = [*extension.libraries, *(command.libraries or ())]
     run_paths = _texts([*extension.runtime_library_dirs, *(command.rpath or ())])
@@ -153,7 +153,10 @@ def describe(extension: Any, command: Any) -> Extension:
     with_cuda = "cudart" in extension.libraries or has_source(extension, ".cu", ".cuh")
     # The engine adds these itself, or lean headers in their place.
     known = {os.path.realpath(path) for path in include_paths("cuda" if with_cuda else "cpu")}
-    folders = _texts([*extension.include_dirs, *(command.include_dirs or ())])
+    known.add(os.path.realpath(sysconfig.get_path("include")))
+    # An isolated build's own folder has a new name each time, which would defeat the cache.
+    shared_folders = filter(os.path.isdir, _texts(command.include_dirs))
+    folders = [*_texts(extension.include_dirs), *shared_folders]
     return Extension(
         extension.name,
         os.getcwd(),

@@ -197,7 +197,7 @@ uint64_t Store::prune(uint64_t size, const std::string& spared) const {
   for (const char* kind : {"drafts", "notes"}) {
     for (const std::string& name : list_folder(path(kind))) {
       if (const std::string leftover = path_from(path(kind), name);
-          last_use(leftover) < file_clock() - kAbandonedAfter) {
+          last_use(leftover) < file_clock() - kAbandonedAfter || (size == 0 && name == "header")) {
         remove_tree(leftover);
       }
     }

@@ -2,7 +2,7 @@
 //
 //   v1/entries/KEY/ID/manifest   what the entry is and the inputs that it was made from
 //   v1/entries/KEY/ID/NAME       its file, if it has one
-//   v1/drafts/                   entries being written or removed
+//   v1/drafts/                   entries being written or removed; see also background_header.h
 //   v1/ledger                    a byte for each 4 KiB stored, which tells when to prune
 //   v1/lock, v1/notes/           see build_lock.h
 //
