@@ -116,14 +116,15 @@ def install_in_build_children() -> None:
 
     hook = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_pip_hook")
     parent = json.dumps([python_abi(), *map(os.path.abspath, sys.path[1:])])
-    original = subprocess.Popen.__init__
+    popen: Any = subprocess.Popen
+    original = popen.__init__
 
     def start(self: Any, *args: Any, env: Mapping[str, str] | None = None, **kwargs: Any) -> None:
         env = dict(os.environ if env is None else env)
         path = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
         original(self, *args, env=env | {"PYTHONPATH": path, "TORCHWICK_PARENT": parent}, **kwargs)
 
-    subprocess.Popen.__init__ = start  # type: ignore[method-assign]
+    popen.__init__ = start
 
 
 def install() -> None:

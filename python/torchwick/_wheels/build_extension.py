@@ -61,7 +61,7 @@ class BuildExtension(build_ext):
         super().__init__(*args, **kwargs)
 
     def get_ext_filename(self, fullname: str) -> str:
-        name = super().get_ext_filename(fullname)
+        name: str = super().get_ext_filename(fullname)  # type: ignore[no-untyped-call]
         return ABI_SUFFIX.sub(".so", name) if self.no_python_abi_suffix else name
 
     def oldest_python(self) -> str:

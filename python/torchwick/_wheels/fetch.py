@@ -108,8 +108,8 @@ def _download(source: Folder | Index, link: Link, target: Path) -> None:
 def _objection_from_audit(wheel: Path, place: _core.Destination, torch: str) -> str:
     asked: dict[str, Any] = {"torch": torch or None, "driver": place.driver or None}
     asked |= {"python": _PYTHON, "glibc": platform.libc_ver()[1] or None}
-    for gpu in place.gpus or [None]:
-        (package,) = torchwick.audit(wheel, gpu=gpu, **asked)["packages"]
+    for gpu in place.gpus or [""]:
+        (package,) = torchwick.audit(wheel, gpu=gpu or None, **asked)["packages"]
         findings = [each for part in (package, *package["binaries"]) for each in part["findings"]]
         for finding in [*findings, *package["claims"]]:
             is_fatal = finding["level"] == "fault" and package["verdict"] == "incompatible"

@@ -76,7 +76,9 @@ def plan(
 
 
 def table_lines(matrix: Matrix) -> Iterator[str]:
-    rows = [("Python", "torch", "CUDA", "GPUs", "serves Python", "torch", "CUDA")]
+    rows: list[tuple[str, ...]] = [
+        ("Python", "torch", "CUDA", "GPUs", "serves Python", "torch", "CUDA")
+    ]
     for build in matrix["builds"]:
         lists = [build["architectures"], *build["serves"].values()]
         cells = [build["python"], build["torch"], build["cuda"], *map(" ".join, lists)]

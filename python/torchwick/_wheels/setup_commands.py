@@ -91,7 +91,7 @@ def _truthful(base: Any, own: list[str]) -> type:
     return type("bdist_wheel", (base,), {"run": run})
 
 
-def _settle_limited_api(distribution: Distribution) -> None:
+def _settle_limited_api(distribution: Any) -> None:
     options = distribution.get_option_dict("bdist_wheel")
     if IS_FREE_THREADED and options.pop("py_limited_api", ("", ""))[1]:
         say("py_limited_api is passed over, since a free-threaded Python has no limited API")

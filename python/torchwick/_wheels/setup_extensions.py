@@ -69,7 +69,8 @@ def _make(device_type: str, *args: Any, **kwargs: Any) -> setuptools.Extension:
         "libraries": libraries,
     }
     kwargs |= {key: [*(kwargs.get(key) or ()), *more] for key, more in added.items()}
-    return setuptools.Extension(*args, **kwargs | {"language": "c++"})
+    kwargs["language"] = "c++"
+    return setuptools.Extension(*args, **kwargs)
 
 
 def CppExtension(
