@@ -66,13 +66,14 @@ def test_the_gil_stays_off_and_thread_safe_calls_overlap():
         import sys, threading, torch
         from concurrent.futures import ThreadPoolExecutor
         from torchwick import load_inline
-        load_inline("guarded", {COUNTER!r}, functions="bump", headers="lean").bump(torch.ones(1))
+        guarded = load_inline("guarded", {COUNTER!r}, functions=["bump", "total"], headers="lean")
+        list(ThreadPoolExecutor(4).map(guarded.bump, [torch.ones(1) for _ in range(20000)]))
         module = load_inline("free", {COUNTER!r}, functions="meet", gil_not_used=True, headers="lean")
         ready = threading.Barrier(2)  # starting a thread can wait for every running call to return
         met = ThreadPoolExecutor(2).map(lambda _: (ready.wait(), module.meet())[1], range(2))
-        print(*met, sys._is_gil_enabled())
+        print(guarded.total(), *met, sys._is_gil_enabled())
     """
-    assert run_python(code) == "True True False"
+    assert run_python(code) == "20000 True True False"
 
 
 WORK = """
