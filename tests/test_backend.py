@@ -214,11 +214,13 @@ def test_what_a_wheel_holds():
 def test_an_sdist_has_what_builds_and_needs_no_compiler(monkeypatch):
     root = project(
         {"a.cpp": '#include "../common/x.h"\n' + value_source("X")},
+        extension='link-flags = ["-Wl,--version-script=v.map"]',
         tool='sdist-include = ["tests"]\nversion-file = "demo/__init__.py"',
     )
     text = (root / "pyproject.toml").read_text().replace('version = "1.0"', "")
     write(root / "pyproject.toml", text.replace('["dependencies"]', '["dependencies", "version"]'))
     write(root / "demo/__init__.py", '__version__: str = "2.0rc1"')
+    write(root / "v.map", "{ global: value; };")
     for name in ("common/x.h", "tests/test_a.py", "secret.txt"):
         write(root / name, "#define X 7")
     with monkeypatch.context() as patch:
@@ -228,7 +230,9 @@ def test_an_sdist_has_what_builds_and_needs_no_compiler(monkeypatch):
     os.utime(root / "common/x.h", (1, 1))
     assert (root / "dist" / hook(root, "build_sdist", "dist")).read_bytes() == first
     shutil.unpack_archive(sdist, "out")
-    expected = "PKG-INFO common/x.h csrc/a.cpp demo/__init__.py pyproject.toml tests/test_a.py"
+    expected = (
+        "PKG-INFO common/x.h csrc/a.cpp demo/__init__.py pyproject.toml tests/test_a.py v.map"
+    )
     with tarfile.open(sdist) as archive:
         assert archive.getnames() == [f"demo-2.0rc1/{name}" for name in expected.split()]
     assert "Dynamic: Requires-Dist" in Path("out/demo-2.0rc1/PKG-INFO").read_text()

@@ -6,6 +6,8 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 import torchwick
 from helpers import needs_lean, needs_nvcc, value_of, value_source, write
 from projects import (
@@ -130,8 +132,12 @@ def test_static_fields_are_not_rewritten():
     run_setup(root, "build_ext", "--inplace")
 
 
-def test_an_sdist_leaves_its_requirements_open():
+@pytest.mark.parametrize(
+    "table", ["", '[project]\nname = "demo"\ndynamic = ["version", "dependencies"]']
+)
+def test_an_sdist_leaves_its_requirements_open(table):
     root = setup_project({"a.cpp": LEAN}, ONE)
+    write(root / "pyproject.toml", table)
     run_setup(root, "sdist", CXX="/no/compiler")
     shutil.unpack_archive(root / "dist/demo-1.0.tar.gz")
     assert "Dynamic: requires-dist" in Path("demo-1.0/PKG-INFO").read_text()
@@ -193,3 +199,48 @@ def test_one_architecture_replaces_the_projects_own_and_dlink_links():
     (wheel,) = root.glob("dist/demo-1.0+sm90cu*-py3-none-*.whl")
     assert torchwick.audit(wheel)["packages"][0]["binaries"][0]["gpu"]["targets"] == ["sm_90a"]
     assert value_of(unpacked(wheel) / "demo/_C.so") == 6
+
+
+def test_an_earlier_build_under_another_ending_is_not_shipped():
+    built_wheel(setup_project({"a.cpp": value_source("1")}, ONE))
+    plain = (
+        f"{ONE}, cmdclass={{'build_ext': BuildExtension.with_options(no_python_abi_suffix=True)}}"
+    )
+    wheel = built_wheel(setup_project({"a.cpp": value_source("2")}, plain))[0]
+    assert value_of(unpacked(wheel) / "demo/_C.so") == 2
+
+
+def test_a_subclass_changes_extensions_and_the_compiler_object():
+    before = """
+class Own(BuildExtension):
+    def finalize_options(self):
+        super().finalize_options()
+        self.extensions[0].sources.append('b.cpp')
+    def build_extensions(self):
+        del self.extensions[1]
+        self.compiler.define_macro('V', '7')
+        self.compiler.add_include_dir('inc')
+        self.compiler.add_library('z')
+        super().build_extensions()
+"""
+    sources = {
+        "a.cpp": '#include <x.h>\nint b(); extern "C" char* zlibVersion();'
+        + value_source("V + X + b() + !zlibVersion()"),
+        "b.cpp": "int b() { return 100; }",
+        "inc/x.h": "#define X 10",
+        "full.cpp": C_MODULE,
+        "plain.cpp": value_source("W"),
+    }
+    extensions = "CppExtension('demo/_C', ['a.cpp']), CppExtension('full', ['full.cpp']), Extension('plain', ['plain.cpp'], extra_compile_args={'cxx': ['-DW=1']})"
+    arguments = f"ext_modules=[{extensions}], cmdclass={{'build_ext': Own}}, install_requires=['torch[opt-einsum]']"
+    wheel = built_wheel(setup_project(sources, arguments, before))[0]
+    assert value_of(unpacked(wheel) / "demo/_C.so") == 117
+    assert requirements_of(wheel) == ["torch[opt-einsum]>=2.10", LEAN_NEEDS[1]]
+
+
+def test_a_wheel_that_pypi_would_refuse_is_not_written():
+    root = setup_project({"a.cpp": value_source("1")}, f"{ONE}, version='1.0+abc'")
+    assert "has a local part" in run(
+        sys.executable, "-m", "torchwick", "build", "--wheel", "--pypi", cwd=root, status=1
+    )
+    assert not list(root.glob("dist/*"))

@@ -87,7 +87,9 @@ def _run(options: argparse.Namespace) -> int:
     torchwick.install()
     install_in_spawned_children()
     sys.argv = [script, *arguments]
-    if options.module and script in ("pip", "build") and not unserved_platform():
+    # setuptools runs pip for `setup.py develop`.
+    runs_builds = script in ("pip", "build") if options.module else "develop" in arguments
+    if runs_builds and not unserved_platform():
         install_in_build_children()
     if options.module:
         sys.path[0] = os.getcwd()

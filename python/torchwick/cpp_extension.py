@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import sys
 from typing import Any
 
 from torchwick._api import load as load
@@ -82,6 +83,7 @@ def __getattr__(name: str) -> Any:
         return _VALUES[name]
     if name == "CUDA_HOME":
         return _cuda_home()
-    if torch_build() is None and name in __all__:
+    if name in __all__ and "torch.utils.cpp_extension" not in sys.modules:
+        # So that `import *` does not import torch.
         return lambda *args, **kwargs: torch_original(name)(*args, **kwargs)
     return torch_original(name)

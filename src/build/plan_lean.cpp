@@ -136,8 +136,13 @@ Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environm
     record.add("torch", tools.torch.version);
   }
 
+  // Linkers take one anonymous version script. Beside the user's, the binary still binds to itself.
+  const bool has_script = std::ranges::any_of(
+      spec.ldflags, [](const std::string& flag) { return contains(flag, "-version-script"); });
   plan.link_arguments = {"-shared", kNoUndefinedSymbols,
-                         std::string("-Wl,--version-script=") + kWorkFolder + "/exports"};
+                         has_script
+                             ? "-Wl,-Bsymbolic"
+                             : std::string("-Wl,--version-script=") + kWorkFolder + "/exports"};
   plan.link_files["exports"] = "{ local: _Z*torchwick*; };\n";
   append(plan.link_arguments, user_link_flags(spec, tools, true));
   append(plan.link_arguments, openmp_link_flags(spec));

@@ -23,6 +23,15 @@ def suffix_for(record: Record) -> str:
     return ".abi3.so" if "oldest_python" in record else ".so"
 
 
+def remove_other_builds(binary: Path) -> None:
+    """Those under the same name with another ending, which could be taken in its place."""
+    for other in binary.parent.iterdir():
+        if other != binary and ABI_SUFFIX.sub(".so", other.name) == ABI_SUFFIX.sub(
+            ".so", binary.name
+        ):
+            other.unlink()
+
+
 def _add_import_check(binary: Path, record: Record) -> None:
     folder = binary.with_name(record["name"])
     if (folder / "__init__.py").exists() or folder.is_file():
@@ -45,7 +54,12 @@ def settle_binaries(stage: Path) -> None:
             record, modules = read_binary(binary)
         except (ValueError, OSError):  # another tool's
             continue
-        binary = binary.replace(binary.with_name(ABI_SUFFIX.sub(suffix_for(record), binary.name)))
+        target = binary.with_name(ABI_SUFFIX.sub(suffix_for(record), binary.name))
+        if target != binary and target.exists():
+            raise ValueError(
+                f"the wheel has both {binary.name} and {target.name}; remove the stale one"
+            )
+        binary = binary.replace(target)
         # A library of operators is often looked up to be passed to torch.ops.load_library, and
         # that search must end at the binary.
         is_plain_module = record["name"] in modules and "operators" not in record

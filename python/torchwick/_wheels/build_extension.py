@@ -16,7 +16,7 @@ from torchwick._install import torch_original
 from torchwick._paths import to_engine
 from torchwick._site import torch_root
 from torchwick._wheels import setup_commands
-from torchwick._wheels.binaries import ABI_SUFFIX
+from torchwick._wheels.binaries import ABI_SUFFIX, remove_other_builds
 from torchwick._wheels.extension import Record, say
 from torchwick._wheels.setup_extensions import describe, has_source, uses_torch
 
@@ -107,14 +107,18 @@ class BuildExtension(build_ext):
     def build_extension(self, ext: setuptools.Extension) -> None:
         if not uses_torch(ext):
             self._enforce_limited_api(ext)
+            flags: Any = ext.extra_compile_args
+            ext.extra_compile_args = flags.get("cxx", []) if isinstance(flags, dict) else flags
+            name = ("TORCH_EXTENSION_NAME", ext.name.rpartition(".")[2])
+            ext.define_macros = [name, *(macro for macro in ext.define_macros if macro != name)]
             super().build_extension(ext)
             return
         records = setup_commands.records(self.distribution)
         extension = describe(ext, self)
-        # Installers have been told what it requires, from sources that may not have existed then.
-        if records.get(ext.name, {}).get("headers") == "full" and "torch" in records[ext.name]:
-            is_new = extension.forecast().record != records[ext.name]
-            extension.headers = "full" if is_new else extension.headers
+        # An installer that was told of a full build will not bring the runtime of a lean one.
+        promised = setup_commands.forecasts(self.distribution).get(ext.name, {})
+        if promised.get("headers") == "full" and extension.forecast().interface == "lean":
+            extension.headers = "full"
         destination = Path(self.get_ext_fullpath(ext.name))
         try:
             try:
@@ -125,6 +129,7 @@ class BuildExtension(build_ext):
                 records[ext.name] = extension.build(destination)
         except (RuntimeError, ValueError, OSError) as error:
             raise CompileError(str(error)) from None
+        remove_other_builds(destination)
 
     def _enforce_limited_api(self, extension: setuptools.Extension) -> None:
         others = [macro for macro in extension.define_macros if macro[0] != "Py_LIMITED_API"]

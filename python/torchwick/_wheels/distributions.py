@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -13,7 +14,7 @@ import torchwick
 from torchwick import _core
 from torchwick._paths import to_engine
 from torchwick._wheels.archive import pack_sdist
-from torchwick._wheels.binaries import ABI_SUFFIX, suffix_for
+from torchwick._wheels.binaries import remove_other_builds, suffix_for
 from torchwick._wheels.compile_commands import write_compile_commands
 from torchwick._wheels.extension import Extension, requirements_for
 from torchwick._wheels.finish import finish_wheel, name_for, write_wheel
@@ -111,9 +112,7 @@ def make_editable(project: Project, folder: Path, promised: str | None) -> Path:
             if rest and top in packages:
                 target = packages[top].joinpath(*rest)
                 target.parent.mkdir(parents=True, exist_ok=True)
-                for other in target.parent.iterdir():  # would be imported in its place
-                    if ABI_SUFFIX.sub(".so", other.name) == ABI_SUFFIX.sub(".so", target.name):
-                        other.unlink()
+                remove_other_builds(target)
                 _core.replace_with_copy(to_engine(target), to_engine(binary))
                 binary.unlink()
         parents = dict.fromkeys(os.fsencode(path.parent) for path in packages.values())
@@ -137,6 +136,10 @@ def _sdist_files(project: Project, metadata: StandardMetadata) -> list[str]:
         read = [os.path.relpath(path, root) for path in extension.forecast().files]
         needed += filter(is_inside, read)
         optional += filter(is_inside, extension.include_dirs)
+        flags = [*extension.cxx_flags, *extension.cuda_flags, *extension.link_flags]
+        flags += [flag for rule in extension.rules for flag in rule.flags]
+        pieces = [piece for flag in flags for piece in re.split("[,=@]|^-I", flag)]
+        optional += [p for p in pieces if is_inside(p) and os.path.isfile(root / p)]
     files = [*needed, *project.package_files().values()]
     files += project.without_excluded(list(files_under(root, optional)))
     for path in files:

@@ -82,6 +82,7 @@ class Extension:
     oldest_python: str = ""
     arch: str | None = None
     default_arch: str = ""
+    force: bool = False
 
     def _request(self) -> _core.Request:
         def words(texts: Sequence[str]) -> list[str]:
@@ -91,7 +92,8 @@ class Extension:
             return words([os.path.join(self.root, text) for text in texts])
 
         request = _core.Request()
-        request.name = self.name.rpartition(".")[2]
+        request.name = self.name.replace("/", ".").rpartition(".")[2]
+        request.force = self.force
         request.is_python_module = False
         request.files = paths(self.sources)
         request.include_paths = paths(self.include_dirs)

@@ -91,7 +91,8 @@ class Project:
             raise ValueError(f'{_PLACE}.name is "{name}"; give a module\'s name, such as "pkg._C"')
         if not table.get("sources"):
             raise ValueError(f"{_PLACE}.sources is missing for {name}; list its files")
-        sources = matching(self.root, table["sources"], f"{_PLACE}.sources")
+        matches = matching(self.root, table["sources"], f"{_PLACE}.sources")
+        sources = [p for p in matches if p in table["sources"] or not (self.root / p).is_dir()]
         for folder in table.get("include-dirs", []):
             if not (self.root / folder).is_dir():
                 raise ValueError(f'{_PLACE}.include-dirs has "{folder}", which is not a folder')

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -48,4 +49,15 @@ def build_release(root: Path, folder: Path, variables: dict[str, str], *, labell
             raise (ValueError if status == 2 else RuntimeError)(f"no wheel was built from {root}")
         (plain,) = Path(work, "dist").glob("*.whl")
         unpack_wheel(plain, Path(work, "stage"))
-        return finish_wheel(Path(work, "stage"), folder, with_local_version=labelled)
+        if labelled:
+            return finish_wheel(Path(work, "stage"), folder, with_local_version=True)
+        wheel = finish_wheel(Path(work, "stage"), Path(work))
+        if "+" in wheel.name or "-linux_" in wheel.name:
+            cause = (
+                "the project's version has a local part"
+                if "+" in wheel.name
+                else "it is not manylinux"
+            )
+            raise RuntimeError(f"PyPI would refuse {wheel.name}, so it is not written: {cause}")
+        folder.mkdir(parents=True, exist_ok=True)
+        return Path(shutil.move(wheel, folder / wheel.name))

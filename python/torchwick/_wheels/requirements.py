@@ -16,7 +16,8 @@ _RELEASES = [
 
 def _is_about(text: str, name: str) -> bool:
     requirement = Requirement(text)
-    return canonicalize_name(requirement.name) == name and requirement.marker is None
+    is_plain = requirement.marker is None and requirement.url is None
+    return is_plain and canonicalize_name(requirement.name) == name
 
 
 def _admitted(specifier: SpecifierSet) -> set[str]:
@@ -52,6 +53,9 @@ def merged(own: Sequence[str], needed: Sequence[str]) -> list[str]:
             )
         if not _is_enough(stated, need):
             need.specifier &= stated or SpecifierSet()
+            need.extras = {
+                e for t in result if _is_about(t, need.name) for e in Requirement(t).extras
+            }
             result = [text for text in result if not _is_about(text, need.name)] + [str(need)]
     return result
 

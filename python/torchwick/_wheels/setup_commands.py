@@ -6,6 +6,7 @@ So the last step of `setup()`, which runs the commands, is wrapped.
 
 from __future__ import annotations
 
+import copy
 import re
 import sys
 import tempfile
@@ -27,11 +28,18 @@ IS_FREE_THREADED = "t" in sys.abiflags
 
 _WRITE_METADATA = {"egg_info", "dist_info", "bdist_wheel", "editable_wheel", "install", "develop"}
 _OWN_REQUIREMENT = r"(?i)Requires-Dist: torch(wick)?(?![\w.-])[^;]*$"
-_records: weakref.WeakKeyDictionary[Distribution, dict[str, Record]] = weakref.WeakKeyDictionary()
+_ByName = weakref.WeakKeyDictionary[Distribution, dict[str, Record]]
+_forecasts: _ByName = weakref.WeakKeyDictionary()
+_records: _ByName = weakref.WeakKeyDictionary()
+
+
+def forecasts(distribution: Distribution) -> dict[str, Record]:
+    """By extension, the record from which the metadata was written."""
+    return _forecasts.setdefault(distribution, {})
 
 
 def records(distribution: Distribution) -> dict[str, Record]:
-    """By extension: the forecast of its record, and once it is built, the real one."""
+    """By extension, the record of the binary that was built."""
     return _records.setdefault(distribution, {})
 
 
@@ -40,10 +48,14 @@ def oldest_python(distribution: Distribution) -> str:
     return oldest_python_in(stated or "cp310", "py_limited_api")
 
 
-def _true_requirements(distribution: Distribution, own: list[str]) -> list[str]:
-    needed = requirements_for(list(records(distribution).values()))
+def _has_static_dependencies() -> bool:
     project = read_pyproject(Path.cwd()).get("project")
-    if project is not None and "dependencies" not in project.get("dynamic", ()):
+    return project is not None and "dependencies" not in project.get("dynamic", ())
+
+
+def _true_requirements(own: list[str], binaries: dict[str, Record]) -> list[str]:
+    needed = requirements_for(list(binaries.values()))
+    if _has_static_dependencies():
         requirements.check_static(own, needed, "install_requires in setup.py")
     return requirements.merged(own, needed)
 
@@ -58,16 +70,15 @@ def _rewrite(command: Any, wheel: Path, folder: Path, own: list[str]) -> Path:
         return Path(command.move_file(wheel, folder / wheel.name))
     with tempfile.TemporaryDirectory(prefix="torchwick-") as name:
         unpack_wheel(wheel, stage := Path(name))
-        final = _true_requirements(distribution, own)
+        final = _true_requirements(own, records(distribution) or forecasts(distribution))
         if final != distribution.install_requires:
             lines = [f"Requires-Dist: {text}" for text in final]
             lines = [line for line in lines if re.match(_OWN_REQUIREMENT, line)]
             replace_fields(dist_info_in(stage) / "METADATA", _OWN_REQUIREMENT, lines)
-            say(
-                f"the wheel needs {requirements_for(list(records(distribution).values()))[0]}, "
-                "which the installer was not told. To say so from the start, use "
-                'BuildExtension.with_options(headers="full") or TORCHWICK_HEADERS=full'
-            )
+        say(
+            f"the wheel requires {' and '.join(final)}, which the installer was not told. If an "
+            'extension fell back, give BuildExtension the option headers="full"'
+        )
         return finish_wheel(stage, folder)
 
 
@@ -99,21 +110,26 @@ def _settle_limited_api(distribution: Any) -> None:
         options.setdefault("py_limited_api", ("torchwick", "cp310"))
 
 
+def _forecast(distribution: Any) -> None:
+    """With copies, since a project's own `finalize_options` may change what it is given."""
+    twin = copy.copy(distribution)
+    twin.ext_modules = copy.deepcopy(distribution.ext_modules)
+    twin.command_obj, twin.have_run = {}, {}
+    command = twin.get_command_obj("build_ext")
+    command.ensure_finalized()
+    for extension in filter(uses_torch, command.extensions):
+        forecasts(distribution)[extension.name] = command.forecast(extension)
+
+
 def _prepare(distribution: Any) -> None:
     _settle_limited_api(distribution)
-    own = list(map(str, distribution.install_requires))
+    required = own = list(map(str, distribution.install_requires))
     if _WRITE_METADATA.intersection(distribution.commands):
-        command = distribution.get_command_obj("build_ext")
-        command.ensure_finalized()
-        for extension in filter(uses_torch, command.extensions):
-            records(distribution)[extension.name] = command.forecast(extension)
-        distribution.reinitialize_command("build_ext")
-        required = _true_requirements(distribution, own)
-    else:
-        # An sdist's list is marked as dynamic only if it is not empty.
-        is_open = "sdist" in distribution.commands and "project" not in read_pyproject(Path.cwd())
-        required = [*own] if own or not is_open else ["torch"]
-    if required != own or "project" not in read_pyproject(Path.cwd()):
+        _forecast(distribution)
+        required = _true_requirements(own, forecasts(distribution))
+    elif "sdist" in distribution.commands:
+        required = own or ["torch"]  # setuptools marks no empty list as dynamic
+    if not _has_static_dependencies():
         distribution.install_requires = distribution.metadata.install_requires = required
     if "bdist_wheel" in distribution.commands:
         base = distribution.get_command_class("bdist_wheel")

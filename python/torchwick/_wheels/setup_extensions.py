@@ -127,28 +127,52 @@ def _python_flags(command: Any) -> list[str]:
     return [flag for flag in flags if flag != "-g"] + (["-g"] if asked else [])
 
 
+def _shared(command: Any, option: str, attribute: str) -> list[Any]:
+    """A setting for all extensions, which a subclass may have changed in the compiler object."""
+    return list(getattr(command.compiler, attribute, getattr(command, option)) or ())
+
+
 def _link_flags(extension: Any, command: Any) -> list[str]:
-    folders = _texts([*extension.library_dirs, *(command.library_dirs or ())])
-    names = [*extension.libraries, *(command.libraries or ())]
-    run_paths = _texts([*extension.runtime_library_dirs, *(command.rpath or ())])
+    folders = _texts([*extension.library_dirs, *_shared(command, "library_dirs", "library_dirs")])
+    names = [*extension.libraries, *_shared(command, "libraries", "libraries")]
+    run_paths = [
+        *extension.runtime_library_dirs,
+        *_shared(command, "rpath", "runtime_library_dirs"),
+    ]
+    # Python's own link flags name this machine's folders.
+    pythons = shlex.split(
+        " ".join(str(sysconfig.get_config_var(n) or "") for n in ("LDSHARED", "LDFLAGS"))
+    )
+    added = [
+        f
+        for f in getattr(command.compiler, "linker_so", [])[1:]
+        if f.startswith(("-l", "-L", "-Wl,")) and f not in pythons
+    ]
     return [
-        *shlex.split(os.environ.get("LDFLAGS", "")),
-        *_texts([*extension.extra_objects, *(command.link_objects or ())]),
+        *(from_environment := shlex.split(os.environ.get("LDFLAGS", ""))),
+        *(flag for flag in added if flag not in from_environment),
+        *_texts([*extension.extra_objects, *_shared(command, "link_objects", "objects")]),
         *(f"-L{folder}" for folder in folders if folder not in library_paths()),
-        *(word for path in run_paths for word in ("-Xlinker", "-rpath", "-Xlinker", path)),
+        *(word for path in _texts(run_paths) for word in ("-Xlinker", "-rpath", "-Xlinker", path)),
         *(f"-l{name}" for name in names if name not in (*_TORCH_LIBRARIES, "cudart")),
         *(f for f in _texts(extension.extra_link_args) if f[2:] not in _TORCH_LIBRARIES),
     ]
 
 
-def describe(extension: Any, command: Any) -> Extension:
-    """`command` is a finalized build_ext."""
-    macros = [*(command.define or ()), *extension.define_macros]
-    shared = [
-        f"-D{name}" if not rest or rest[0] is None else f"-D{name}={rest[0]}"
+def _macro_flags(extension: Any, command: Any) -> list[str]:
+    """As distutils has it, a name alone undefines, and a value of None defines without one."""
+    options = [*(command.define or ()), *((name,) for name in command.undef or ())]
+    macros = [*extension.define_macros, *((name,) for name in extension.undef_macros)]
+    macros += getattr(command.compiler, "macros", options)
+    return [
+        f"-D{name}{'' if rest[0] is None else f'={rest[0]}'}" if rest else f"-U{name}"
         for name, *rest in macros
     ]
-    shared += [f"-U{name}" for name in (*(command.undef or ()), *extension.undef_macros)]
+
+
+def describe(extension: Any, command: Any) -> Extension:
+    """`command` is a finalized build_ext."""
+    shared = _macro_flags(extension, command)
     flags = extension.extra_compile_args
     flags = flags if isinstance(flags, dict) else {"cxx": flags, "nvcc": flags}
     with_cuda = "cudart" in extension.libraries or has_source(extension, ".cu", ".cuh")
@@ -156,7 +180,7 @@ def describe(extension: Any, command: Any) -> Extension:
     known = {os.path.realpath(path) for path in include_paths("cuda" if with_cuda else "cpu")}
     known.add(os.path.realpath(sysconfig.get_path("include")))
     # An isolated build's own folder has a new name each time, which would defeat the cache.
-    shared_folders = filter(os.path.isdir, _texts(command.include_dirs))
+    shared_folders = filter(os.path.isdir, _texts(_shared(command, "include_dirs", "include_dirs")))
     folders = [*_texts(extension.include_dirs), *shared_folders]
     return Extension(
         extension.name,
@@ -171,5 +195,6 @@ def describe(extension: Any, command: Any) -> Extension:
         else None,
         with_cuda=with_cuda,
         headers=command.headers,
+        force=bool(command.force),
         oldest_python=command.oldest_python() if extension.py_limited_api else "",
     )
