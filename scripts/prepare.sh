@@ -31,7 +31,7 @@ export VIRTUAL_ENV=$PWD/.venv PATH=$PWD/.venv/bin:$PATH
 # Installs the checkout in $VIRTUAL_ENV, building in the folder $1. Other arguments go to uv.
 # Through ccache, the parts that do not depend on Python are compiled once for all environments.
 install_torchwick() {
-  CCACHE_DIR=$PWD/build/ccache uv pip install --quiet --compile-bytecode --no-build-isolation \
+  CCACHE_DIR=$PWD/build/ccache CCACHE_BASEDIR=$(realpath -m "$1") uv pip install --quiet --compile-bytecode --no-build-isolation \
     --reinstall-package torchwick . --config-settings build-dir="$1" \
     --config-settings cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache \
     --config-settings cmake.define.TORCHWICK_TESTS=ON "${@:2}"
