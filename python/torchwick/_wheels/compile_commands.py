@@ -30,6 +30,9 @@ def write_compile_commands(root: Path, extensions: Sequence[Extension]) -> None:
             file = from_engine(command.file)
             words = [*command.program, *first, *map(from_engine, command.arguments), "-c", file]
             arguments = [word.replace(str(installed), str(folder / "include")) for word in words]
+            arguments = [
+                word for word in arguments if word != "-fno-gnu-unique"
+            ]  # clangd refuses it
             entries.append({"directory": str(root), "file": file, "arguments": arguments})
         (folder.parent / "compile_commands.json").write_text(json.dumps(entries, indent=1) + "\n")
     except OSError as error:
