@@ -22,6 +22,7 @@ class Arguments {
   Arguments(const char* name, bool result_in_memory) : name_(name), frame_(result_in_memory) {}
   Arguments(const Arguments&) = delete;
   Arguments& operator=(const Arguments&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a torch that cannot free a tensor would throw
   ~Arguments() {
     for (const Slot* slot = slots_; slot != nullptr; slot = slot->next) {
       if (libtorch->handle(slot->tensor.impl) != *slot->owner) {

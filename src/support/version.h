@@ -10,7 +10,7 @@ namespace torchwick {
 
 struct Version {
   Version() = default;
-  Version(int major, int minor) : parts{major, minor, 0}, count(2) {}
+  constexpr Version(int major, int minor) : parts{major, minor, 0}, count(2) {}
   Version(int major, int minor, int patch) : parts{major, minor, patch}, count(3) {}
 
   // Reads up to three numbers from the start, and ignores the rest: "2.9.1+cu128" is 2.9.1.

@@ -49,7 +49,8 @@ std::optional<BackgroundHeader::Made> BackgroundHeader::collect(const std::strin
   return Made{folder + "/unit.o", folder + "/unit.d", time_in(found, "started")};
 }
 
-bool BackgroundHeader::start(Command compiler, const Source& source, Observer& observer) const {
+bool BackgroundHeader::start(const Command& compiler, const Source& source,
+                             Observer& observer) const {
   const Fields found = job();
   const bool is_abandoned = file_clock() - time_in(found, "started") > kLongestHeaderBuild;
   if (!is_abandoned && (found.get("key") == key_ || is_file(folder_ + "/running"))) {

@@ -27,7 +27,7 @@ class BackgroundHeader {
   std::optional<Made> collect(const std::string& folder, Observer& observer) const;
   // `compiler` lacks its input and output. False if another header is being made, or this has been
   // tried in vain, or the cache cannot be written.
-  bool start(Command compiler, const Source& source, Observer& observer) const;
+  bool start(const Command& compiler, const Source& source, Observer& observer) const;
   // The build that started it has compiled its own files, so not much is left to do.
   void expect_soon() const;
 

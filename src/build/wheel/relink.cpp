@@ -8,7 +8,7 @@
 namespace torchwick {
 namespace {
 
-const Version kOldestGlibc(2, 28);
+constexpr Version kOldestGlibc(2, 28);
 
 Strings python_imports(const Binary& binary) {
   Strings names;
