@@ -142,6 +142,13 @@ def test_symbols_are_those_of_manylinux_2_28(flag):
     assert value_of(unpacked(wheel) / "demo/_C.so") == 23_000 + 1 + 100 + 3 + 3
 
 
+def test_a_full_binary_keeps_to_manylinux_2_28_too():
+    source = value_source("bool(std::current_exception())", "#include <exception>")
+    wheel = wheel_of(project({"a.cpp": source}, 'headers = "full"'))
+    assert int(wheel.name.split("manylinux_2_")[1].split("_")[0]) <= 28
+    assert value_of(unpacked(wheel) / f"demo/_C{SUFFIX}") == 0
+
+
 def test_symbols_that_raise_the_platform_tag_are_named(capfd):
     if tuple(map(int, platform.libc_ver()[1].split("."))) < (2, 34):
         pytest.skip("this glibc has no close_range")

@@ -4,6 +4,7 @@
 #include "compat/libraries.h"
 #include "compat/symbols.h"
 #include "compat/system_needs.h"
+#include "support/machine.h"
 
 namespace torchwick {
 namespace {
@@ -83,7 +84,14 @@ std::string link_old_symbols(const Binary& binary, Plan& plan) {
   std::map<std::string, StandIn> stand_ins;
   std::string macros;
   std::string math;
-  for (const Import& import : binary.imports) {
+  std::vector<Import> imports = binary.imports;
+  // The older form of std::exception_ptr is found with dlsym.
+  if (std::ranges::count(imports, "CXXABI_1.3.13", &Import::version) != 0 &&
+      std::ranges::count(imports, "dlsym", &Import::name) == 0) {
+    imports.push_back({"dlsym", "", glibc_version() >= Version(2, 34) ? "GLIBC_2.34" : ""});
+    plan.link_arguments.emplace_back("-ldl");
+  }
+  for (const Import& import : imports) {
     const auto [library, version] = former_home(import.name);
     if (!is_too_new(import)) {
       continue;
