@@ -53,6 +53,13 @@ python_for() {
   echo "$prefix/bin/python"
 }
 
+# Makes an environment for PYTHON:TORCH, with the build and test tools, and sets VIRTUAL_ENV to it.
+enter_environment() {
+  export VIRTUAL_ENV=$PWD/build/matrix-${1/:/-}
+  uv venv --quiet --allow-existing --python "$(python_for "${1%:*}")" "$VIRTUAL_ENV"
+  uv pip install --quiet --group build --group test "torch==${1#*:}.*" numpy
+}
+
 # Builds the differential source, with the headers $1, into the folder $PREBUILT.
 prebuild_cases() {
   TORCHWICK_CACHE_DIR=$PWD/build/cases-cache TORCHWICK_PCH=0 torchwick build \

@@ -208,7 +208,7 @@ def test_a_wheel_that_fails_its_audit_is_not_written():
         pytest.param(
             {"a.cpp": value_source("1"), "k.cu": KERNEL, "b/k.cu": KERNEL}, marks=needs_nvcc
         ),
-        pytest.param({"a.cpp": C_MODULE, "k.cu": KERNEL}, marks=needs_nvcc),
+        pytest.param({"a.cpp": C_MODULE, "k.cu": KERNEL}, marks=[needs_nvcc, pytest.mark.slow]),
     ],
     ids=["lean", "lean CUDA", "full CUDA"],
 )
