@@ -54,6 +54,7 @@ def test_a_changed_import_never_imports_torch_and_builds_the_same_bytes():
     before = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules))"
     wheel, output = built_wheel(setup_project({"a.cpp": value_source("*__FILE__")}, ONE, before))
     assert output.endswith("False\n")
+    assert "the installer was not told" not in output
     shutil.copytree("demo", "elsewhere/demo", ignore=shutil.ignore_patterns("build", "dist"))
     again = built_wheel(Path("elsewhere/demo"), TORCHWICK_CACHE_DIR=Path("other").absolute())[0]
     assert again.read_bytes() == wheel.read_bytes()

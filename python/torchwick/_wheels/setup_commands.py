@@ -75,10 +75,10 @@ def _rewrite(command: Any, wheel: Path, folder: Path, own: list[str]) -> Path:
             lines = [f"Requires-Dist: {text}" for text in final]
             lines = [line for line in lines if re.match(_OWN_REQUIREMENT, line)]
             replace_fields(dist_info_in(stage) / "METADATA", _OWN_REQUIREMENT, lines)
-        say(
-            f"the wheel requires {' and '.join(final)}, which the installer was not told. If an "
-            'extension fell back, give BuildExtension the option headers="full"'
-        )
+            say(
+                f"the wheel requires {' and '.join(final)}, which the installer was not told. If "
+                'an extension fell back, give BuildExtension the option headers="full"'
+            )
         return finish_wheel(stage, folder)
 
 
