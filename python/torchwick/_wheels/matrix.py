@@ -15,11 +15,12 @@ from torchwick._wheels.settings import read_pyproject, read_settings
 Matrix = dict[str, Any]
 
 AXES = ("python", "torch", "cuda", "architectures")
+_PYTHON_TIES = {"abi3": "abi3", "full": "exact"}
 _FLOORS = {"lean": "2.10", "stable": "2.9"}
 
 
 def _ties_of_kind(kind: str, has_gpu_code: bool) -> _core.Ties:
-    python = {"abi3": "abi3", "full": "exact"}.get(kind, "none")
+    python = _PYTHON_TIES.get(kind, "none")
     is_lean = kind == "lean"
     floor = _FLOORS.get(kind, "")
     return _core.Ties(python, kind not in _FLOORS, not is_lean, has_gpu_code, not is_lean, floor)
@@ -36,7 +37,7 @@ def _ties_of_project(root: Path, may_use_gpus: bool) -> tuple[str, _core.Ties]:
     floors = [f.record.get("oldest_torch") or _FLOORS.get(f.interface, "2.0") for f in forecasts]
     is_tied = any("torch" in forecast.record for forecast in forecasts)
     return kind, _core.Ties(
-        {"abi3": "abi3", "full": "exact"}.get(kind, "none"),
+        _PYTHON_TIES.get(kind, "none"),
         is_tied,
         is_tied or kind != "lean",
         may_use_gpus and any(extension.with_cuda for extension in extensions),
