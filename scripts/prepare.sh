@@ -19,6 +19,17 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "${missing[@]}" > /dev/null
 }
 
+# Puts conda-forge's builds of these programs in .venv, where micromamba is at hand.
+need_from_conda() {
+  local program
+  for program; do
+    if [[ ! -e .venv/bin/$program ]] && command -v micromamba > /dev/null; then
+      micromamba create --quiet --yes --prefix "$PWD/build/$program" --channel conda-forge "$program"
+      ln -sf "$PWD/build/$program/bin/$program" .venv/bin
+    fi
+  done
+}
+
 need_packages g++ libssl-dev zlib1g-dev
 if [[ ! -x .venv/bin/uv ]]; then
   python3 -c 'import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \

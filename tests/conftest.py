@@ -45,3 +45,21 @@ def both(shared_folder):
 def no_torch(monkeypatch):
     """The auditor sees no installed torch."""
     monkeypatch.setattr("torchwick._audit.torch_root", lambda: "")
+
+
+@pytest.fixture(scope="session")
+def worker_python(tmp_path_factory):
+    from clusters import python_without_torch
+
+    return python_without_torch(tmp_path_factory.mktemp("python"))
+
+
+@pytest.fixture
+def site(worker_python, tmp_path, monkeypatch):
+    """Workers' place. The test runs in a folder that they cannot see, with its cache."""
+    from clusters import Site
+
+    site = Site(worker_python, tmp_path / "workers", tmp_path / "caller")
+    monkeypatch.chdir(site.hidden)
+    monkeypatch.setenv("TORCHWICK_CACHE_DIR", str(site.hidden / "cache"))
+    return site

@@ -130,3 +130,13 @@ def preload(path, code):
     source = write(library.with_suffix(".cpp"), code)
     subprocess.run([GXX, "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
     return library
+
+
+def value_spec(expression, before="", name="probe", **options):
+    """As value_source, for build_many."""
+    source = value_source(expression, before)
+    return {"name": name, "cpp_sources": source, "no_implicit_headers": True, **options}
+
+
+def values_of(results):
+    return [value_of(result.path) if result.path else result.error for result in results]

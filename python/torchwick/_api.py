@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from torchwick import _jit
 from torchwick._paths import AnyPath
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Headers = Literal["auto", "lean", "full"]
 Texts = str | Sequence[str]
@@ -35,12 +38,14 @@ def load(
     force: bool = False,
     arch: Texts | None = None,
     torch_target: str | None = None,
+    executor: Executor | None = None,
 ) -> Any:
     """Builds source files and loads the result, as `torch.utils.cpp_extension.load` does.
 
     `headers` chooses torchwick's lean headers, torch's full ones, or lean where they serve. `force`
     ignores the cache. `arch` takes the place of TORCH_CUDA_ARCH_LIST. `torch_target`, such as
-    "2.10", is the oldest release that source written for `torch::stable` must run on.
+    "2.10", is the oldest release that source written for `torch::stable` must run on. With an
+    `executor`, its workers compile the files.
 
     Gives the module, or the binary's path if `is_python_module` is false.
     """
@@ -73,6 +78,7 @@ def load_inline(
     force: bool = False,
     arch: Texts | None = None,
     torch_target: str | None = None,
+    executor: Executor | None = None,
 ) -> Any:
     """Builds source text and loads the result, as `torch.utils.cpp_extension.load_inline` does.
 
@@ -101,6 +107,7 @@ def build(
     force: bool = False,
     arch: Texts | None = None,
     torch_target: str | None = None,
+    executor: Executor | None = None,
     output: AnyPath | None = None,
 ) -> Path:
     """Builds as `load` does, and gives the binary's path for `load_library`.
@@ -137,6 +144,7 @@ def build_inline(
     force: bool = False,
     arch: Texts | None = None,
     torch_target: str | None = None,
+    executor: Executor | None = None,
     output: AnyPath | None = None,
 ) -> Path:
     """Builds as `load_inline` does, without loading. See `build`."""

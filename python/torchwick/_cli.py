@@ -11,6 +11,8 @@ import runpy
 import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torchwick
 from torchwick._audit_cli import add_audit_commands
@@ -18,6 +20,9 @@ from torchwick._install import install_in_build_children, install_in_spawned_chi
 from torchwick._reporter import OWN_LOGGER
 from torchwick._site import unserved_platform
 from torchwick._wheel_cli import add_wheel_commands, build_wheel
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _FLAG_OPTIONS = {"--cflags": "the C++ compiler", "--cuda-flags": "nvcc", "--ldflags": "the linker"}
 
@@ -28,12 +33,29 @@ def _demo(_: argparse.Namespace) -> None:
     run_demo()
 
 
-def _build(options: argparse.Namespace) -> None:
-    if options.wheel:
+def _build(options: argparse.Namespace) -> int | None:
+    from torchwick._executors import connected, from_environment
+
+    if options.batch is None and (options.timeout, options.max_pending) != (None, None):
+        raise ValueError("--timeout and --max-pending go with --batch")
+    if options.wheel and options.batch is None:
         build_wheel(options)
-        return
+        return None
+    named = options.executor is not None
+    with connected(options.executor, "--executor") if named else from_environment() as executor:
+        if options.batch is None:
+            _build_files(options, executor)
+            return None
+        from torchwick._batch_cli import build_batch
+
+        return build_batch(options, executor)
+
+
+def _build_files(options: argparse.Namespace, executor: Executor | None) -> None:
     if not options.files or not options.output or options.pypi:
-        raise ValueError("build takes FILE... and --output, or --wheel, which --pypi goes with")
+        raise ValueError(
+            "build takes FILE... and --output, or --batch, or --wheel, which --pypi goes with"
+        )
     output = options.output
     is_folder = output.endswith("/") or os.path.isdir(output)
     stem = os.path.basename(options.files[0] if is_folder else output).split(".")[0]
@@ -53,6 +75,7 @@ def _build(options: argparse.Namespace) -> None:
             force=options.force,
             arch=options.arch,
             torch_target=options.torch_target,
+            executor=executor,
             output=os.path.join(output, f"{name}.so") if is_folder else output,
         )
     finally:
@@ -80,6 +103,19 @@ def _cache(options: argparse.Namespace) -> None:
         print(f"{used}  {_core.format_size(entry.bytes):>10}  {notes['headers']}  {notes['name']}")
     total = _core.format_size(sum(entry.bytes for entry in cache.entries()))
     print(f"{cache.root}: {total} of {_core.format_size(cache.limit)}, binaries: {len(binaries)}")
+
+
+def _export_cache(options: argparse.Namespace) -> None:
+    from torchwick._cache_archive import export_cache
+
+    print(f"{options.file}: {export_cache(options.file, not options.binaries)} entries")
+
+
+def _import_cache(options: argparse.Namespace) -> None:
+    from torchwick._cache_archive import import_cache
+
+    added, total = import_cache(options.file)
+    print(f"{options.file}: {added} entries added, {total - added} already here")
 
 
 def _run(options: argparse.Namespace) -> int:
@@ -131,6 +167,14 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument(
         "--torch-target", metavar="RELEASE", help="the oldest torch for torch::stable source"
     )
+    build.add_argument(
+        "--batch", metavar="FILE", help="JSON Lines of build_inline's arguments, or - for stdin"
+    )
+    build.add_argument("--timeout", type=float, metavar="SECONDS", help="for each build of a batch")
+    build.add_argument("--max-pending", type=int, metavar="N", help="builds under way at once")
+    build.add_argument(
+        "--executor", metavar="ADDRESS", help="build on workers: ray:auto, or dask:HOST:PORT"
+    )
     build.add_argument("--force", action="store_true", help="ignore the cache")
     build.add_argument("-v", "--verbose", action="store_true", help="show versions and commands")
 
@@ -138,7 +182,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("-m", dest="module", action="store_true", help="SCRIPT is a module's name")
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGUMENT ...]")
 
-    cache = commands.add_parser("cache", help="list, measure, prune or clear the cache")
+    cache = commands.add_parser("cache", help="list, measure, prune, clear or move the cache")
     cache.set_defaults(handler=_cache)
     actions = cache.add_subparsers(dest="action")
     actions.add_parser("list", help="show the binaries, most recently used first")
@@ -146,6 +190,13 @@ def _parser() -> argparse.ArgumentParser:
     prune = actions.add_parser("prune", help="remove the least recently used entries")
     prune.add_argument("--max-size", metavar="SIZE", help="such as 2G (default: the limit)")
     actions.add_parser("clear", help="remove every entry")
+    export = actions.add_parser("export", help="write the built entries to a zip file")
+    export.set_defaults(handler=_export_cache)
+    export.add_argument("file", type=Path, metavar="FILE")
+    export.add_argument("--binaries", action="store_true", help="leave out the files' objects")
+    import_ = actions.add_parser("import", help="add the entries of such a file")
+    import_.set_defaults(handler=_import_cache)
+    import_.add_argument("file", type=Path, metavar="FILE")
 
     add_audit_commands(commands)
     add_wheel_commands(commands)

@@ -9,7 +9,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from torchwick._info import BuildInfo, remember
 from torchwick._loader import open_library, open_module
@@ -17,22 +17,64 @@ from torchwick._paths import from_engine, remove_at_exit, to_engine
 from torchwick._reporter import OWN_LOGGER, Reporter
 from torchwick._site import current_site, unserved_platform
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from torchwick import _core
+
 Arguments = dict[str, Any]
 T = TypeVar("T")
 
 active_logger = contextvars.ContextVar("active_logger", default=OWN_LOGGER)
 
 
-def _compile(arguments: Arguments) -> tuple[BuildInfo, str]:
+@dataclasses.dataclass(frozen=True)
+class Lending:
+    """What a build is lent, and held to."""
+
+    executor: Executor | None = None
+    is_in_batch: bool = False
+    share: _core.Share | None = None
+    seconds: float = 0.0
+    reporter: Callable[[str, bool], Reporter] | None = None
+
+    def build(
+        self, request: _core.Request, site: _core.Site, reporter: _core._Reporter
+    ) -> _core.Result:
+        from torchwick import _core
+
+        if self.executor is None:
+            return _core.build(request, site, reporter, None, False, self.share, self.seconds)
+        from torchwick._workers import Dispatch
+
+        dispatch = Dispatch(self.executor)
+        try:
+            return _core.build(
+                request, site, reporter, dispatch, self.is_in_batch, self.share, self.seconds
+            )
+        finally:
+            dispatch.forget()
+
+
+def checked_executor(executor: Any) -> Executor | None:
+    # Dask's client has a `submit` too, but its futures are of another kind.
+    if hasattr(executor, "get_executor"):
+        executor = executor.get_executor(pure=False)
+    if executor is not None and not callable(getattr(executor, "submit", None)):
+        raise TypeError(f"executor must be a concurrent.futures.Executor, and it is {executor!r}")
+    return cast("Executor | None", executor)
+
+
+def _compile(arguments: Arguments, lending: Lending) -> tuple[BuildInfo, str]:
     """Gives the binary under its own name, and a path to load it by."""
-    from torchwick import _core
     from torchwick._request import make_request
 
     started = time.perf_counter()
     request = make_request(arguments)
-    reporter = Reporter(request.name, bool(arguments["verbose"]), active_logger.get())
+    how = (request.name, bool(arguments["verbose"]))
+    reporter = lending.reporter(*how) if lending.reporter else Reporter(*how, active_logger.get())
     try:
-        result = _core.build(request, current_site(), reporter)
+        result = lending.build(request, current_site(), reporter)
     finally:
         reporter.finish()
     if result.temporary_folder:
@@ -45,15 +87,16 @@ def _compile(arguments: Arguments) -> tuple[BuildInfo, str]:
         time.perf_counter() - started,
     )
     lasting_path = from_engine(result.lasting_path)
-    remember(dataclasses.replace(info, path=lasting_path))
-    remember(info)
+    if not lending.is_in_batch:  # whose results say the same, and whose memory must not grow
+        remember(dataclasses.replace(info, path=lasting_path))
+        remember(info)
     return info, lasting_path
 
 
-def _compile_and(use: Callable[[BuildInfo, str], T], arguments: Arguments) -> T:
+def _compile_and(use: Callable[[BuildInfo, str], T], arguments: Arguments, lending: Lending) -> T:
     """Builds again if another process clears the cache before the binary has been used."""
     while True:
-        info, path = _compile(arguments)
+        info, path = _compile(arguments, lending)
         try:
             return use(info, path)
         except (ImportError, OSError):
@@ -143,27 +186,37 @@ def load(arguments: Arguments) -> Any:
             open_library(path)
         return info.path
 
-    return _compile_and(open_binary, arguments)
+    return _compile_and(open_binary, arguments, Lending(checked_executor(arguments["executor"])))
+
+
+def require_served() -> None:
+    if reason := unserved_platform():
+        raise RuntimeError(f"{reason}; use load or load_inline, which hand the build to torch")
 
 
 def build(arguments: Arguments) -> Path:
+    info = build_with(Lending(checked_executor(arguments["executor"])), arguments)
+    remember(info)
+    return Path(info.path)
+
+
+def build_with(lending: Lending, arguments: Arguments) -> BuildInfo:
     if reason := _unserved(arguments):
         raise RuntimeError(f"{reason}; use load or load_inline, which hand the build to torch")
     if arguments["output"] is None:
-        return Path(_compile(arguments)[0].path)
+        return _compile(arguments, lending)[0]
     from torchwick import _core
 
     output = os.path.abspath(arguments["output"])
     _check_output(output)
 
-    def copy_binary(info: BuildInfo, path: str) -> Path:
+    def copy_binary(info: BuildInfo, path: str) -> BuildInfo:
         copy = Path(output, os.path.basename(info.path)) if os.path.isdir(output) else Path(output)
         copy.parent.mkdir(parents=True, exist_ok=True)
         _core.replace_with_copy(to_engine(copy), to_engine(path))
-        remember(dataclasses.replace(info, path=str(copy)))
-        return copy
+        return dataclasses.replace(info, path=str(copy))
 
-    return _compile_and(copy_binary, arguments)
+    return _compile_and(copy_binary, arguments, lending)
 
 
 def _check_output(output: str) -> None:

@@ -13,6 +13,7 @@ TORCH_LOGGER = logging.getLogger("torch.utils.cpp_extension")
 
 _RANK_VARIABLES = ("RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "LOCAL_RANK")
 _QUIET_SECONDS = 2.0
+_SECONDS_BETWEEN_LINES = 10.0
 
 
 def _is_first_rank() -> bool:
@@ -34,6 +35,12 @@ def _has_listener(logger: logging.Logger, level: int) -> bool:
 
 def _printable(text: str, encoding: str | None) -> str:
     return text.encode(encoding or "utf-8", "backslashreplace").decode(encoding or "utf-8")
+
+
+def _overwrite_line(line: str) -> None:
+    # Wrapping is off meanwhile, so that a long line can be erased.
+    sys.stderr.write(f"\r\x1b[K\x1b[?7l{line}\x1b[?7h")
+    sys.stderr.flush()
 
 
 class Reporter:
@@ -78,6 +85,40 @@ class Reporter:
     def _show(self, line: str) -> None:
         if line != self._shown:
             self._shown = line
-            # Wrapping is off meanwhile, so that a long line can be erased.
-            sys.stderr.write(f"\r\x1b[K\x1b[?7l{line}\x1b[?7h")
-            sys.stderr.flush()
+            _overwrite_line(line)
+
+
+class Progress:
+    """A batch's progress: one changing line on a terminal, and elsewhere a line now and then."""
+
+    def __init__(self, wanted: bool | None) -> None:
+        self._on_terminal = wanted is not False and bool(sys.stderr and sys.stderr.isatty())
+        self._prints = bool(wanted) and not self._on_terminal
+        self._started = self._logged = time.monotonic()
+        self._shown = ""
+
+    def show(self, summary: str) -> None:
+        if time.monotonic() - self._logged > _SECONDS_BETWEEN_LINES:
+            self._log(summary)
+        if self._on_terminal and (line := self._line(summary)) != self._shown:
+            _overwrite_line(line)
+            self._shown = line
+
+    def hide(self) -> None:
+        if self._shown:
+            _overwrite_line("")
+            self._shown = ""
+
+    def finish(self, summary: str) -> None:
+        self._prints |= self._on_terminal
+        self._log(summary)
+
+    def _line(self, summary: str) -> str:
+        return f"torchwick: {summary}, in {time.monotonic() - self._started:.0f} s"
+
+    def _log(self, summary: str) -> None:
+        self.hide()
+        self._logged = time.monotonic()
+        OWN_LOGGER.info("%s", summary)
+        if self._prints:
+            print(self._line(summary), file=sys.stderr, flush=True)

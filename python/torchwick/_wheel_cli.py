@@ -31,6 +31,7 @@ def build_wheel(options: argparse.Namespace) -> None:
     variables = {
         "TORCHWICK_ARCH": options.arch,
         "TORCHWICK_HEADERS": None if options.headers == "auto" else options.headers,
+        "TORCHWICK_EXECUTOR": options.executor,
         "TORCHWICK_VERBOSE": "1" if options.verbose else None,
     }
     root = Path(*options.files)

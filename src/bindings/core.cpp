@@ -13,6 +13,7 @@
 #include "build/builder.h"
 #include "build/cache/store.h"
 #include "build/kernel.h"
+#include "build/remote/worker.h"
 #include "support/error.h"
 #include "toolchain/cuda_kit.h"
 
@@ -74,6 +75,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     raise_as(PyExc_ValueError, error);
   } catch (const ForecastMissed& error) {
     raise_as(forecast_missed, error);
+  } catch (const TimedOut& error) {
+    raise_as(PyExc_TimeoutError, error);
   } catch (const FileError& error) {
     raise_as(error.code == ENOENT ? PyExc_FileNotFoundError : PyExc_OSError, error);
   } catch (const Error& error) {
@@ -81,11 +84,45 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-Result build_for_python(const Request& request, const Site& site, nb::object reporter) {
+// The far end is python/torchwick/_workers.py.
+class PythonWorkers : public Workers {
+ public:
+  explicit PythonWorkers(nb::object dispatch) : dispatch_(std::move(dispatch)) {}
+
+  void send(size_t ticket, const std::string& order) override {
+    const nb::gil_scoped_acquire attached;
+    dispatch_.attr("send")(ticket, nb::bytes(order.data(), order.size()));
+  }
+  std::optional<std::pair<size_t, std::string>> receive() override {
+    const nb::gil_scoped_acquire attached;
+    return nb::cast<std::optional<std::pair<size_t, std::string>>>(dispatch_.attr("receive")());
+  }
+  void forget() override {
+    const nb::gil_scoped_acquire attached;
+    dispatch_.attr("forget")();
+  }
+
+ private:
+  nb::object dispatch_;
+};
+
+Result build_for_python(const Request& request, const Site& site, nb::object reporter,
+                        const nb::object& dispatch, bool whole, Share* share, double seconds) {
   const Environment environment = Environment::current();
   PythonObserver observer(std::move(reporter));
+  PythonWorkers workers(dispatch);
+  const Help help = {{share, seconds, 0}, dispatch.is_none() ? nullptr : &workers, whole};
   const nb::gil_scoped_release detached;
-  return build(request, site, environment, observer);
+  return build(request, site, environment, observer, help);
+}
+
+nb::bytes serve_for_python(const std::string& order, const std::string& name, const Site& site) {
+  const Environment environment = Environment::current();
+  const std::string reply = [&] {
+    const nb::gil_scoped_release detached;
+    return serve(order, name, site, environment);
+  }();
+  return nb::bytes(reply.data(), reply.size());
 }
 
 CudaKit find_kit(const Site& site) {
@@ -138,7 +175,16 @@ void bind_requests(nb::module_& module) {
       .def_ro("reason", &Result::reason)
       .def_ro("cached", &Result::cached)
       .def_ro("temporary_folder", &Result::temporary_folder);
-  module.def("build", build_for_python);
+  nb::class_<Share>(module, "Share")
+      .def("__init__",
+           [](Share* share) {
+             new (share) Share(find_limits(Environment::current(), available_resources()));
+           })
+      .def_prop_ro("jobs", &Share::jobs);
+  module.def("build", build_for_python, nb::arg("request"), nb::arg("site"), nb::arg("reporter"),
+             nb::arg("dispatch") = nb::none(), nb::arg("whole") = false,
+             nb::arg("share") = nb::none(), nb::arg("seconds") = 0.0);
+  module.def("serve", serve_for_python);
   module.def("describe_cuda_kit", [](const Site& site) { return find_kit(site).description(); });
   module.def("cuda_folders", [](const Site& site) {
     const CudaKit kit = find_kit(site);
@@ -189,6 +235,8 @@ void bind_cache(nb::module_& module) {
       .def_prop_ro("root", &Store::root)
       .def_prop_ro("limit", &Store::limit)
       .def("entries", &Store::list)
+      .def("take_in", &Store::take_in)
+      .def_static("verify", &Store::verify)
       .def("prune", [](const Store& store, uint64_t size) { return store.prune(size); });
   module.def("parse_size", [](const std::string& text, const std::string& origin) {
     return parse_size(text, origin);

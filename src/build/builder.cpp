@@ -3,11 +3,12 @@
 #include <cerrno>
 #include <span>
 
-#include "build/cache/build_lock.h"
 #include "build/engine_digest.h"
 #include "build/lean/diagnostics.h"
 #include "build/lean/mistakes.h"
 #include "build/lean/obstacles.h"
+#include "build/remote/whole_build.h"
+#include "build/shelf.h"
 #include "build/wheel/forecast.h"
 #include "build/wheel/packaging.h"
 #include "build/workshop.h"
@@ -19,48 +20,14 @@
 namespace torchwick {
 namespace {
 
-Remember remember_in(const Store& store, bool force) {
-  return [&store, force](const Strings& question, const std::function<Probe()>& run_probe) {
-    const std::string key = Hasher().add_all({"probe", kEngineDigest}).add_all(question).finish();
-    if (const std::optional<Entry> entry = force ? std::nullopt : store.find(key)) {
-      return entry->notes;
-    }
-    const Probe probe = run_probe();
-    if (probe.lasting) {
-      Entry entry = {probe.answer, {}, ""};
-      entry.notes.add("kind", "probe");
-      for (const std::string& program : probe.programs) {
-        is_file(program) ? entry.inputs.add_program(program) : entry.inputs.add_absent(program);
-      }
-      store.try_add(key, entry);
-    }
-    return probe.answer;
-  };
-}
-
-// Keeps the lock's heartbeat going for as long as the build reports progress.
-class Heartbeat : public Observer {
- public:
-  Heartbeat(Observer& observer, BuildLock& lock) : observer_(observer), lock_(lock) {}
-  void detail(const std::string& message) override { observer_.detail(message); }
-  void notice(const std::string& message) override { observer_.notice(message); }
-  void waiting(const std::string& status) override {
-    lock_.beat();
-    observer_.waiting(status);
-  }
-
- private:
-  Observer& observer_;
-  BuildLock& lock_;
-};
-
 class Builder {
  public:
-  Builder(const Request& request, const Site& site, const Environment& environment,
-          Observer& observer)
-      : spec_(make_spec(request, environment)),
-        store_(spec_.build_folder.empty() ? "" : spec_.build_folder + "/.torchwick", environment),
-        host_{environment, observer, remember_in(store_, spec_.force)},
+  Builder(Spec spec, const Site& site, const Environment& environment, Observer& observer,
+          Help help)
+      : spec_(std::move(spec)),
+        help_(help),
+        shelf_(spec_, site, environment),
+        host_{environment, observer, remember_in(shelf_.store(), spec_.force)},
         tools_(find_tools(spec_, site, host_)),
         obstacle_(spec_.headers == Headers::kFull ? "full headers were asked for"
                                                   : obstacle_in_setup(spec_, tools_)) {
@@ -96,41 +63,25 @@ class Builder {
     if (spec_.headers == Headers::kLean && !obstacle_.empty()) {
       refuse(obstacle_, "");
     }
-    std::optional<Result> result = find();
-    if (!result) {
-      const std::string lock_key =
-          Hasher()
-              .add_all({key_, spec_.headers == Headers::kLean ? "lean" : "",
-                        tools_.torch_identity(), tools_.site.python_abi})
-              .finish();
-      BuildLock lock(store_, lock_key, host_.observer);
-      Heartbeat heartbeat(host_.observer, lock);
-      try {
-        result = find();
-        result = result ? *result : make({host_.environment, heartbeat, host_.remember});
-      } catch (const FileError&) {
-        throw;  // this process's own trouble, which a waiter may not have
-      } catch (const ForecastMissed&) {
-        throw;  // a waiter must learn it as this type too
-      } catch (const Error& error) {
-        lock.fail(error.what());
-        throw;
-      }
-    }
+    Result result = shelf_.make_once(key_, host_.observer, [&](Observer& observer) {
+      return make({host_.environment, observer, host_.remember});
+    });
     host_.observer.detail(
-        spec_.name + (result->cached ? " is cached" : " is built") + ", with " +
-        (result->is_lean ? "lean headers" : "full headers (" + result->reason + ")") + ": " +
-        result->path);
-    return publish(*result);
+        spec_.name + (result.cached ? " is cached" : " is built") + ", with " +
+        (result.is_lean ? "lean headers" : "full headers (" + result.reason + ")") + ": " +
+        result.path);
+    result.tools = tools_.identity();
+    return shelf_.publish(std::move(result));
   }
+
+  OwnKey own_key() const { return {key_, tools_.identity()}; }
 
  private:
   // torch and Python are not in the key. An entry that depends on them says so in its notes.
   std::string make_key() const {
     Hasher key;
     key.add_all({"build", kEngineDigest, spec_.file_name(), spec_.build_folder, obstacle_,
-                 tools_.cxx_identity, tools_.nvcc_identity,
-                 tools_.kit ? tools_.kit->library_folder : ""});
+                 tools_.identity()});
     for (const Strings* list : {&spec_.cflags, &spec_.cuda_flags, &spec_.ldflags,
                                 &spec_.include_folders, &tools_.cuda_include_folders}) {
       key.add_all(*list);
@@ -165,36 +116,19 @@ class Builder {
     }
   }
 
-  std::optional<Result> find() const {
-    const auto serves = [&](const Fields& notes) {
-      const auto agrees = [&](const char* note, const std::string& value) {
-        return notes.get(note).empty() || notes.get(note) == value;
-      };
-      return (spec_.headers != Headers::kLean || notes.get("headers") == "lean") &&
-             agrees("torch", tools_.torch_identity()) && agrees("python", tools_.site.python_abi);
-    };
-    const std::optional<Entry> entry = spec_.force ? std::nullopt : store_.find(key_, serves);
-    if (!entry) {
-      return std::nullopt;
-    }
-    return Result{
-        entry->file, entry->file, entry->notes.get("headers") == "lean", entry->notes.get("reason"),
-        true,        ""};
-  }
-
   [[noreturn]] void refuse(const std::string& reason, const std::string& diagnostics) const {
     throw Error("Error building extension '" + spec_.name + "' with lean headers: " + reason +
                 "\nIf the source is right, headers=\"auto\" builds it with torch's own headers." +
                 (diagnostics.empty() ? "" : "\n" + diagnostics));
   }
 
-  Result make(const Host& host) const {
+  Result make(const Host& host) {
     if (tools_.guessed_architectures) {
       host.observer.notice(
           std::string("no GPU is visible and TORCH_CUDA_ARCH_LIST is not set, so ") + spec_.name +
           " is built for " + kDefaultArchitectures);
     }
-    Workshop workshop(spec_, tools_, store_, host);
+    Workshop workshop(spec_, tools_, shelf_.store(), host, help_);
     if (!obstacle_.empty()) {
       return make_full(workshop, obstacle_);
     }
@@ -238,6 +172,9 @@ class Builder {
   }
 
   Result make_full(Workshop& workshop, const std::string& reason) const {
+    if (tools_.site.torch_is_stand_in) {
+      throw LacksTorch(reason);
+    }
     const Plan plan = plan_full(spec_, tools_, host_.environment, reason, oldest_torch_);
     if (spec_.headers == Headers::kAuto && oldest_torch_.empty()) {
       host_.observer.notice(
@@ -258,63 +195,15 @@ class Builder {
   }
 
   Result keep(const Plan& plan, const Product& binary, const std::string& reason) const {
-    Result result = {"", "", plan.is_lean, reason, false, ""};
-    const Fields notes = {{{"kind", "binary"},
-                           {"name", spec_.name},
-                           {"headers", plan.is_lean ? "lean" : "full"},
-                           {"torch", plan.is_tied_to_torch ? tools_.torch_identity() : ""},
-                           {"python", plan.is_lean ? "" : tools_.site.python_abi},
-                           {"reason", reason}}};
-    try {
-      if (!binary.observed.settled) {
-        throw FileError("a file changed while it was being compiled", 0);
-      }
-      result.path = store_.add(key_, {notes, binary.observed.inputs, binary.file});
-    } catch (const FileError& error) {
-      host_.observer.notice(spec_.name +
-                            " is not cached, and will be built again next time: " + error.what());
-      TemporaryFolder folder(host_.environment);
-      result.path = path_from(folder.path(), spec_.file_name());
-      rename_path(binary.file, result.path);
-      result.temporary_folder = folder.path();
-      folder.keep();
-    }
-    result.lasting_path = result.path;
-    return result;
-  }
-
-  // torch leaves NAME.so in a build directory. A loader needs a second name, because it knows a
-  // library by its path and another build may replace that file at any moment.
-  Result publish(Result result) const {
-    if (spec_.build_folder.empty()) {
-      return result;
-    }
-    make_folders(spec_.build_folder);
-    const std::string content = file_digest(result.path);
-    const std::string original =
-        std::exchange(result.path, path_from(spec_.build_folder, spec_.file_name()));
-    result.lasting_path = spec_.is_standalone ? result.path
-                                              : spec_.build_folder + "/" + spec_.name + "." +
-                                                    content.substr(0, 12) + ".so";
-    for (const std::string& path : {result.lasting_path, result.path}) {
-      if (!is_file(path) || file_digest(path) != content) {
-        replace_with_copy(path, original);
-      }
-    }
-    for (const std::string& name : list_folder(spec_.build_folder)) {
-      const std::string path = path_from(spec_.build_folder, name);
-      const bool is_sibling = path.size() == result.lasting_path.size() &&
-                              name.starts_with(spec_.name + ".") && name.ends_with(".so");
-      if (is_sibling && path != result.lasting_path && is_file(path) &&
-          contains(name, file_digest(path).substr(0, 12))) {
-        remove_tree(path);  // an earlier build's
-      }
-    }
-    return result;
+    return shelf_.keep(key_,
+                       {shelf_.notes(plan.is_lean, plan.is_tied_to_torch, reason),
+                        binary.observed.inputs, binary.file},
+                       binary.observed.settled, host_.observer);
   }
 
   Spec spec_;
-  Store store_;
+  Help help_;
+  Shelf shelf_;
   Host host_;
   Tools tools_;
   std::string obstacle_;
@@ -324,12 +213,30 @@ class Builder {
 
 }  // namespace
 
+Result build(const Spec& spec, const Site& site, const Environment& environment, Observer& observer,
+             Help help) {
+  if (help.workers != nullptr && help.whole_builds && can_link_elsewhere(spec)) {
+    OwnKey own;
+    try {
+      own = Builder(spec, site, environment, observer, {}).own_key();
+    } catch (const Error& error) {
+      observer.detail(std::string("only a worker can build this: ") + error.what());
+    }
+    if (std::optional<Result> result =
+            build_on_worker(spec, own, site, {environment, observer}, help)) {
+      return *std::move(result);
+    }
+    help.workers = nullptr;
+  }
+  return Builder(spec, site, environment, observer, help).run();
+}
+
 Result build(const Request& request, const Site& site, const Environment& environment,
-             Observer& observer) {
+             Observer& observer, Help help) {
   // Some packages remove their build directory whenever they start, even under another's build.
   for (int tries_left = 3;; --tries_left) {
     try {
-      return Builder(request, site, environment, observer).run();
+      return build(make_spec(request, environment), site, environment, observer, help);
     } catch (const FileError& error) {
       if (error.code != ENOENT || request.build_directory.empty() || tries_left == 0) {
         throw;
@@ -341,7 +248,7 @@ Result build(const Request& request, const Site& site, const Environment& enviro
 std::vector<CompileCommand> compile_commands(const Request& request, const Site& site,
                                              const Environment& environment) {
   Observer quiet;
-  return Builder(request, site, environment, quiet).commands();
+  return Builder(make_spec(request, environment), site, environment, quiet, {}).commands();
 }
 
 }  // namespace torchwick

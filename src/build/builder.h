@@ -1,6 +1,8 @@
 // The engine's entry point: from a request to a binary, lean if it can be, cached if it is.
 #pragma once
 
+#include "build/cache/store.h"
+#include "build/help.h"
 #include "build/tools.h"
 #include "support/error.h"
 
@@ -15,10 +17,20 @@ struct Result {
   bool cached = false;
   // Set if the cache could not take the binary. The caller removes this folder when it is done.
   std::string temporary_folder;
+  // What a worker tells its caller.
+  Entry entry;
+  std::string tools;  // their identity
 };
 
 Result build(const Request& request, const Site& site, const Environment& environment,
-             Observer& observer);
+             Observer& observer, Help help = {});
+Result build(const Spec& spec, const Site& site, const Environment& environment, Observer& observer,
+             Help help);
+
+// A worker's build needs torch's own headers, and the worker does not have its caller's.
+struct LacksTorch : Error {
+  using Error::Error;
+};
 
 // A package's source was forecast to be lean, and is not. Its requirements depend on that, so the
 // caller decides whether to ask for full headers.

@@ -46,6 +46,8 @@ struct Plan {
   Names names;                        // of all the sources
 };
 
+constexpr const char* kGlueName = "torchwick_glue.cpp";
+
 // In the path of the folder that a unit's `headers` are written to.
 constexpr const char* kGeneratedFolder = "/torchwick_generated";
 

@@ -13,7 +13,10 @@ bool wants_precompiled_header(const Spec& spec, const Tools& tools,
            is_one_of(flag, {"-E", "-S"});
   });
   return tools.cxx.family == CompilerFamily::kGcc && !has_other_start && !spec.is_standalone &&
-         !spec.packaging && (spec.use_pch || environment.get("TORCHWICK_PCH") != "0");
+         !spec.packaging &&
+         // A compiler cache keeps nothing that was made with one.
+         (spec.use_pch ||
+          (environment.get("TORCHWICK_PCH") != "0" && tools.launcher_for({}).empty()));
 }
 
 // Whether reading <torch/extension.h> first changes nothing but the order of headers that it

@@ -61,7 +61,7 @@ Unit glue_unit(const Fields& record, const std::string& definitions, const char*
                const Tools& tools) {
   const std::string text = "#define TORCHWICK_RECORD " + c_literal(record.text()) + "\n" +
                            definitions + "#include <torchwick/glue/" + header + ">\n";
-  return {{"", "torchwick_glue.cpp", text, false, "", ""},
+  return {{"", kGlueName, text, false, "", ""},
           {"-isystem", tools.site.own_headers, "-fPIC"},
           {},
           50 * kMegabyte,

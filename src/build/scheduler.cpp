@@ -5,6 +5,7 @@
 #include <csignal>
 #include <deque>
 #include <list>
+#include <memory>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -44,10 +45,20 @@ Shortage shortage_in(const Outcome& outcome) {
   return killed ? Shortage::kMemory : Shortage::kNone;
 }
 
+// What ccache or sccache said of its own trouble, such as a server that is down.
+std::string launcher_failure(const Outcome& outcome) {
+  for (const std::string& line : split(outcome.err, "\n")) {
+    if (starts_with_any(line, {"ccache: error", "sccache: error", "sccache: encountered fatal"})) {
+      return line;
+    }
+  }
+  return "";
+}
+
 class Scheduler {
  public:
-  Scheduler(const std::vector<Job>& jobs, Limits limits, Observer& observer)
-      : limits_(limits), observer_(observer) {
+  Scheduler(const std::vector<Job>& jobs, Limits limits, Observer& observer, Allowance& allowance)
+      : limits_(limits), observer_(observer), allowance_(allowance) {
     add(jobs);
   }
 
@@ -55,6 +66,11 @@ class Scheduler {
     while (!queue_.empty() || !running_.empty()) {
       while (start_next()) {
       }
+      if (running_.empty()) {
+        observer_.waiting("waiting for other builds to make room");
+        continue;
+      }
+      const Clock::time_point before = Clock::now();
       std::vector<Process*> processes;
       Strings labels;
       for (Running& running : running_) {
@@ -69,6 +85,12 @@ class Scheduler {
                         "/" + std::to_string(tasks_.size()) + "] " + join(labels, ", "));
       measure();
       running_.remove_if([&](Running& running) { return finish(running); });
+      allowance_.seconds_used += std::chrono::duration<double>(Clock::now() - before).count();
+      if (allowance_.seconds > 0 && allowance_.seconds_used > allowance_.seconds &&
+          !(queue_.empty() && running_.empty())) {
+        throw TimedOut("the build passed its time limit in " + join(labels, ", ") +
+                       ", and was stopped");
+      }
     }
   }
 
@@ -79,8 +101,12 @@ class Scheduler {
   };
 
   struct Running {
-    explicit Running(Task& job) : job(job), process(job.command) {}
+    Running(Task& job, Share* share, uint64_t memory)
+        : job(job),
+          room(share, [memory](Share* owner) { owner->give_back(memory); }),
+          process(job.command) {}
     Task& job;
+    std::unique_ptr<Share, std::function<void(Share*)>> room;
     Process process;
     uint64_t peak = 0;
     bool had_company = false;
@@ -119,8 +145,14 @@ class Scheduler {
     if (next == queue_.end() || !has_room_for(**next)) {
       return false;
     }
+    const uint64_t memory = memory_for(**next);
+    if (Share* share = allowance_.share;
+        share != nullptr &&
+        !share->take(memory, std::chrono::milliseconds(running_.empty() ? 50 : 0))) {
+      return false;
+    }
+    running_.emplace_back(**next, allowance_.share, memory);
     observer_.detail(quote_words((*next)->command.words));
-    running_.emplace_back(**next);
     queue_.erase(next);
     for (Running& running : running_) {
       running.had_company |= running_.size() > 1;
@@ -155,6 +187,14 @@ class Scheduler {
       }
       job.done = true;
       add(job.on_success(*outcome));
+      return true;
+    }
+    if (const std::string problem = job.has_launcher ? launcher_failure(*outcome) : "";
+        !problem.empty()) {
+      observer_.notice(job.label + " is compiled without its launcher, which failed: " + problem);
+      job.command.words.erase(job.command.words.begin());
+      job.has_launcher = false;
+      queue_.push_front(&job);
       return true;
     }
     const Shortage shortage = shortage_in(*outcome);
@@ -193,6 +233,7 @@ class Scheduler {
 
   Limits limits_;
   Observer& observer_;
+  Allowance& allowance_;
   std::deque<Task> tasks_;
   std::list<Task*> queue_;
   std::list<Running> running_;
@@ -222,8 +263,10 @@ Limits find_limits(const Environment& environment, const Resources& resources) {
   return limits;
 }
 
-void run_jobs(const std::vector<Job>& jobs, Limits limits, Observer& observer) {
-  Scheduler(jobs, limits, observer).run();
+void run_jobs(const std::vector<Job>& jobs, Limits limits, Observer& observer,
+              Allowance* allowance) {
+  Allowance unlimited;
+  Scheduler(jobs, limits, observer, allowance != nullptr ? *allowance : unlimited).run();
 }
 
 }  // namespace torchwick

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "build/share.h"
 #include "support/machine.h"
 #include "support/process.h"
 
@@ -19,11 +20,14 @@ struct Job {
   Callback on_success;
   // The positions, in this job's own list, of jobs that must finish first.
   std::vector<size_t> after;
+  bool has_launcher = false;  // the first word is a compiler cache, which the job can do without
 };
 
-struct Limits {
-  int64_t jobs = 1;
-  uint64_t memory = 0;
+// What one build may use, over all of its runs of jobs.
+struct Allowance {
+  Share* share = nullptr;  // null for a build that has the machine to itself
+  double seconds = 0;      // during which its commands run; zero for no limit
+  double seconds_used = 0;
 };
 
 // The least of MAX_JOBS, TORCHWICK_MAX_MEMORY and what the machine has.
@@ -37,6 +41,7 @@ struct JobFailure {
 
 // A job that is killed or cannot fork is tried again with fewer beside it, and if it fails so even
 // alone, that is an Error. The first JobFailure stops all other jobs.
-void run_jobs(const std::vector<Job>& jobs, Limits limits, Observer& observer);
+void run_jobs(const std::vector<Job>& jobs, Limits limits, Observer& observer,
+              Allowance* allowance = nullptr);
 
 }  // namespace torchwick

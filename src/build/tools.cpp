@@ -6,16 +6,10 @@
 #include "support/shell_words.h"
 #include "toolchain/architectures.h"
 #include "toolchain/flags.h"
+#include "toolchain/launcher.h"
 
 namespace torchwick {
 namespace {
-
-std::string native_processor(const Strings& flags) {
-  const bool is_native = std::ranges::any_of(flags, [](const std::string& flag) {
-    return contains_any(flag, {"-march=native", "-mtune=native", "-mcpu=native"});
-  });
-  return is_native ? processor_identity() : "";
-}
 
 void choose_architectures(const Spec& spec, const Strings& flags, const CudaKit& kit,
                           const Host& host, Tools& tools) {
@@ -28,17 +22,18 @@ void choose_architectures(const Spec& spec, const Strings& flags, const CudaKit&
   if (!tools.gpu_targets.empty()) {
     return;
   }
+  const GpuQuery gpus = [&] { return tools.site.gpus ? *tools.site.gpus : visible_gpus(); };
   std::string origin = spec.arch ? "arch" : "TORCH_CUDA_ARCH_LIST";
   std::string list = spec.arch.value_or(std::string(trim(host.environment.get(origin))));
   if (list.empty() && !spec.arch && spec.packaging && !spec.packaging->default_arch.empty()) {
     list = spec.packaging->default_arch;
     origin = "the project's list of architectures";
   } else if (list.empty() && !spec.arch) {
-    tools.guessed_architectures = visible_gpus().empty();
+    tools.guessed_architectures = gpus().empty();
     list = tools.guessed_architectures ? kDefaultArchitectures : "native";
     origin = "the default for TORCH_CUDA_ARCH_LIST";
   }
-  std::vector<Architecture> architectures = parse_architectures(list, origin, kit, visible_gpus);
+  std::vector<Architecture> architectures = parse_architectures(list, origin, kit, gpus);
   // A project that asked for sm_90a has code that needs it.
   for (Architecture& each : architectures) {
     for (const char* suffix : {"a", "f"}) {
@@ -84,12 +79,20 @@ void find_cuda_tools(const Spec& spec, const Host& host, Tools& tools) {
 
 }  // namespace
 
+std::string native_processor(const Strings& flags) {
+  const bool is_native = std::ranges::any_of(flags, [](const std::string& flag) {
+    return contains_any(flag, {"-march=native", "-mtune=native", "-mcpu=native"});
+  });
+  return is_native ? processor_identity() : "";
+}
+
 Tools find_tools(const Spec& spec, const Site& site, const Host& host) {
   Tools tools;
   tools.site = site;
   tools.site.own_headers = real_path(site.own_headers);
   tools.torch = TorchInstall::read(site.torch_root);
   tools.cxx = find_compiler(host);
+  tools.launcher = named_launcher(host.environment);
   tools.cxx_identity =
       Hasher()
           .add_all({tools.cxx.identity,

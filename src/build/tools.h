@@ -14,12 +14,17 @@ struct Site {
   std::string python_abi;   // such as cpython-312-x86_64-linux-gnu
   Strings python_headers;
   Strings python_folders;
+  // These are set on a worker, which builds for its caller.
+  std::optional<std::vector<int>> gpus;
+  std::string mirror;              // the folder under which the caller's files have their own paths
+  bool torch_is_stand_in = false;  // it has the caller's version, and no headers but stable ones
 };
 
 struct Tools {
   Site site;
   TorchInstall torch;
   Compiler cxx;
+  std::string launcher;  // from TORCHWICK_LAUNCHER
 
   std::optional<CudaKit> kit;
   Strings cuda_include_folders;
@@ -37,11 +42,20 @@ struct Tools {
   const Compiler& compiler_for(const Source& source) const {
     return source.is_cuda && cuda_host ? cuda_host->compiler : cxx;
   }
-  std::string cuda_mismatch() const { return kit ? describe_mismatch(*kit, torch) : ""; }
-  std::string torch_identity() const {
-    return join({torch.version, torch.commit, torch.root}, " ");
+  // The program that goes before this source's compiler; nothing if there is none.
+  std::string launcher_for(const Source& source) const {
+    const std::string& own = source.is_cuda && kit ? kit->cache : cxx.cache;
+    return own.empty() ? launcher : own;
   }
+  // Equal on two machines if they make the same binary from the same files.
+  std::string identity() const {
+    return join({cxx_identity, nvcc_identity, kit ? kit->library_folder : ""}, " ");
+  }
+  std::string cuda_mismatch() const { return kit ? describe_mismatch(*kit, torch) : ""; }
 };
+
+// This processor's identity if a flag says `native`; otherwise nothing.
+std::string native_processor(const Strings& flags);
 
 Tools find_tools(const Spec& spec, const Site& site, const Host& host);
 

@@ -8,6 +8,7 @@
 #include "support/paths.h"
 #include "support/shell_words.h"
 #include "toolchain/flags.h"
+#include "toolchain/launcher.h"
 
 namespace torchwick {
 namespace {
@@ -29,11 +30,13 @@ int64_t threads_of(const Unit& unit, const Tools& tools) {
 
 }  // namespace
 
-Workshop::Workshop(const Spec& spec, const Tools& tools, const Store& store, const Host& host)
+Workshop::Workshop(const Spec& spec, const Tools& tools, const Store& store, const Host& host,
+                   Help& help)
     : spec_(spec),
       tools_(tools),
       store_(store),
       host_(host),
+      help_(help),
       work_(host.environment),
       current_folder_(spec.flag_folder().empty() ? work_.path() + "/source" : spec.flag_folder()),
       aliases_(work_.path()),
@@ -63,6 +66,9 @@ std::vector<Product> Workshop::compile(const Plan& plan) {
     if (std::string key = key_of(unit, spec_.flag_folder()); !reuse(unit, key, objects[i])) {
       needed.push_back({plan, unit, store_, std::move(key), objects[i], nullptr});
     }
+  }
+  if (help_.workers != nullptr) {
+    compile_on_workers(needed).swap(needed);
   }
   std::optional<Product> header;
   if (std::ranges::any_of(
@@ -215,6 +221,10 @@ Job Workshop::compile_job(const Compilation& compilation) {
   if (source.is_cuda && spec_.packaging && tools_.kit && tools_.kit->major >= 13) {
     whole.command.words.push_back("--frandom-seed=" + module_id(compilation));
   }
+  if (!tools_.launcher_for(source).empty() || is_compiler_cache(words[0])) {
+    pass_through_launcher(unit, folder, whole);
+    return whole;
+  }
   // With full headers each step takes gigabytes, which is worth multiplying only because plain nvcc
   // makes names from the source's folder.
   if (!source.is_cuda || !(compilation.plan.is_lean || spec_.packaging) || !can_split_nvcc(words) ||
@@ -286,13 +296,18 @@ Job::Callback Workshop::last_step(const Compilation& compilation, const Strings&
           compilation.key,
           {{{{"kind", "object"}, {"name", name}}}, object.observed.inputs, object.file});
     }
-    return show_warnings(outcome);
+    return show_warnings(outcome, name);
   };
 }
 
-std::vector<Job> Workshop::show_warnings(const Outcome& outcome) const {
+std::string Workshop::restore_paths(std::string text, const std::string& label) const {
+  const auto paths = portable_.find(label);
+  return aliases_.restore(paths == portable_.end() ? text : paths->second.restore(std::move(text)));
+}
+
+std::vector<Job> Workshop::show_warnings(const Outcome& outcome, const std::string& label) const {
   if (!outcome.err.empty()) {
-    host_.observer.detail(aliases_.restore(std::string(trim(outcome.err))));
+    host_.observer.detail(restore_paths(std::string(trim(outcome.err)), label));
   }
   return {};
 }
@@ -302,12 +317,12 @@ Observed Workshop::observe(const Unit& unit, const Strings& depfiles, int64_t st
   std::set<std::string> read;
   for (const std::string& depfile : depfiles) {
     for (const std::string& name : parse_depfile(try_read_file(depfile).value_or(": missing"))) {
-      const std::string path = path_from(current_folder_, aliases_.restore(name));
+      const std::string path = path_from(current_folder_, restore_paths(name, source.name));
       // nvcc also lists the names in #line directives.
       const bool is_only_a_name =
           !name.starts_with('/') &&
           (name == source.name || (contains(source.text, "\"" + name + "\"") && !status_of(path)));
-      if (!is_only_a_name) {
+      if (!is_only_a_name && path != kNoInput) {
         read.insert(path);
       }
     }
@@ -321,16 +336,22 @@ Observed Workshop::observe(const Unit& unit, const Strings& depfiles, int64_t st
 }
 
 // A package's binary must not depend on where it was built. The last of these that fits wins.
-Strings Workshop::folder_renamings() const {
-  if (!spec_.packaging) {
-    return {};
+std::vector<std::pair<std::string, std::string>> Workshop::renamed_folders() const {
+  std::vector<std::pair<std::string, std::string>> names = {{tools_.site.mirror, ""}};
+  if (spec_.packaging) {
+    append(names, {{spec_.packaging->root, "."},
+                   {tools_.torch.root, "torch"},
+                   {tools_.site.own_headers, "torchwick"},
+                   {work_.path(), "build"}});
   }
+  std::erase_if(names, [](const auto& name) { return name.first.empty(); });
+  return names;
+}
+
+Strings Workshop::folder_renamings() const {
   Strings flags;
-  for (const auto& [folder, name] : {std::pair(spec_.packaging->root, "."),
-                                     {tools_.torch.root, "torch"},
-                                     {tools_.site.own_headers, "torchwick"},
-                                     {work_.path(), "build"}}) {
-    append(flags, folder.empty() ? Strings() : Strings{"-ffile-prefix-map=" + folder + "=" + name});
+  for (const auto& [folder, name] : renamed_folders()) {
+    flags.push_back("-ffile-prefix-map=" + folder + "=" + name);
   }
   return flags;
 }
@@ -437,9 +458,10 @@ Command Workshop::command(Strings words, const Plan& plan, const std::string& fo
 void Workshop::run(const std::vector<Job>& jobs) {
   make_folders(current_folder_);
   try {
-    run_jobs(jobs, find_limits(host_.environment, available_resources()), host_.observer);
+    run_jobs(jobs, find_limits(host_.environment, available_resources()), host_.observer,
+             &help_.allowance);
   } catch (JobFailure& failure) {
-    Strings lines = split(aliases_.restore(failure.report), "\n");
+    Strings lines = split(restore_paths(failure.report, failure.label), "\n");
     std::erase_if(lines, [](const std::string& line) {
       return line.starts_with('/') && is_file(line);
     });  // from --trace

@@ -4,9 +4,10 @@
 #include "build/cache/background_header.h"
 #include "build/cache/dependencies.h"
 #include "build/cache/store.h"
+#include "build/help.h"
 #include "build/path_aliases.h"
 #include "build/plan.h"
-#include "build/scheduler.h"
+#include "build/portable_paths.h"
 
 namespace torchwick {
 
@@ -17,13 +18,16 @@ struct Product {
 
 class Workshop {
  public:
-  Workshop(const Spec& spec, const Tools& tools, const Store& store, const Host& host);
+  Workshop(const Spec& spec, const Tools& tools, const Store& store, const Host& host, Help& help);
 
   // The product lasts as long as the workshop. Throws JobFailure if the source is at fault, and
   // NotLean if a lean plan turns out to read real headers.
   Product make(const Plan& plan);
+  std::vector<Product> compile(const Plan& plan);
 
  private:
+  static constexpr const char* kNoInput = "/dev/null";
+
   // One unit on its way to an object. It must outlive its jobs.
   struct Compilation {
     const Plan& plan;
@@ -34,12 +38,15 @@ class Workshop {
     const Product* header;  // precompiled; may be null
   };
 
-  std::vector<Product> compile(const Plan& plan);
+  // Gives those that are left to compile here.
+  std::vector<Compilation> compile_on_workers(const std::vector<Compilation>& needed);
   bool reuse(const Unit& unit, const std::string& key, Product& object);
   std::optional<Product> precompile(const Plan& plan);
   std::optional<Product> precompile_aside(const Unit& unit, const Store& store,
                                           const std::string& key);
   Job compile_job(const Compilation& compilation);
+  void pass_through_launcher(const Unit& unit, const std::string& folder, Job& job);
+  std::string restore_paths(std::string text, const std::string& label) const;
   std::vector<Job> split_up(const Compilation& compilation, const Job& whole,
                             const std::string& listing, int64_t started);
   Job::Callback last_step(const Compilation& compilation, const Strings& depfiles, int64_t started);
@@ -50,6 +57,8 @@ class Workshop {
   Observed observe(const Unit& unit, const Strings& depfiles, int64_t started);
   Strings include_folders_of(const Unit& unit) const;
   Strings nvcc_program(const Strings& arguments);
+  // Folders, and what a binary calls them.
+  std::vector<std::pair<std::string, std::string>> renamed_folders() const;
   Strings folder_renamings() const;
   std::string module_id(const Compilation& compilation) const;
 
@@ -66,16 +75,18 @@ class Workshop {
   std::string new_folder();
   Command command(Strings words, const Plan& plan, const std::string& folder) const;
   // Gives no jobs, so that it can be a job's callback.
-  std::vector<Job> show_warnings(const Outcome& outcome) const;
+  std::vector<Job> show_warnings(const Outcome& outcome, const std::string& label = "") const;
   void run(const std::vector<Job>& jobs);
 
   const Spec& spec_;
   const Tools& tools_;
   const Store& store_;
   const Host& host_;
+  Help& help_;
   TemporaryFolder work_;
   std::string current_folder_;  // where the compilers run
   PathAliases aliases_;
+  std::map<std::string, PortablePaths> portable_;  // by the name of a source that has a launcher
   DependencyTracker tracker_;
   std::optional<BackgroundHeader> background_;  // if this build started one
   size_t folders_ = 0;

@@ -20,6 +20,11 @@ struct BadContent : UsageError {
   using UsageError::UsageError;
 };
 
+// The caller's time for the work ran out.
+struct TimedOut : Error {
+  using Error::Error;
+};
+
 // A file could not be read or written.
 struct FileError : Error {
   FileError(const std::string& message, int code) : Error(message), code(code) {}

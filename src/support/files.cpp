@@ -205,6 +205,15 @@ void replace_with_copy(const std::string& path, const std::string& original) {
   });
 }
 
+// For whoever may read it.
+void make_executable(const std::string& path) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0 ||
+      chmod(path.c_str(), status.st_mode | ((status.st_mode & 0444) >> 2)) != 0) {
+    fail("write", path);
+  }
+}
+
 void link_or_copy(const std::string& path, const std::string& original) {
   if (link(original.c_str(), path.c_str()) != 0) {
     replace_with_copy(path, original);

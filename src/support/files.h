@@ -52,6 +52,7 @@ uint64_t append_to_file(const std::string& path, std::string_view content);
 // Readers of `path` see the old content or the new, never a part. A copy keeps its permissions.
 void replace_file(const std::string& path, std::string_view content);
 void replace_with_copy(const std::string& path, const std::string& original);
+void make_executable(const std::string& path);
 void link_or_copy(const std::string& path, const std::string& original);
 void make_link(const std::string& path, const std::string& target);
 void rename_path(const std::string& from, const std::string& to);

@@ -77,6 +77,16 @@ Resources available_resources(const std::string& root) {
   return resources;
 }
 
+std::string this_platform() {
+#ifdef __aarch64__
+  return "linux_aarch64";
+#else
+  return "linux_x86_64";
+#endif
+}
+
+std::string this_program() { return "/proc/self/exe"; }
+
 std::vector<int> visible_gpus() {
   constexpr int kMajor = 75;  // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
   constexpr int kMinor = 76;

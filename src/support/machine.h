@@ -20,6 +20,12 @@ struct Resources {
 // /proc and /sys are read under `root`.
 Resources available_resources(const std::string& root = "");
 
+// As in a wheel's tag: linux_x86_64.
+std::string this_platform();
+
+// A path of the program that is running.
+std::string this_program();
+
 // The compute capability of each visible NVIDIA GPU, as 90 for 9.0.
 std::vector<int> visible_gpus();
 // The same as sm_90, each kind once.

@@ -6,6 +6,7 @@
 #include "support/paths.h"
 #include "support/process.h"
 #include "support/shell_words.h"
+#include "toolchain/launcher.h"
 
 namespace torchwick {
 namespace {
@@ -34,6 +35,9 @@ Compiler split_command(const std::string& setting, const std::string& origin,
   }
   if (!compiler.launcher.empty()) {
     compiler.launcher[0] = find_program(compiler.launcher[0], environment);
+    compiler.launcher.push_back(compiler.path);
+    compiler.cache = take_compiler_cache(compiler.launcher);
+    compiler.launcher.pop_back();
   }
   return compiler;
 }
@@ -63,6 +67,19 @@ void read_verbose_output(const std::string& output, Probe& probe, Hasher& identi
   }
 }
 
+std::string platform_of_macros(const std::string& macros) {
+  const auto has = [&](const std::string& name) {
+    return contains(macros, "#define " + name + " ");
+  };
+  if (has("_WIN32")) {
+    return has("__aarch64__") ? "win_arm64" : "win_amd64";
+  }
+  if (has("__aarch64__")) {
+    return "linux_aarch64";
+  }
+  return has("__x86_64__") ? "linux_x86_64" : "another processor";
+}
+
 Probe probe_compiler(const Compiler& compiler, const std::string& origin, const Host& host) {
   Strings words = compiler.command();
   // Any standard header defines the library's macros.
@@ -88,6 +105,7 @@ Probe probe_compiler(const Compiler& compiler, const std::string& origin, const 
                 {macro("__clang_major__"), macro("__clang_minor__"), macro("__clang_patchlevel__")},
                 ".")
           : join({macro("__GNUC__"), macro("__GNUC_MINOR__"), macro("__GNUC_PATCHLEVEL__")}, "."));
+  probe.answer.add("platform", platform_of_macros(outcome.out));
   const char* gnu_abi = macro("_GLIBCXX_USE_CXX11_ABI") == "1" ? "cxx11" : "pre-cxx11";
   probe.answer.add("string_abi", macro("_LIBCPP_VERSION").empty() ? gnu_abi : "libc++");
 
@@ -135,7 +153,7 @@ Strings Compiler::command() const {
 
 std::string Compiler::description() const {
   return (family == CompilerFamily::kGcc ? "gcc " : "clang ") + version + " (" +
-         quote_words(command()) + ")";
+         quote_words(command()) + (cache.empty() ? ")" : ", through " + cache + ")");
 }
 
 Compiler identify_compiler(const std::string& setting, const std::string& origin,
@@ -149,6 +167,7 @@ Compiler identify_compiler(const std::string& setting, const std::string& origin
   compiler.family = answer.get("family") == "clang" ? CompilerFamily::kClang : CompilerFamily::kGcc;
   compiler.version = answer.get("version");
   compiler.major = static_cast<int>(leading_number(compiler.version).value_or(0));
+  compiler.platform = answer.get("platform");
   compiler.string_abi = answer.get("string_abi");
   compiler.include_folders = answer.all("include");
   compiler.identity = answer.get("identity");

@@ -8,13 +8,15 @@ namespace torchwick {
 enum class CompilerFamily : uint8_t { kGcc, kClang };
 
 struct Compiler {
-  Strings launcher;  // such as ccache
-  std::string path;  // links unresolved, since a wrapper may act on the name that it is called by
+  std::string cache;  // ccache or sccache, which only a compile goes through
+  Strings launcher;   // any other words before the compiler
+  std::string path;   // links unresolved, since a wrapper may act on the name that it is called by
   Strings flags;
 
   CompilerFamily family = CompilerFamily::kGcc;
   int major = 0;
   std::string version;
+  std::string platform;    // that it builds for, as in a wheel's tag: linux_x86_64
   std::string string_abi;  // "cxx11", "pre-cxx11" or "libc++"
   Strings include_folders;
   // Equal for the same compiler however it was reached.

@@ -9,6 +9,7 @@
 #include "support/paths.h"
 #include "support/process.h"
 #include "support/shell_words.h"
+#include "toolchain/launcher.h"
 
 namespace torchwick {
 namespace {
@@ -105,8 +106,9 @@ void find_libraries(CudaKit& kit) {
   }
 }
 
-CudaKit inspect(const Candidate& candidate, const Host& host) {
+CudaKit inspect(Candidate candidate, const Host& host) {
   CudaKit kit;
+  kit.cache = take_compiler_cache(candidate.nvcc);
   kit.nvcc = candidate.nvcc;
   kit.origin = candidate.origin;
   kit.root = candidate.root;

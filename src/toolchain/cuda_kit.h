@@ -8,6 +8,7 @@ namespace torchwick {
 
 struct CudaKit {
   Strings nvcc;        // the command; empty for a kit that has only headers and libraries
+  std::string cache;   // ccache or sccache, which only a compile goes through
   std::string origin;  // how it was found
   std::string root;
   std::string include_folder;

@@ -11,6 +11,8 @@ namespace {
 const Choices kIncludeOptions = {"-I",         "-isystem",       "-iquote",
                                  "-idirafter", "--include-path", "--system-include"};
 
+const Choices kForcedIncludes = {"-include", "-imacros", "--pre-include"};
+
 bool takes_joined_value(std::string_view name) {
   return is_one_of(name, {"-I", "-L", "-l", "-D", "-isystem", "-iquote", "-idirafter", "-include"});
 }
@@ -108,6 +110,35 @@ Strings with_real_folders(const Strings& flags, const std::string& folder) {
         (path.starts_with('/') || !folder.empty()) && is_folder(path_from(folder, path));
     return found ? real_path(path_from(folder, path)) : path;
   });
+}
+
+Strings with_paths_changed(const Strings& flags, const std::string& folder,
+                           const std::function<std::string(const std::string&)>& change) {
+  const auto is_placed = [&](const std::string& path) {
+    return path.starts_with('/') || !folder.empty();
+  };
+  Strings changed = with_folders_changed(flags, [&](const std::string& path) {
+    return is_placed(path) ? change(path_from(folder, path)) : path;
+  });
+  visit_values(flags, kForcedIncludes, [&](size_t position, size_t offset) {
+    // Any other name is looked for on the include path.
+    if (const std::string name = flags[position].substr(offset);
+        name.starts_with('/') || (is_placed(name) && is_file(path_from(folder, name)))) {
+      changed[position].replace(offset, std::string::npos, change(path_from(folder, name)));
+    }
+  });
+  return changed;
+}
+
+std::string fixed_path_in(const Strings& flags, const std::string& folder) {
+  Strings rest = flags;
+  for (const Choices names : {kIncludeOptions, kForcedIncludes, {"-ccbin", "--compiler-bindir"}}) {
+    rest = without_options(rest, names);
+  }
+  rest = with_nested_flags(rest, folder);
+  Strings paths = files_named_in(rest, folder);
+  append(paths, include_folders_in(rest));
+  return paths.empty() ? "" : paths[0];
 }
 
 Strings with_nested_flags(const Strings& flags, const std::string& folder) {

@@ -27,6 +27,14 @@ Strings with_folders_changed(const Strings& flags,
 // Relative ones start from `folder`, and stay as they are if that is empty.
 Strings with_real_folders(const Strings& flags, const std::string& folder);
 
+// Applies `change` to the absolute form of those folders and of the files after -include. Relative
+// ones start from `folder`, and stay as they are if that is empty.
+Strings with_paths_changed(const Strings& flags, const std::string& folder,
+                           const std::function<std::string(const std::string&)>& change);
+
+// A file or folder that the flags name and with_paths_changed does not reach; empty if none.
+std::string fixed_path_in(const Strings& flags, const std::string& folder);
+
 // The flags, followed by what response files and wrappers such as -Xcompiler and -Wl, carry.
 Strings with_nested_flags(const Strings& flags, const std::string& folder);
 

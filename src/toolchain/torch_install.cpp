@@ -38,13 +38,20 @@ TorchInstall TorchInstall::read(const std::string& root) {
   return torch;
 }
 
-Strings TorchInstall::include_folders() const {
+std::string TorchInstall::header_folder() const {
   // conda keeps the headers in $PREFIX/include, and the package in
   // $PREFIX/lib/pythonX/site-packages.
   for (const std::string& folder : {root + "/include", root + "/../../../../include"}) {
-    if (is_file(folder + "/torch/csrc/api/include/torch/all.h")) {
-      return {real_path(folder), real_path(folder + "/torch/csrc/api/include")};
+    if (installed() && is_file(folder + kMainHeader)) {
+      return real_path(folder);
     }
+  }
+  return "";
+}
+
+Strings TorchInstall::include_folders() const {
+  if (const std::string folder = header_folder(); !folder.empty()) {
+    return {folder, real_path(folder + "/torch/csrc/api/include")};
   }
   throw Error("this build needs torch's own headers, and " + root +
               " has none; install a torch that includes them");

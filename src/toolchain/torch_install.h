@@ -6,6 +6,9 @@
 namespace torchwick {
 
 struct TorchInstall {
+  // By which the folder of headers is known.
+  static constexpr const char* kMainHeader = "/torch/csrc/api/include/torch/all.h";
+
   // `root` is the folder of the package. An empty one gives a torch that is not installed.
   static TorchInstall read(const std::string& root);
 
@@ -13,9 +16,12 @@ struct TorchInstall {
   bool is_older_than(int other_major, int other_minor) const {
     return installed() && std::pair(major, minor) < std::pair(other_major, other_minor);
   }
+  std::string identity() const { return join({version, commit, root}, " "); }
   // Zero for a build without CUDA.
   int cuda_major() const { return static_cast<int>(leading_number(cuda).value_or(0)); }
 
+  // Empty if it has no headers.
+  std::string header_folder() const;
   Strings include_folders() const;
   std::string library_folder() const { return root + "/lib"; }
   // The -std flag that torch's own builder passes.

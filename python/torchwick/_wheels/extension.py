@@ -11,7 +11,9 @@ from pathlib import Path
 
 import torchwick
 from torchwick import _core
+from torchwick._executors import from_environment
 from torchwick._info import read_binary
+from torchwick._jit import Lending
 from torchwick._paths import from_engine, remove_at_exit, to_engine
 from torchwick._site import current_site
 
@@ -151,7 +153,8 @@ class Extension:
     def build(self, destination: Path) -> Record:
         """Raises _core.ForecastMissed if lean headers turn out not to serve."""
         self.require_torch()
-        result = _core.build(self._request(), self._settle()[0], _Reporter())
+        with from_environment() as executor:
+            result = Lending(executor).build(self._request(), self._settle()[0], _Reporter())
         if result.temporary_folder:
             remove_at_exit(result.temporary_folder)
         destination.parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "build/cache/inputs.h"
+#include "build/cache/mentions.h"
 
 namespace torchwick {
 
@@ -36,13 +37,9 @@ class DependencyTracker {
                    const Strings& library_names, int64_t started);
 
  private:
-  // What a header's own text says about where else it could have looked.
-  struct Header {
+  struct Header : Mentions {
     std::string stamp;
     std::string digest;
-    Strings quoted;  // #include "name" looks beside the header first
-    Strings tested;  // names in __has_include and .incbin, which -MD does not report
-    bool has_computed_include = false;
   };
   class Search;
 

@@ -128,4 +128,32 @@ bool Inputs::unchanged() const {
   }
 }
 
+Inputs Inputs::moved(const std::function<std::string(const std::string&)>& place) const {
+  Inputs inputs;
+  for (const auto& [path, file] : files_) {
+    if (const std::string here = place(path); !here.empty()) {
+      inputs.files_[here] = {file.digest, kNoStamp};
+    }
+  }
+  for (const auto& [path, folder] : folders_) {
+    if (const std::string here = place(path); !here.empty()) {
+      inputs.folders_[here].stamp = kNoStamp;
+      inputs.folders_[here].absent.insert(folder.absent.begin(), folder.absent.end());
+    }
+  }
+  return inputs;
+}
+
+std::optional<Inputs> Inputs::restamped() const {
+  const Inputs bare = moved([](const std::string& path) { return path; });
+  Inputs stamped = bare;
+  for (auto& [path, file] : stamped.files_) {
+    file.stamp = trusted_stamp(status_of(path));
+  }
+  for (auto& [path, folder] : stamped.folders_) {
+    folder.stamp = trusted_stamp(status_of(path));
+  }
+  return bare.unchanged() ? std::optional(std::move(stamped)) : std::nullopt;
+}
+
 }  // namespace torchwick

@@ -5,6 +5,7 @@
 // earlier on the include path changes a build without changing any file that it read.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -30,6 +31,12 @@ class Inputs {
   bool has_file(const std::string& path) const { return files_.contains(path); }
   Strings paths() const;
   bool unchanged() const;
+
+  // These serve inputs that were recorded on another machine. `place` gives a path's counterpart
+  // here, or nothing to leave it out.
+  Inputs moved(const std::function<std::string(const std::string&)>& place) const;
+  // With this machine's stamps; nothing if they do not hold here.
+  std::optional<Inputs> restamped() const;
 
  private:
   struct File {

@@ -160,6 +160,44 @@ bool Store::try_add(const std::string& key, const Entry& entry) const {
   }
 }
 
+void Store::verify(const std::string& folder) {
+  const Fields manifest = read_manifest(folder).value_or(Fields());
+  const std::string key = manifest.get("key");
+  const std::string name = manifest.get("name");
+  if (key.size() != 32 || key.find_first_not_of("0123456789abcdef") != std::string::npos ||
+      name.empty() || name.starts_with('.') ||
+      name.find_first_of({"/\\\0", 3}) != std::string::npos) {
+    throw BadContent("has a damaged manifest");
+  }
+  if (!has_digest(path_from(folder, name), manifest.get("digest"))) {
+    throw BadContent("has a file, " + printable(name) + ", that does not match its hash");
+  }
+}
+
+bool Store::take_in(const std::string& folder) const {
+  verify(folder);
+  const Fields manifest = read_manifest(folder).value_or(Fields());
+  const Inputs inputs = Inputs::from_fields(manifest);
+  const auto essence = [](const Fields& whole) {
+    Fields fields = notes_in(whole);
+    fields.add("digest", whole.get("digest"));
+    Inputs::from_fields(whole).moved([](const std::string& same) { return same; }).write_to(fields);
+    return fields.text();
+  };
+  const std::string parent = path("entries/" + manifest.get("key"));
+  for (const std::string& id : list_folder(parent)) {
+    const std::optional<Fields> other = read_manifest(path_from(parent, id));
+    if (other && essence(*other) == essence(manifest) &&
+        has_digest(path_from(parent, id + "/" + other->get("name")), other->get("digest"))) {
+      return false;
+    }
+  }
+  // Files that are not here yet may come later, as in the next layer of an image.
+  add(manifest.get("key"), {notes_in(manifest), inputs.restamped().value_or(inputs),
+                            path_from(folder, manifest.get("name"))});
+  return true;
+}
+
 std::vector<EntrySummary> Store::list() const {
   std::vector<EntrySummary> entries;
   for (const std::string& key : list_folder(path("entries"))) {

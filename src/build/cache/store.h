@@ -50,6 +50,11 @@ class Store {
   // For entries whose loss costs only time.
   bool try_add(const std::string& key, const Entry& entry) const;
 
+  // Adds a copy of an entry's folder from another cache, unless an equal entry is here. Gives
+  // whether it was added. A damaged entry is a BadContent.
+  bool take_in(const std::string& folder) const;
+  static void verify(const std::string& folder);
+
   // Most recently used first.
   std::vector<EntrySummary> list() const;
   // Removes the least recently used entries, except the one in `spared`, and gives the bytes freed.

@@ -232,7 +232,8 @@ bool is_plain_mistake(const std::string& diagnostics, const Names& names, const 
   }
   if (const size_t end = error.message.find(": No such file or directory");
       end != std::string::npos) {
-    return tools.torch.installed() && is_missing_everywhere(error.message.substr(0, end), tools);
+    return tools.torch.installed() && !tools.site.torch_is_stand_in &&
+           is_missing_everywhere(error.message.substr(0, end), tools);
   }
   const NameIndex index(tools.site.own_headers + "/lean/names.tsv");
   return (!tools.torch.installed() || index.covers(tools.torch)) &&

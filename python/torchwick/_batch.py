@@ -1,0 +1,212 @@
+"""Builds many extensions at once."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import difflib
+import hashlib
+import inspect
+import math
+import threading
+import time
+from collections.abc import Generator, Iterable, Mapping, Sized
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from torchwick import _jit
+from torchwick._api import build_inline
+from torchwick._reporter import OWN_LOGGER, Progress, Reporter
+
+# Finished results that may wait behind a slow one, and recent ones that an equal spec can take.
+_REMEMBERED = 4096
+_DEFAULTS = {
+    name: parameter.default
+    for name, parameter in inspect.signature(build_inline).parameters.items()
+    if name != "executor"
+}
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class BuildResult:
+    """Has either a path or an error."""
+
+    name: str | None
+    path: Path | None = None
+    error: Exception | None = None
+    headers: Literal["lean", "full"] | None = None
+    cached: bool = False
+    """Whether nothing was compiled for it."""
+    seconds: float = 0.0
+
+
+class _BatchReporter(Reporter):
+    def __init__(self, name: str, verbose: bool, stopped: threading.Event) -> None:
+        super().__init__(name, verbose, OWN_LOGGER)
+        self._stopped = stopped
+
+    def waiting(self, status: str) -> None:
+        if self._stopped.is_set():
+            raise CancelledError
+
+
+def _arguments(spec: object) -> _jit.Arguments:
+    if isinstance(spec, Exception):  # from whoever read the specs
+        raise spec
+    if not isinstance(spec, Mapping):
+        raise TypeError(f"a spec must be a dict of build_inline's arguments, not {spec!r:.80}")
+    for key in spec:
+        if key not in _DEFAULTS:
+            near = difflib.get_close_matches(str(key), _DEFAULTS, 1)
+            advice = f"; did you mean {near[0]}?" if near else ""
+            raise TypeError(f"a spec has {key!r}, which build_inline does not take{advice}")
+    # A generator of specs may go on to change the lists that it gave.
+    own = {k: v.copy() if isinstance(v, (list, dict)) else v for k, v in spec.items()}
+    arguments = _DEFAULTS | own
+    for key, value in arguments.items():
+        if value is inspect.Parameter.empty:
+            raise TypeError(f"a spec must have {key}")
+    return arguments
+
+
+def _identity(arguments: _jit.Arguments) -> bytes | None:
+    """Equal for specs that are written alike. The engine's lock serves all other equal ones."""
+
+    def is_plain(value: object) -> bool:
+        if isinstance(value, (list, tuple, dict)):
+            return all(map(is_plain, value.items() if isinstance(value, dict) else value))
+        return value is None or isinstance(value, (str, int, Path))
+
+    return hashlib.sha256(ascii(arguments).encode()).digest() if is_plain(arguments) else None
+
+
+def _failure(spec: object, error: Exception) -> BuildResult:
+    name = spec.get("name") if isinstance(spec, Mapping) else None
+    # The frames would keep every source alive.
+    return BuildResult(name if isinstance(name, str) else None, error=error.with_traceback(None))
+
+
+class _Batch:
+    def __init__(self, executor: Executor | None, timeout: float, max_pending: int | None) -> None:
+        from torchwick import _core
+
+        share = _core.Share()
+        self._stopped = threading.Event()
+        self._lending = _jit.Lending(
+            executor, True, share, timeout, partial(_BatchReporter, stopped=self._stopped)
+        )
+        # A thread runs compilers or waits for a worker. One more than the cores hides its own work.
+        threads = max_pending or (256 if executor else share.jobs + 1)
+        self._most_unfinished = threads if executor or max_pending else 4 * threads
+        self._threads = ThreadPoolExecutor(threads, "torchwick")
+        self._recent: collections.OrderedDict[bytes | None, Future[BuildResult]]
+        self._recent = collections.OrderedDict()
+        self._changed = threading.Condition()
+        self._unfinished = 0
+        self._counts: collections.Counter[str] = collections.Counter()
+
+    def run(self, specs: Iterable[object], progress: Progress) -> Generator[BuildResult]:
+        total = f" of {len(specs)}" if isinstance(specs, Sized) else ""
+        pending: collections.deque[tuple[Future[BuildResult], bool]] = collections.deque()
+        waiting, end, has_more = iter(specs), object(), True
+        try:
+            while has_more or pending:
+                progress.show(self._summary(total))
+                has_room = self._unfinished < self._most_unfinished and len(pending) < _REMEMBERED
+                if pending and pending[0][0].done() and not (has_more and self._is_hungry(pending)):
+                    future, is_repeat = pending.popleft()
+                    result = future.result()
+                    if is_repeat and result.path:
+                        result = dataclasses.replace(result, cached=True, seconds=0.0)
+                    self._counts["failed" if result.error else "cached" * result.cached] += 1
+                    progress.hide()
+                    yield result
+                elif has_more and has_room:
+                    if has_more := (spec := next(waiting, end)) is not end:
+                        pending.append(self._start(spec))
+                else:
+                    self._wait(pending[0][0], has_more and len(pending) < _REMEMBERED)
+            progress.finish(self._summary(total))
+        finally:
+            self._stopped.set()
+            self._threads.shutdown(cancel_futures=True)
+            progress.hide()
+
+    def _is_hungry(self, pending: Sized) -> bool:
+        """A result is held back for as long as the cores would idle while it is being used."""
+        return len(pending) < min(self._most_unfinished, _REMEMBERED)
+
+    def _wait(self, first: Future[BuildResult], wants_room: bool) -> None:
+        with self._changed:
+            self._changed.wait_for(
+                lambda: first.done() or (wants_room and self._unfinished < self._most_unfinished),
+                timeout=0.5,
+            )
+
+    def _summary(self, total: str) -> str:
+        counts = self._counts
+        return f"{counts.total()}{total} done, {counts['cached']} cached, {counts['failed']} failed"
+
+    def _start(self, spec: object) -> tuple[Future[BuildResult], bool]:
+        """Also gives whether an equal spec was started before."""
+        try:
+            arguments = _arguments(spec)
+        except (TypeError, ValueError) as error:
+            refused: Future[BuildResult] = Future()
+            refused.set_result(_failure(spec, error))
+            return refused, False
+        if (identity := _identity(arguments)) and identity in self._recent:
+            return self._recent[identity], True
+        with self._changed:
+            self._unfinished += 1
+        future = self._recent[identity] = self._threads.submit(self._build, arguments)
+        future.add_done_callback(self._note_finished)
+        if len(self._recent) > _REMEMBERED:
+            self._recent.popitem(last=False)
+        return future, False
+
+    def _note_finished(self, _: Future[BuildResult]) -> None:
+        with self._changed:
+            self._unfinished -= 1
+            self._changed.notify()
+
+    def _build(self, arguments: _jit.Arguments) -> BuildResult:
+        started = time.perf_counter()
+        try:
+            info = _jit.build_with(self._lending, arguments)
+        except Exception as error:
+            failure = _failure(arguments, error)
+            return dataclasses.replace(failure, seconds=time.perf_counter() - started)
+        return BuildResult(
+            arguments["name"], Path(info.path), None, info.headers, info.cached, info.seconds
+        )
+
+
+def build_many(
+    specs: Iterable[Mapping[str, Any]],
+    executor: Executor | None = None,
+    *,
+    timeout: float | None = None,
+    max_pending: int | None = None,
+    progress: bool | None = None,
+) -> Generator[BuildResult]:
+    """Builds each dict of `build_inline`'s arguments, and yields one result for each, in order.
+
+    `executor` has its workers do the builds; by default this machine's cores do. `timeout` is the
+    seconds that one build's compilers may run. `max_pending` is how many builds are under way at
+    once, which with an executor is 256 by default. `progress` is shown on a terminal unless it is
+    False, and anywhere if it is True.
+
+    Specs are read as they are needed. Closing the generator stops the builds.
+    """
+    if isinstance(specs, (Mapping, str)) or not isinstance(specs, Iterable):
+        raise TypeError("specs must be a list of dicts, or another iterable of them")
+    if timeout is not None and not (isinstance(timeout, (int, float)) and 0 < timeout < math.inf):
+        raise ValueError(f"timeout is {timeout!r}; give seconds above zero, or None")
+    if max_pending is not None and not (isinstance(max_pending, int) and max_pending > 0):
+        raise ValueError(f"max_pending is {max_pending!r}; give a whole number above zero")
+    _jit.require_served()
+    batch = _Batch(_jit.checked_executor(executor), timeout or 0.0, max_pending)
+    return batch.run(specs, Progress(progress))

@@ -1,0 +1,18 @@
+// The other files that a source or a header names. Comments and inactive branches are read too,
+// which can only find more than the compiler will.
+#pragma once
+
+#include "support/text.h"
+
+namespace torchwick {
+
+struct Mentions {
+  Strings quoted;  // #include "name" looks beside the header first
+  Strings angled;
+  Strings tested;  // names in __has_include and .incbin, which -MD does not report
+  bool has_computed_include = false;
+};
+
+Mentions mentions_in(std::string_view text);
+
+}  // namespace torchwick

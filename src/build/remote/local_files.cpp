@@ -1,0 +1,107 @@
+#include "build/remote/local_files.h"
+
+#include "build/lean/obstacles.h"
+#include "build/lean/stable_source.h"
+#include "support/error.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+
+void LocalFiles::lay_out(const std::string& root) const {
+  const auto place = [&](const std::string& path) {
+    if (!path.starts_with('/') || has_item(split(path, "/"), "..")) {
+      throw Error("the caller sent the path " + printable(path) + ", which leads elsewhere");
+    }
+    return root + path;
+  };
+  for (const std::string& folder : folders) {
+    make_folders(place(folder));
+  }
+  for (const auto& [path, content] : files) {
+    make_folders(parent_of(place(path)));
+    write_file(place(path), content);
+  }
+  for (const auto& [path, target] : links) {
+    make_link(place(path), place(target));
+  }
+}
+
+FileGatherer::FileGatherer(const Strings& include_folders, std::string torch_headers)
+    : torch_headers_(std::move(torch_headers)) {
+  for (const std::string& folder : include_folders) {
+    if (is_folder(folder) && !has_item(include_folders_, folder)) {
+      include_folders_.push_back(folder);
+      add_folder(folder);
+    }
+  }
+}
+
+std::string FileGatherer::follow(const std::string& path) {
+  std::string real = "/";
+  for (const std::string& part : split(path, "/")) {
+    found_.folders.insert(real);
+    const std::string next = (real == "/" ? "" : real) + "/" + part;
+    real = real_path(next);
+    if (real != next && !is_one_of(part, {".", ".."})) {
+      found_.links[next] = real;
+    }
+  }
+  return real;
+}
+
+void FileGatherer::add_file(const std::string& path) {
+  if (!is_file(path)) {
+    return;
+  }
+  const std::string real = follow(path);
+  // A compiler looks beside a link, not beside its target.
+  const std::string location = real_location(path);
+  if (!visited_.insert(location).second) {
+    return;
+  }
+  // A namesake that the compiler never opens may be unreadable.
+  if (std::optional<std::string> content = try_read_file(real)) {
+    const Mentions mentions = mentions_in(found_.files[real] = *std::move(content));
+    add_mentioned(mentions, parent_of(location));
+    for (const std::string& name : mentions.quoted) {
+      fixed_header_ = name.starts_with('/') && is_file(name) ? name : fixed_header_;
+    }
+  }
+}
+
+void FileGatherer::add_source(const Source& source, const std::string& beside,
+                              const Strings& flags) {
+  Mentions from_flags;
+  from_flags.quoted = option_values(flags, {"-include", "-imacros", "--pre-include"});
+  for (const std::string& definition : option_values(flags, {"-D"})) {
+    append(from_flags.tested, mentions_in("#define " + definition).tested);
+  }
+  add_mentioned(from_flags, beside);
+  if (source.path.empty()) {
+    add_mentioned(mentions_in(source.text), beside);
+  } else {
+    add_file(source.path);
+    add_mentioned(from_flags, parent_of(source.path));
+  }
+}
+
+void FileGatherer::add_mentioned(const Mentions& mentions, const std::string& beside) {
+  for (const Strings* names : {&mentions.quoted, &mentions.angled, &mentions.tested}) {
+    for (const std::string& name : *names) {
+      Strings folders = name.starts_with('/') ? Strings{"/"} : include_folders_;
+      if (names != &mentions.angled && !beside.empty()) {
+        folders.push_back(beside);
+      }
+      if (!torch_headers_.empty() && (is_stable_header(name) || is_inside(beside, torch_headers_) ||
+                                      (names == &mentions.tested && !is_in_real_folder(name)))) {
+        folders.push_back(torch_headers_);
+      }
+      for (const std::string& folder : folders) {
+        add_file(path_from(folder, name));
+      }
+    }
+  }
+}
+
+}  // namespace torchwick

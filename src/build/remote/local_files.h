@@ -1,0 +1,50 @@
+// The caller's own files that a compile may read, to be laid out again on a worker.
+#pragma once
+
+#include <set>
+
+#include "build/cache/mentions.h"
+#include "build/spec.h"
+#include "support/files.h"
+
+namespace torchwick {
+
+// Paths are absolute, and none passes through a link.
+struct LocalFiles {
+  Files files;
+  Files links;  // and their targets
+  std::set<std::string> folders;
+
+  // Each goes to its own path under `root`.
+  void lay_out(const std::string& root) const;
+};
+
+// Includes are followed without preprocessing, into every folder that has a file of the name. What
+// that misses is caught afterwards, when the worker says what its compiler read and did not find.
+class FileGatherer {
+ public:
+  // `torch_headers` is entered only for the stable ones, which a lean build reads.
+  FileGatherer(const Strings& include_folders, std::string torch_headers);
+
+  void add_folder(const std::string& folder) { found_.folders.insert(follow(folder)); }
+  void add_file(const std::string& path);
+  // Inline text looks for its quoted includes in `beside`, if that is not empty.
+  void add_source(const Source& source, const std::string& beside, const Strings& flags);
+
+  const LocalFiles& found() const { return found_; }
+  // A header that a file names by its absolute path, and so cannot be moved; or nothing.
+  const std::string& fixed_header() const { return fixed_header_; }
+
+ private:
+  // The real path, with each link and folder on the way noted.
+  std::string follow(const std::string& path);
+  void add_mentioned(const Mentions& mentions, const std::string& beside);
+
+  Strings include_folders_;
+  std::string torch_headers_;
+  LocalFiles found_;
+  std::set<std::string> visited_;
+  std::string fixed_header_;
+};
+
+}  // namespace torchwick

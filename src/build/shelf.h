@@ -1,0 +1,38 @@
+// Where one spec's binary is looked for, kept, and handed to the caller, whoever builds it.
+#pragma once
+
+#include "build/builder.h"
+
+namespace torchwick {
+
+class Shelf {
+ public:
+  Shelf(const Spec& spec, const Site& site, const Environment& environment);
+
+  const Store& store() const { return store_; }
+
+  // What an entry's notes must say if it depends on torch or on Python.
+  Fields notes(bool is_lean, bool is_tied_to_torch, const std::string& reason) const;
+
+  std::optional<Result> find(const std::string& key) const;
+  // If it is in the cache by the time that another build of it is over, `make` is not called.
+  Result make_once(const std::string& key, Observer& observer,
+                   const std::function<Result(Observer&)>& make) const;
+  // Takes the entry's file. One that is not `settled`, or finds no room, goes to a temporary
+  // folder.
+  Result keep(const std::string& key, const Entry& entry, bool settled, Observer& observer) const;
+  // Copies it to the build directory, if there is one.
+  Result publish(Result result) const;
+
+ private:
+  const Spec& spec_;
+  const Environment& environment_;
+  Store store_;
+  std::string torch_;
+  std::string python_;
+};
+
+// Keeps what is learned of compilers in the cache.
+Remember remember_in(const Store& store, bool force);
+
+}  // namespace torchwick

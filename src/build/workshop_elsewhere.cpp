@@ -1,0 +1,121 @@
+// The workshop's compiles that others may do for it: workers, and compiler caches.
+#include <ranges>
+
+#include "build/remote/spread.h"
+#include "build/workshop.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+
+std::vector<Workshop::Compilation> Workshop::compile_on_workers(
+    const std::vector<Compilation>& needed) {
+  std::vector<Compilation> left;
+  std::vector<Compilation> sent;
+  Strings labels;
+  for (const Compilation& each : needed) {
+    // The glue takes less time than sending it would.
+    if (each.unit.source.name == kGlueName) {
+      left.push_back(each);
+    } else {
+      sent.push_back(each);
+      labels.push_back(each.unit.source.name);
+    }
+  }
+  const auto order = [&](size_t position) {
+    return order_for_file(sent[position].unit, sent[position].plan, spec_, tools_,
+                          host_.environment);
+  };
+  const auto take = [&](size_t position, const Reply& reply) {
+    Product& object = sent[position].object;
+    object = {new_folder() + "/unit.o", {reply.local_inputs, true}};
+    write_file(object.file, reply.content);
+    // Where the worker's system headers are not this machine's, there is nothing here to watch.
+    object.observed.inputs.merge(reply.system_inputs.restamped().value_or(Inputs()));
+    store_.try_add(
+        sent[position].key,
+        {{{{"kind", "object"}, {"name", labels[position]}}}, object.observed.inputs, object.file});
+  };
+  for (const size_t position : spread(labels, {order, take}, help_, host_.observer)) {
+    left.push_back(sent[position]);
+  }
+  return left;
+}
+
+// See portable_paths.h.
+void Workshop::pass_through_launcher(const Unit& unit, const std::string& folder, Job& job) {
+  const Source& source = unit.source;
+  const std::string launcher = tools_.launcher_for(source);
+  Strings& words = job.command.words;
+  // sccache leaves a server running, which must not be given a folder that will go.
+  job.command.environment.variables.erase("TMPDIR");
+  if (const std::string own = host_.environment.get("TMPDIR"); !own.empty()) {
+    job.command.environment.variables["TMPDIR"] = own;
+  }
+  portable_.erase(source.name);
+  if (const std::string fixed = fixed_path_in(unit.arguments, spec_.flag_folder());
+      !fixed.empty()) {
+    host_.observer.detail("the compiler cache cannot share " + source.name + ", as a flag names " +
+                          fixed);
+  } else {
+    PortablePaths& paths = portable_.emplace(source.name, folder + "/portable").first->second;
+    const std::string project = spec_.packaging ? spec_.packaging->root : "";
+    const std::vector<std::pair<std::string, std::string>> roots = {
+        {folder, "build"},
+        {tools_.site.own_headers, "torchwick"},
+        {tools_.torch.root, "torch"},
+        {project, "project"}};
+    std::erase_if(words, [&, renamings = folder_renamings()](const std::string& word) {
+      return has_item(renamings, replace_all(word, "-Xcompiler=", ""));
+    });
+    const std::string wrapper = source.is_cuda ? "-Xcompiler=" : "";
+    for (const auto& [root, name] : roots) {
+      paths.add_root(root, name);
+      for (const std::string& start : spec_.packaging ? Strings{"tw.", "./tw."} : Strings()) {
+        words.push_back(wrapper + "-ffile-prefix-map=" + start + name + "=" +
+                        (name == "project" ? "." : name));
+      }
+    }
+    const auto rename = [&](const std::string& path) {
+      return paths.name_of(aliases_.restore(path));
+    };
+    words = with_paths_changed(words, spec_.flag_folder(), rename);
+    const std::string beside = "-Xcompiler=-iquote,";
+    // nvcc would resolve the link, so the source is included by a file that has no such path.
+    if (source.is_cuda && !source.path.empty()) {
+      std::erase_if(words, [&](const std::string& word) {
+        return word == beside + aliases_.alias(parent_of(source.path));
+      });
+      write_file(folder + "/unit.cu", "#include \"" + rename(source.path) + "\"\n");
+      *(std::ranges::find(std::views::reverse(words), "-c") - 1) = folder + "/unit.cu";
+      words.emplace_back("-I.");
+    }
+    for (size_t i = 1; i < words.size(); ++i) {
+      if (is_one_of(words[i - 1], {"-c", "-o", "-MF"}) && words[i].starts_with('/')) {
+        words[i] = rename(words[i]);
+      } else if (words[i].starts_with(beside + "/")) {
+        words[i] = beside + rename(words[i].substr(beside.size()));
+      }
+    }
+    // sccache gives nvcc its input's real path, which is then part of what is cached.
+    if (source.is_cuda && base_name(real_path(launcher)).starts_with("sccache")) {
+      const auto input = std::ranges::find(std::views::reverse(words), "-c") - 1;
+      const std::string unit_file = std::exchange(*input, kNoInput);
+      words = without_options(words, {"-x"});
+      append(words, {"-x", "cu", "-include", unit_file});
+    }
+    // A compiler quotes a faulty line from the file that #line names.
+    if (source.path.empty()) {
+      write_files(paths.folder(), {{source.name, source.text}, {"bindings.cpp", source.after}});
+    }
+    job.command.folder = paths.folder();
+    // Otherwise ccache takes that folder for part of a command with -g.
+    job.command.environment.variables.try_emplace("CCACHE_NOHASHDIR", "1");
+  }
+  if (!launcher.empty()) {
+    words.insert(words.begin(), launcher);
+    job.has_launcher = true;
+  }
+}
+
+}  // namespace torchwick

@@ -1,0 +1,164 @@
+"""Real Ray and Dask clusters on loopback, whose workers have neither torch nor the caller's files."""
+
+import contextlib
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sysconfig
+import venv
+from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+
+import torchwick
+from helpers import wait_until
+
+CAN_HIDE_FILES = (
+    shutil.which("unshare") is not None
+    and subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode == 0
+)
+# Ray would replace 127.0.0.1 with the machine's outer address.
+HOST = "127.0.0.2"
+# Ray reads these when it is imported.
+os.environ |= {
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(),
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_health_check_initial_delay_ms": "0",
+    "RAY_health_check_period_ms": "1000",
+}
+
+
+def python_without_torch(folder):
+    """An environment with its own copy of torchwick, and every other package of this one."""
+    venv.create(folder, symlinks=True)
+    packages = next(Path(folder).glob("lib/*/site-packages"))
+    for entry in Path(sysconfig.get_path("platlib")).iterdir():
+        if not entry.name.startswith(("torch", "functorch", "nvidia")):
+            (packages / entry.name).symlink_to(entry)
+    shutil.copytree(Path(torchwick.__file__).parent, packages / "torchwick")
+    return str(Path(folder, "bin/python"))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port, host="127.0.0.1"):
+    with socket.socket() as probe:
+        return probe.connect_ex((host, port)) == 0
+
+
+def kill_all(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for each in [process, *psutil.Process(process.pid).children(recursive=True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                each.kill()
+    process.wait()
+
+
+class Site:
+    """Where workers run. The folder `hidden` is empty to them, if the system allows that."""
+
+    def __init__(self, python, folder, hidden):
+        self.python, self.folder, self.hidden = python, Path(folder), Path(hidden)
+        self.hidden.mkdir(exist_ok=True)
+        self.folder.mkdir(exist_ok=True)
+
+    def start(self, name, words, variables=None, **options):
+        own = {"TORCHWICK_CACHE_DIR": str(self.folder / name), "TORCH_CUDA_ARCH_LIST": "9.0"}
+        hide = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', self.hidden]
+        return subprocess.Popen(
+            [*(hide if CAN_HIDE_FILES else []), self.python, *map(str, words)],
+            env=os.environ | own | (variables or {}),
+            cwd=self.folder,
+            **options,
+        )
+
+    def has_built(self, name):
+        return any((self.folder / name).glob("v1/entries/*/*/*.so"))
+
+
+class Apart(Executor):
+    """Runs each task in a new process of a site, and counts them."""
+
+    def __init__(self, site, **variables):
+        self.site, self.variables, self.tasks = site, variables, 0
+        self.threads = ThreadPoolExecutor(2)
+
+    def submit(self, function, order):
+        self.tasks += 1
+        return self.threads.submit(self.run, function, order)
+
+    def run(self, function, order):
+        code = (
+            f"import sys; from {function.__module__} import {function.__name__} as f;"
+            "sys.stdout.buffer.write(f(sys.stdin.buffer.read()))"
+        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        return self.site.start("apart", ["-c", code], self.variables, **pipes).communicate(order)[0]
+
+
+@contextlib.contextmanager
+def _running(site, head, worker, host):
+    port = free_port()
+    with open(site.folder / "log", "w") as log:
+        output = {"stdout": log, "stderr": log}
+        processes = [site.start("head", head(port), **output)]
+        try:
+            wait_until(lambda: is_listening(port, host))
+            for name in ("first", "second"):
+                processes.append(site.start(name, worker(port, name), **output))
+            yield f"{host}:{port}", processes[1]
+        finally:
+            for process in processes:
+                kill_all(process)
+
+
+@contextlib.contextmanager
+def dask_cluster(site):
+    """Gives an executor, its address, and the process of the worker "first"."""
+    from distributed import Client
+
+    def head(port):
+        module = "distributed.cli.dask_scheduler"
+        return f"-m {module} --host 127.0.0.1 --port {port} --no-dashboard --dashboard-address 127.0.0.1:0".split()
+
+    def worker(port, name):
+        module = "distributed.cli.dask_worker"
+        return f"-m {module} 127.0.0.1:{port} --host 127.0.0.1 --name {name} --nthreads 1 --no-nanny --no-dashboard".split()
+
+    with _running(site, head, worker, "127.0.0.1") as (address, first), Client(address) as client:
+        client.wait_for_workers(2, timeout=120)
+        yield client.get_executor(pure=False), f"dask:{address}", first
+
+
+@contextlib.contextmanager
+def ray_cluster(site):
+    import tempfile
+
+    import ray
+
+    start = f"-m ray.scripts.scripts start --block --node-ip-address {HOST} --object-store-memory 100000000 --num-gpus 0 --disable-usage-stats"
+
+    # Its sockets need a short path.
+    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:
+
+        def head(port):
+            return f"{start} --head --port {port} --num-cpus 0 --include-dashboard false --temp-dir {folder}".split()
+
+        def worker(port, name):
+            return f"{start} --address {HOST}:{port} --num-cpus 1".split()
+
+        with _running(site, head, worker, HOST) as (address, first):
+            ray.init(address, log_to_driver=False, _node_ip_address=HOST)
+            try:
+                wait_until(lambda: ray.cluster_resources().get("CPU") == 2)
+                yield torchwick.RayExecutor(), f"ray:{address}", first
+            finally:
+                ray.shutdown()
