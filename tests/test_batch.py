@@ -243,3 +243,57 @@ def test_one_process_loads_two_thousand_modules_of_two_names():
         print([module.f(torch.ones(3)) for module in modules] == list(range(3, 2003)))
     """
     assert run_python(code) == "True"
+
+
+@pytest.mark.parametrize("key", ["output", "build_directory"])
+def test_two_specs_cannot_have_one_destination(key):
+    Path("out").mkdir()
+    first, second, again = torchwick.build_many(value_spec(n, **{key: "out"}) for n in (1, 2, 1))
+    assert (value_of(first.path), again.path) == (1, first.path)
+    assert f"give each its own name or {key}" in str(second.error)
+
+
+def test_a_repeated_spec_sees_a_header_that_has_changed():
+    def specs():
+        for n in ("(", 2, 3):
+            write("include/n.h", f"#define N {n}")
+            yield value_spec("N", "#include <n.h>", extra_include_paths="include", headers="lean")
+
+    assert values_of(torchwick.build_many(specs(), max_pending=1))[1:] == [2, 3]
+
+
+def test_a_generators_error_comes_after_the_earlier_results():
+    results = torchwick.build_many(value_spec(1 // n) for n in (1, 1, 0))
+    assert values_of([next(results), next(results)]) == [1, 1]
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+
+
+def test_odd_values_are_errors_that_name_their_key():
+    deep = json.loads("[" * 600 + "]" * 600)
+    odd = {
+        "extra_cflags": deep,
+        "force": "false",
+        "output": 3,
+        "cpp_sources": "\ud800",
+        "name": "\ud800",
+    }
+    results = torchwick.build_many(value_spec(1) | {key: value} for key, value in odd.items())
+    assert [str(result.error).split()[0] for result in results] == list(odd)
+
+
+def test_the_command_answers_a_writer_that_waits_for_each_result():
+    words = [sys.executable, "-m", "torchwick", "build", "--batch", "-"]
+    with subprocess.Popen(
+        words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+        for n in (1, 2):
+            print(json.dumps(value_spec(n)), file=process.stdin, flush=True)
+            assert value_of(json.loads(process.stdout.readline())["path"]) == n
+    assert process.returncode == 0
+
+
+def test_a_compiler_that_is_killed_beside_other_builds_runs_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("MAX_JOBS", "1")
+    monkeypatch.setenv("CXX", str(fake_compiler("cxx", f"mkdir {tmp_path}/once && kill -KILL $$")))
+    assert values_of(torchwick.build_many(map(value_spec, range(2)))) == [0, 1]

@@ -147,7 +147,9 @@ def test_ccache_may_be_named_with_each_compiler(monkeypatch, tmp_path, way):
     assert build_in("one") == (5, False)
     monkeypatch.setenv("TORCHWICK_CACHE_DIR", str(tmp_path / "other"))
     assert build_in("two") == (5, False)
-    assert "direct_cache_hit\t3" in subprocess.check_output(["ccache", "--print-stats"], text=True)
+    assert "preprocessed_cache_hit\t3" in subprocess.check_output(
+        ["ccache", "--print-stats"], text=True
+    )
 
 
 @needs("ccache")
@@ -169,3 +171,25 @@ def test_a_launcher_that_does_not_exist_is_named(monkeypatch):
     monkeypatch.setenv("TORCHWICK_LAUNCHER", "cache-o-matic")
     with pytest.raises(ValueError, match='TORCHWICK_LAUNCHER is "cache-o-matic"'):
         build_in("one")
+
+
+def test_a_launcher_gives_nothing_stale(team):
+    team.move_to("one")
+    write("b/n.h", "#define N 1")
+    write("a/other.h", "")
+    source = write("a.cpp", value_source("N", "#include <n.h>"))
+    assert build_value(source, extra_include_paths=["a", "b"])[0] == 1
+    write("a/n.h", "#define N 2")
+    assert build_value(source, extra_include_paths=["a", "b"])[0] == 2
+
+    embed = 'asm(".pushsection .rodata; data: .incbin \\"n.bin\\"; .popsection"); extern "C" [[gnu::visibility("hidden")]] const char data[];'
+    for digit in "12":
+        write("out/n.bin", digit)
+        binary = torchwick.build_inline(
+            "embeds",
+            value_source("data[0]", embed),
+            no_implicit_headers=True,
+            build_directory="out",
+            output=f"{digit}.so",
+        )
+        assert value_of(binary) == ord(digit)

@@ -213,6 +213,12 @@ def test_cuda_is_built_for_the_callers_architectures(site):
             {},
             "absolute path",
         ),
+        (
+            {"i/a.h": "#define N 3 + __has_include(<HERE/n.h>)", "n.h": ""},
+            "#include <a.h>\n#if N == 4\n#undef N\n#define N 4\n#endif",
+            {},
+            "absolute path",
+        ),
         # Only a system header includes this one.
         (
             {"i/bits/wordsize.h": "#include_next <bits/wordsize.h>\n#define M 4"},
@@ -362,3 +368,9 @@ def test_a_package_from_workers_is_the_same_as_one_built_here(site, monkeypatch)
     )
     assert wheel_of(root).read_bytes() == here
     assert executor.tasks == 2
+
+
+def test_a_wrapper_that_defines_a_macro_is_another_compiler(site, monkeypatch):
+    monkeypatch.setenv("CXX", str(script("cxx", f'exec {GXX} -DX=7 "$@"')))
+    with pytest.raises(RuntimeError, match="is refused for main.cpp: it has gcc"):
+        torchwick.build_inline(**value_spec("X"), executor=Apart(site, CXX=GXX))

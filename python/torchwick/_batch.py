@@ -8,6 +8,7 @@ import difflib
 import hashlib
 import inspect
 import math
+import os
 import threading
 import time
 from collections.abc import Generator, Iterable, Mapping, Sized
@@ -22,6 +23,8 @@ from torchwick._reporter import OWN_LOGGER, Progress, Reporter
 
 # Finished results that may wait behind a slow one, and recent ones that an equal spec can take.
 _REMEMBERED = 4096
+# In place of a spec, from a reader that has none yet and should not hold up the results.
+PAUSE: Any = object()
 _DEFAULTS = {
     name: parameter.default
     for name, parameter in inspect.signature(build_inline).parameters.items()
@@ -68,18 +71,24 @@ def _arguments(spec: object) -> _jit.Arguments:
     for key, value in arguments.items():
         if value is inspect.Parameter.empty:
             raise TypeError(f"a spec must have {key}")
+        if isinstance(value, str) and (isinstance(_DEFAULTS[key], bool) or key.startswith("with_")):
+            raise TypeError(f"{key} must be true or false, and it is {value!r}")
+    for key in ("output", "build_directory"):
+        if (path := arguments[key]) is not None and not isinstance(path, (str, os.PathLike)):
+            raise TypeError(f"{key} must be a path, and it is {path!r}")
     return arguments
 
 
 def _identity(arguments: _jit.Arguments) -> bytes | None:
     """Equal for specs that are written alike. The engine's lock serves all other equal ones."""
 
-    def is_plain(value: object) -> bool:
-        if isinstance(value, (list, tuple, dict)):
-            return all(map(is_plain, value.items() if isinstance(value, dict) else value))
+    def is_plain(value: object, depth: int) -> bool:
+        if isinstance(value, (list, tuple, dict)) and depth < 5:
+            items = value.items() if isinstance(value, dict) else value
+            return all(is_plain(item, depth + 1) for item in items)
         return value is None or isinstance(value, (str, int, Path))
 
-    return hashlib.sha256(ascii(arguments).encode()).digest() if is_plain(arguments) else None
+    return hashlib.sha256(ascii(arguments).encode()).digest() if is_plain(arguments, 0) else None
 
 
 def _failure(spec: object, error: Exception) -> BuildResult:
@@ -105,34 +114,46 @@ class _Batch:
         self._recent = collections.OrderedDict()
         self._changed = threading.Condition()
         self._unfinished = 0
+        self._destinations: dict[str, object] = {}
         self._counts: collections.Counter[str] = collections.Counter()
 
     def run(self, specs: Iterable[object], progress: Progress) -> Generator[BuildResult]:
         total = f" of {len(specs)}" if isinstance(specs, Sized) else ""
         pending: collections.deque[tuple[Future[BuildResult], bool]] = collections.deque()
-        waiting, end, has_more = iter(specs), object(), True
+        waiting, end = iter(specs), object()
+        spec: object = None
+        failure: Exception | None = None
         try:
-            while has_more or pending:
+            while spec is not end or pending:
                 progress.show(self._summary(total))
-                has_room = self._unfinished < self._most_unfinished and len(pending) < _REMEMBERED
-                if pending and pending[0][0].done() and not (has_more and self._is_hungry(pending)):
-                    future, is_repeat = pending.popleft()
-                    result = future.result()
-                    if is_repeat and result.path:
-                        result = dataclasses.replace(result, cached=True, seconds=0.0)
-                    self._counts["failed" if result.error else "cached" * result.cached] += 1
+                wants_more = spec is not end and len(pending) < _REMEMBERED
+                reads_first = wants_more and spec is not PAUSE and self._is_hungry(pending)
+                if pending and pending[0][0].done() and not reads_first:
                     progress.hide()
-                    yield result
-                elif has_more and has_room:
-                    if has_more := (spec := next(waiting, end)) is not end:
+                    yield self._result(*pending.popleft())
+                elif wants_more and self._unfinished < self._most_unfinished:
+                    try:
+                        spec = next(waiting, end)
+                    except Exception as error:  # raised once the earlier specs have their results
+                        spec, failure = end, error
+                    if spec is not end and spec is not PAUSE:
                         pending.append(self._start(spec))
                 else:
-                    self._wait(pending[0][0], has_more and len(pending) < _REMEMBERED)
+                    self._wait(pending[0][0], wants_more)
             progress.finish(self._summary(total))
         finally:
             self._stopped.set()
             self._threads.shutdown(cancel_futures=True)
             progress.hide()
+        if failure is not None:
+            raise failure
+
+    def _result(self, future: Future[BuildResult], is_repeat: bool) -> BuildResult:
+        result = future.result()
+        if is_repeat and result.path:
+            result = dataclasses.replace(result, cached=True, seconds=0.0)
+        self._counts["failed" if result.error else "cached" if result.cached else "built"] += 1
+        return result
 
     def _is_hungry(self, pending: Sized) -> bool:
         """A result is held back for as long as the cores would idle while it is being used."""
@@ -153,12 +174,18 @@ class _Batch:
         """Also gives whether an equal spec was started before."""
         try:
             arguments = _arguments(spec)
+            identity = _identity(arguments)
+            self._claim_destinations(arguments, identity)
         except (TypeError, ValueError) as error:
             refused: Future[BuildResult] = Future()
             refused.set_result(_failure(spec, error))
             return refused, False
-        if (identity := _identity(arguments)) and identity in self._recent:
-            return self._recent[identity], True
+        if identity and (earlier := self._recent.get(identity)):
+            reads_files = arguments["extra_include_paths"] or arguments["build_directory"]
+            if not earlier.done() or (earlier.result().error and not reads_files):
+                return earlier, True
+            # The cache knows whether that result still holds.
+            arguments["force"] = False
         with self._changed:
             self._unfinished += 1
         future = self._recent[identity] = self._threads.submit(self._build, arguments)
@@ -166,6 +193,18 @@ class _Batch:
         if len(self._recent) > _REMEMBERED:
             self._recent.popitem(last=False)
         return future, False
+
+    def _claim_destinations(self, arguments: _jit.Arguments, identity: bytes | None) -> None:
+        owner = identity or object()
+        for key in ("output", "build_directory"):
+            if place := arguments[key]:
+                is_folder = key == "build_directory" or os.path.isdir(place)
+                name = [f"{arguments['name']}.so"] if is_folder else []
+                path = os.path.realpath(os.path.join(place, *name))
+                if self._destinations.setdefault(path, owner) != owner:
+                    raise ValueError(
+                        f"an earlier spec's binary goes to {path}; give each its own name or {key}"
+                    )
 
     def _note_finished(self, _: Future[BuildResult]) -> None:
         with self._changed:

@@ -6,13 +6,16 @@ import argparse
 import collections
 import contextlib
 import json
+import os
+import queue
 import sys
+import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from typing import Any, BinaryIO
 
 from torchwick._audit import SCHEMA_VERSION
-from torchwick._batch import build_many
+from torchwick._batch import PAUSE, build_many
 
 # Each gives the value for lines that have none.
 _DEFAULTS = {
@@ -47,6 +50,27 @@ def _spec_in(line: bytes, defaults: dict[str, Any]) -> Any:
     return defaults | spec if isinstance(spec, dict) else spec
 
 
+def _arriving(pipe: BinaryIO) -> Iterator[Any]:
+    """Its lines, and PAUSE while there is none: a writer may wait for each result."""
+    lines: queue.Queue[bytes] = queue.Queue(64)
+
+    def read() -> None:
+        try:
+            for line in pipe:
+                lines.put(line)
+        finally:
+            lines.put(b"")
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        try:
+            if not (line := lines.get(timeout=0.02)):
+                return
+            yield line
+        except queue.Empty:
+            yield PAUSE
+
+
 def build_batch(options: argparse.Namespace, executor: Executor | None) -> int:
     if options.files or options.wheel or options.name or options.pypi or options.output:
         raise ValueError(
@@ -55,10 +79,16 @@ def build_batch(options: argparse.Namespace, executor: Executor | None) -> int:
     if options.verbose:
         raise ValueError("--verbose does not go with --batch, whose output is JSON Lines")
     defaults = {key: value for name, key in _DEFAULTS.items() if (value := getattr(options, name))}
+    is_piped = options.batch == "-"
     numbers: collections.deque[int] = collections.deque()
 
     def specs(file: BinaryIO) -> Iterator[Any]:
-        for number, line in enumerate(file, 1):
+        number = 0
+        for line in _arriving(file) if is_piped else file:
+            if line is PAUSE:
+                yield PAUSE
+                continue
+            number += 1
             if line.startswith((b"\xff\xfe", b"\xfe\xff")):
                 raise ValueError(f"{options.batch} is saved as UTF-16; save it as UTF-8")
             if line.removeprefix(b"\xef\xbb\xbf").strip():
@@ -67,8 +97,12 @@ def build_batch(options: argparse.Namespace, executor: Executor | None) -> int:
 
     status = 0
     with contextlib.ExitStack() as stack:
-        is_piped = options.batch == "-"
-        file = sys.stdin.buffer if is_piped else stack.enter_context(open(options.batch, "rb"))
+        # A thread may still be reading when Python ends, and must not hold sys.stdin's lock then.
+        file = (
+            os.fdopen(os.dup(0), "rb")
+            if is_piped
+            else stack.enter_context(open(options.batch, "rb"))
+        )
         results = build_many(
             specs(file),
             executor,

@@ -65,15 +65,18 @@ def export_cache(path: Path, with_objects: bool) -> int:
 
 
 def _unpack(archive: zipfile.ZipFile, folder: Path, limit: int) -> list[Path]:
+    if any(member.header_offset < 0 for member in archive.infolist()):
+        raise zipfile.BadZipFile("its start is missing")
     index = json.loads(archive.read(_INDEX)) if _INDEX in archive.namelist() else None
     if not isinstance(index, dict) or not isinstance(index.get("format"), int):
         raise ValueError("was not made by `torchwick cache export`")
     if index["format"] > _FORMAT:
         raise ValueError("was made by a newer torchwick; upgrade torchwick")
     members = [member for member in archive.infolist() if member.filename != _INDEX]
-    if (size := sum(member.file_size for member in members)) > limit:
+    # Files take whole blocks, and a full cache is pruned to four fifths of its limit.
+    if (size := sum(member.file_size + 2 * 4096 for member in members) * 5 // 4) > limit:
         raise ValueError(
-            f"holds {_core.format_size(size)}, and the cache's limit is "
+            f"needs a cache of {_core.format_size(size)}, and this one's limit is "
             f"{_core.format_size(limit)}; raise TORCHWICK_CACHE_SIZE"
         )
     for member in members:

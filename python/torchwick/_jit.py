@@ -221,6 +221,8 @@ def build_with(lending: Lending, arguments: Arguments) -> BuildInfo:
 
 def _check_output(output: str) -> None:
     """A slip such as `-o kernel.cu` must not cost the user a file."""
+    if "\0" in output:
+        raise ValueError("the output's path holds a NUL character; remove it")
     if not os.path.exists(output) or os.path.isdir(output):
         return
     if os.path.isfile(output):

@@ -25,11 +25,19 @@ def _items(arguments: Arguments, key: str) -> list[Any]:
     return items
 
 
+def _encodable(text: str, key: str) -> str:
+    try:
+        text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError as error:
+        raise ValueError(f"{key} has {text[error.start]!a}, which is half of a character") from None
+    return text
+
+
 def _texts(arguments: Arguments, key: str) -> list[str]:
     items = _items(arguments, key)
     if not all(isinstance(item, str) for item in items):
         raise TypeError(f"{key} takes source text; to build files, use load or build")
-    return items
+    return [_encodable(item, key) for item in items]
 
 
 def paths_in(arguments: Arguments, key: str) -> list[str]:
@@ -60,7 +68,7 @@ def make_request(arguments: Arguments) -> _core.Request:
         if not isinstance(arguments[key], str):
             raise TypeError(f"{key} must be a string, and it is {arguments[key]!r}")
     request = _core.Request()
-    request.name = arguments["name"]
+    request.name = _encodable(arguments["name"], "name")
     request.headers = arguments["headers"]
     if not isinstance(target := arguments["torch_target"] or "", str):
         raise TypeError(f'torch_target must be a string such as "2.10", and it is {target!r}')

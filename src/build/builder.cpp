@@ -215,7 +215,7 @@ class Builder {
 
 Result build(const Spec& spec, const Site& site, const Environment& environment, Observer& observer,
              Help help) {
-  if (help.workers != nullptr && help.whole_builds && can_link_elsewhere(spec)) {
+  if (help.workers != nullptr && help.whole_builds && can_link_elsewhere(spec, environment)) {
     OwnKey own;
     try {
       own = Builder(spec, site, environment, observer, {}).own_key();

@@ -98,6 +98,7 @@ class Scheduler {
   struct Task : Job {
     size_t list_start = 0;  // in tasks_
     bool done = false;
+    bool wants_whole_share = false;
   };
 
   struct Running {
@@ -117,7 +118,7 @@ class Scheduler {
     const size_t list_start = tasks_.size();
     const auto older = queue_.begin();
     for (const Job& job : jobs) {
-      queue_.insert(older, &tasks_.emplace_back(Task{job, list_start, false}));
+      queue_.insert(older, &tasks_.emplace_back(Task{job, list_start, false, false}));
     }
   }
 
@@ -145,7 +146,8 @@ class Scheduler {
     if (next == queue_.end() || !has_room_for(**next)) {
       return false;
     }
-    const uint64_t memory = memory_for(**next);
+    const uint64_t memory =
+        (*next)->wants_whole_share ? allowance_.share->memory() : memory_for(**next);
     if (Share* share = allowance_.share;
         share != nullptr &&
         !share->take(memory, std::chrono::milliseconds(running_.empty() ? 50 : 0))) {
@@ -217,7 +219,12 @@ class Scheduler {
     const std::string problem =
         "the compiler for " + job.label +
         (is_memory ? " was killed or ran out of memory" : " could not start a process");
-    if (!running.had_company) {
+    if (allowance_.share != nullptr && !std::exchange(job.wants_whole_share, true)) {
+      observer_.notice(problem + "; trying again with no other build beside it");
+      queue_.push_front(&job);
+      return true;
+    }
+    if (!running.had_company || job.wants_whole_share) {
       throw Error(problem + ", even with no other job running. " +
                   (is_memory
                        ? "Give it more memory, split the file or build for fewer architectures:\n"

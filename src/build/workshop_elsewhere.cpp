@@ -3,10 +3,37 @@
 
 #include "build/remote/spread.h"
 #include "build/workshop.h"
+#include "support/hash.h"
 #include "support/paths.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
+namespace {
+
+// A compiler cache goes by one pass of the preprocessor, which for GPU code shows only one
+// architecture's branches. So it is also given a digest of the user's files, whatever their folder.
+// There is none for source that embeds a file, which no cache follows.
+std::string digest_of_own_files(const Unit& unit, const std::string& base, const Tools& tools) {
+  Strings folders;
+  for (const std::string& name : include_folders_in(unit.arguments)) {
+    if (const std::string folder = path_from(base, name);
+        !folder.starts_with(tools.site.own_headers) && !is_system_folder(folder)) {
+      folders.push_back(folder);
+    }
+  }
+  FileGatherer gatherer(folders, "");
+  gatherer.add_source(unit.source, base, unit.arguments);
+  Strings digests = {digest(unit.source.text)};
+  bool embeds = contains(unit.source.text, ".incbin");
+  for (const auto& [path, content] : gatherer.found().files) {
+    digests.push_back(digest(content));
+    embeds = embeds || contains(content, ".incbin");
+  }
+  std::ranges::sort(digests);
+  return embeds ? "" : Hasher().add_all(digests).finish();
+}
+
+}  // namespace
 
 std::vector<Workshop::Compilation> Workshop::compile_on_workers(
     const std::vector<Compilation>& needed) {
@@ -27,11 +54,15 @@ std::vector<Workshop::Compilation> Workshop::compile_on_workers(
                           host_.environment);
   };
   const auto take = [&](size_t position, const Reply& reply) {
+    // It will be linked with this machine's objects, and stored as one of them.
+    const std::optional<Inputs> system = reply.system_inputs.restamped();
+    if (!system) {
+      throw StaysHere{"the worker (" + printable(reply.worker) + ") has other system headers"};
+    }
     Product& object = sent[position].object;
     object = {new_folder() + "/unit.o", {reply.local_inputs, true}};
     write_file(object.file, reply.content);
-    // Where the worker's system headers are not this machine's, there is nothing here to watch.
-    object.observed.inputs.merge(reply.system_inputs.restamped().value_or(Inputs()));
+    object.observed.inputs.merge(*system);
     store_.try_add(
         sent[position].key,
         {{{{"kind", "object"}, {"name", labels[position]}}}, object.observed.inputs, object.file});
@@ -47,6 +78,18 @@ void Workshop::pass_through_launcher(const Unit& unit, const std::string& folder
   const Source& source = unit.source;
   const std::string launcher = tools_.launcher_for(source);
   Strings& words = job.command.words;
+  const std::string wrapper = source.is_cuda ? "-Xcompiler=" : "";
+  const std::string seed = digest_of_own_files(unit, spec_.flag_folder(), tools_);
+  if (seed.empty() || spec_.force) {
+    job.command.environment.variables["CCACHE_DISABLE"] = "1";  // for a link to it
+    return;
+  }
+  words.push_back(wrapper + "-frandom-seed=" + seed);
+  // ccache's quicker modes do not notice a new header that hides another.
+  for (const std::string mode : {"DIRECT", "DEPEND"}) {
+    job.command.environment.variables.erase("CCACHE_" + mode);
+    job.command.environment.variables["CCACHE_NO" + mode] = "1";
+  }
   // sccache leaves a server running, which must not be given a folder that will go.
   job.command.environment.variables.erase("TMPDIR");
   if (const std::string own = host_.environment.get("TMPDIR"); !own.empty()) {
@@ -68,7 +111,6 @@ void Workshop::pass_through_launcher(const Unit& unit, const std::string& folder
     std::erase_if(words, [&, renamings = folder_renamings()](const std::string& word) {
       return has_item(renamings, replace_all(word, "-Xcompiler=", ""));
     });
-    const std::string wrapper = source.is_cuda ? "-Xcompiler=" : "";
     for (const auto& [root, name] : roots) {
       paths.add_root(root, name);
       for (const std::string& start : spec_.packaging ? Strings{"tw.", "./tw."} : Strings()) {

@@ -112,6 +112,7 @@ Probe probe_compiler(const Compiler& compiler, const std::string& origin, const 
   // gcc prints its macros in an order that depends on addresses.
   Strings macros = split(outcome.out, "\n");
   std::ranges::sort(macros);
+  probe.answer.add("macros", Hasher().add_all(macros).finish());
   Hasher identity;
   identity.add_all(macros).add_all(compiler.flags);
   read_verbose_output(outcome.err, probe, identity);
@@ -170,6 +171,7 @@ Compiler identify_compiler(const std::string& setting, const std::string& origin
   compiler.platform = answer.get("platform");
   compiler.string_abi = answer.get("string_abi");
   compiler.include_folders = answer.all("include");
+  compiler.macros = answer.get("macros");
   compiler.identity = answer.get("identity");
   return compiler;
 }

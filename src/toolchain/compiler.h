@@ -19,6 +19,7 @@ struct Compiler {
   std::string platform;    // that it builds for, as in a wheel's tag: linux_x86_64
   std::string string_abi;  // "cxx11", "pre-cxx11" or "libc++"
   Strings include_folders;
+  std::string macros;  // a digest of those that it predefines
   // Equal for the same compiler however it was reached.
   std::string identity;
 

@@ -11,6 +11,13 @@ struct Mentions {
   Strings angled;
   Strings tested;  // names in __has_include and .incbin, which -MD does not report
   bool has_computed_include = false;
+
+  Strings all() const {
+    Strings names = quoted;
+    append(names, angled);
+    append(names, tested);
+    return names;
+  }
 };
 
 Mentions mentions_in(std::string_view text);

@@ -8,6 +8,11 @@
 
 namespace torchwick {
 
+bool is_system_folder(const std::string& folder) {
+  return is_one_of(folder, {"/usr/include", "/usr/local/include"}) || holds_real_headers(folder) ||
+         is_file(folder + "/crt/host_config.h") || is_file(folder + "/bits/libc-header-start.h");
+}
+
 void LocalFiles::lay_out(const std::string& root) const {
   const auto place = [&](const std::string& path) {
     if (!path.starts_with('/') || has_item(split(path, "/"), "..")) {
@@ -64,9 +69,7 @@ void FileGatherer::add_file(const std::string& path) {
   if (std::optional<std::string> content = try_read_file(real)) {
     const Mentions mentions = mentions_in(found_.files[real] = *std::move(content));
     add_mentioned(mentions, parent_of(location));
-    for (const std::string& name : mentions.quoted) {
-      fixed_header_ = name.starts_with('/') && is_file(name) ? name : fixed_header_;
-    }
+    note_fixed(mentions);
   }
 }
 
@@ -78,11 +81,18 @@ void FileGatherer::add_source(const Source& source, const std::string& beside,
     append(from_flags.tested, mentions_in("#define " + definition).tested);
   }
   add_mentioned(from_flags, beside);
+  note_fixed({{}, {}, from_flags.tested, false});
   if (source.path.empty()) {
     add_mentioned(mentions_in(source.text), beside);
   } else {
     add_file(source.path);
     add_mentioned(from_flags, parent_of(source.path));
+  }
+}
+
+void FileGatherer::note_fixed(const Mentions& mentions) {
+  for (const std::string& name : mentions.all()) {
+    fixed_header_ = name.starts_with('/') ? name : fixed_header_;
   }
 }
 

@@ -9,6 +9,9 @@
 
 namespace torchwick {
 
+// Whether it holds the headers of the system, torch, Python or CUDA, and so not the user's own.
+bool is_system_folder(const std::string& folder);
+
 // Paths are absolute, and none passes through a link.
 struct LocalFiles {
   Files files;
@@ -38,6 +41,7 @@ class FileGatherer {
  private:
   // The real path, with each link and folder on the way noted.
   std::string follow(const std::string& path);
+  void note_fixed(const Mentions& mentions);
   void add_mentioned(const Mentions& mentions, const std::string& beside);
 
   Strings include_folders_;

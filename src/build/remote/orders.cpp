@@ -52,11 +52,6 @@ Strings gpus_that_matter(const Spec& spec, const Environment& environment) {
   return gpus;
 }
 
-bool is_system_folder(const std::string& folder) {
-  return is_one_of(folder, {"/usr/include", "/usr/local/include"}) || holds_real_headers(folder) ||
-         is_file(folder + "/cuda_runtime.h") || is_file(folder + "/bits/libc-header-start.h");
-}
-
 // `flags` are all that the compilers are given.
 Order start_order(const Spec& spec, const Strings& flags, const Site& site,
                   const TorchInstall& torch, const std::optional<CudaKit>& kit,

@@ -210,7 +210,8 @@ std::string describe_compilers(const Source& source, const Tools& tools) {
   Strings words = {compiler.family == CompilerFamily::kGcc ? "gcc" : "clang", compiler.version};
   append(words, compiler.flags);
   return quote_words(words) + " for " + compiler.platform + " with the " + compiler.string_abi +
-         " string ABI" + (tools.kit ? ", and CUDA " + tools.kit->version() : "");
+         " string ABI and the macros " + compiler.macros.substr(0, 8) +
+         (tools.kit ? ", and CUDA " + tools.kit->version() : "");
 }
 
 }  // namespace torchwick

@@ -28,8 +28,17 @@ Result adopt(const Reply& reply, const Spec& spec, const Shelf& shelf, const Own
 
 }  // namespace
 
-bool can_link_elsewhere(const Spec& spec) {
+bool can_link_elsewhere(const Spec& spec, const Environment& environment) {
   const Strings flags = with_nested_flags(spec.ldflags, spec.flag_folder());
+  for (const std::string& folder : split(environment.get("LIBRARY_PATH"), ":")) {
+    for (const std::string& name : option_values(flags, {"-l"})) {
+      const std::string stem = path_from(folder, name[0] == ':' ? name.substr(1) : "lib" + name);
+      if (!folder.ends_with("/stubs") &&
+          (is_file(stem) || is_file(stem + ".a") || is_file(stem + ".so"))) {
+        return false;
+      }
+    }
+  }
   return !spec.packaging && !spec.is_standalone && option_values(flags, {"-L"}).empty() &&
          files_named_in(flags, spec.flag_folder()).empty();
 }

@@ -13,7 +13,7 @@ struct OwnKey {
 };
 
 // False if the link reads libraries that are the caller's own.
-bool can_link_elsewhere(const Spec& spec);
+bool can_link_elsewhere(const Spec& spec, const Environment& environment);
 
 // Nothing if it must be built here. A binary that this machine's own tools and headers would have
 // made too is stored as theirs, so that `load_inline` finds it.

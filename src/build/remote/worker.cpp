@@ -156,11 +156,14 @@ class Worker : public Observer {
       source.name = source.path = place(source.path);
       return;
     }
-    const Mentions mentions = mentions_in(source.text);
-    for (const auto& [names, start] :
-         {std::pair(&mentions.quoted, "include \""), {&mentions.angled, "include <"}}) {
-      for (const std::string& name : std::set(names->begin(), names->end())) {
-        source.text = replace_all(source.text, start + name, start + place(name));
+    // Inline text is in no file whose digest would change, so its absolute names can be moved.
+    Strings names;
+    for (const std::string& name : mentions_in(source.text).all()) {
+      add_once(names, name);
+    }
+    for (const std::string& name : names) {
+      for (const auto& [start, end] : {std::pair("\"", "\""), {"<", ">"}}) {
+        source.text = replace_all(source.text, start + name + end, start + place(name) + end);
       }
     }
   }
