@@ -1,9 +1,9 @@
 #include "binary/elf.h"
 
-#include <elf.h>
-
+#include "binary/elf_format.h"
 #include "binary/fatbin.h"
 #include "binary/offload_bundle.h"
+#include "binary/pe.h"
 #include "binary/scan.h"
 
 namespace torchwick {
@@ -12,72 +12,58 @@ namespace {
 constexpr std::string_view kMagic = "\177ELF\2\1";
 constexpr uint16_t kVersionIndex = 0x7fff;  // the other bit hides a version
 
-std::string find_record(std::string_view notes) {
-  const auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
-  while (notes.size() >= sizeof(Elf64_Nhdr)) {
-    Elf64_Nhdr note;
-    std::memcpy(&note, notes.data(), sizeof(note));
-    const uint64_t text = sizeof(note) + padded(note.n_namesz);
-    if (note.n_type == 1 && up_to_zero(notes.substr(sizeof(note), 10)) == "torchwick") {
-      return std::string(up_to_zero(notes, text));
-    }
-    notes.remove_prefix(std::min<uint64_t>(text + padded(note.n_descsz), notes.size()));
-  }
-  return "";
-}
-
 class ElfReader {
  public:
   explicit ElfReader(const Bytes& file)
-      : file_(file), header_(file.at<Elf64_Ehdr>(0)), budget_(file) {
-    if (header_.e_shnum == 0) {
+      : file_(file), header_(file.at<elf::Header>(0)), budget_(file) {
+    if (header_.section_count == 0) {
       throw BadContent("has no section table, so its symbols and GPU code cannot be found");
     }
-    if (header_.e_shentsize != sizeof(Elf64_Shdr) || header_.e_shstrndx >= header_.e_shnum) {
+    if (header_.section_size != sizeof(elf::Section) ||
+        header_.names_section >= header_.section_count) {
       throw_damaged("its header is not valid");
     }
-    sections_ =
-        file.part(header_.e_shoff, header_.e_shnum * sizeof(Elf64_Shdr)).table<Elf64_Shdr>();
+    sections_ = file.part(header_.sections_offset, header_.section_count * sizeof(elf::Section))
+                    .table<elf::Section>();
     uint64_t total = 0;
-    for (const Elf64_Shdr& section : sections_) {
+    for (const elf::Section& section : sections_) {
       total += content(section).size();
     }
-    if (total > file.size() || sections_[header_.e_shstrndx].sh_type != SHT_STRTAB) {
+    if (total > file.size() || sections_[header_.names_section].type != elf::kStrings) {
       throw_damaged("its section table is not valid");
     }
   }
 
   Binary read(Depth depth) {
     binary_.format = "elf";
-    binary_.machine = header_.e_machine == EM_X86_64    ? "x86_64"
-                      : header_.e_machine == EM_AARCH64 ? "aarch64"
-                      : header_.e_machine == EM_PPC64
+    binary_.machine = header_.machine == elf::kAmd64     ? "x86_64"
+                      : header_.machine == elf::kAarch64 ? "aarch64"
+                      : header_.machine == elf::kPowerPc64
                           ? "ppc64le"
-                          : "ELF machine " + std::to_string(header_.e_machine);
-    binary_.is_program = header_.e_type == ET_EXEC;
-    if (const Elf64_Shdr* dynamic = of_type(SHT_DYNAMIC)) {
-      if (dynamic->sh_link >= sections_.size() || of_type(SHT_DYNSYM) == nullptr) {
+                          : "ELF machine " + std::to_string(header_.machine);
+    binary_.is_program = header_.type == elf::kProgram;
+    if (const elf::Section* dynamic = of_type(elf::kDynamic)) {
+      if (dynamic->link >= sections_.size() || of_type(elf::kDynamicSymbols) == nullptr) {
         throw_damaged("its dynamic section has no names or no symbols");
       }
-      names_ = content(sections_[dynamic->sh_link]).text();
+      names_ = content(sections_[dynamic->link]).text();
       read_dynamic(content(*dynamic));
       read_versions();
       read_symbols();
     } else if (!binary_.is_program) {
       throw_damaged("it has no dynamic section, as in a file of debugging information");
     }
-    const std::string section_names = content(sections_[header_.e_shstrndx]).text();
-    for (const Elf64_Shdr& section : sections_) {
-      const std::string_view name =
-          up_to_zero(std::string_view(section_names).substr(0, uint64_t{section.sh_name} + 32),
-                     section.sh_name);
-      if (section.sh_type == SHT_NOTE && binary_.record.empty() && section.sh_size < kMegabyte) {
+    const std::string section_names = content(sections_[header_.names_section]).text();
+    for (const elf::Section& section : sections_) {
+      const std::string_view name = up_to_zero(
+          std::string_view(section_names).substr(0, uint64_t{section.name} + 32), section.name);
+      if (section.type == elf::kNotes && binary_.record.empty() && section.size < kMegabyte) {
         binary_.record = find_record(content(section).text());
       } else if (depth == Depth::kLinks) {
         continue;
       } else if (name == ".nv_fatbin") {
         read_fatbins(content(section), binary_.gpu);
-      } else if (name == ".hip_fatbin" && section.sh_type == SHT_NOBITS) {
+      } else if (name == ".hip_fatbin" && section.type == elf::kNoBits) {
         ++binary_.gpu.unread_images;  // moved to a file of its own
       } else if (name == ".hip_fatbin") {
         read_offload_bundles(content(section), binary_.gpu);
@@ -89,13 +75,13 @@ class ElfReader {
   }
 
  private:
-  Bytes content(const Elf64_Shdr& section) const {
-    return section.sh_type == SHT_NOBITS ? file_.part(0, 0)
-                                         : file_.part(section.sh_offset, section.sh_size);
+  Bytes content(const elf::Section& section) const {
+    return section.type == elf::kNoBits ? file_.part(0, 0)
+                                        : file_.part(section.offset, section.size);
   }
 
-  const Elf64_Shdr* of_type(uint32_t type) const {
-    const auto found = std::ranges::find(sections_, type, &Elf64_Shdr::sh_type);
+  const elf::Section* of_type(uint32_t type) const {
+    const auto found = std::ranges::find(sections_, type, &elf::Section::type);
     return found != sections_.end() ? &*found : nullptr;
   }
 
@@ -112,25 +98,25 @@ class ElfReader {
   }
 
   void read_dynamic(const Bytes& section) {
-    for (const Elf64_Dyn& entry : section.table<Elf64_Dyn>()) {
-      const uint64_t value = entry.d_un.d_val;
-      switch (entry.d_tag) {
-        case DT_NULL:
+    for (const elf::DynamicEntry& entry : section.table<elf::DynamicEntry>()) {
+      const uint64_t value = entry.value;
+      switch (entry.tag) {
+        case elf::kLastEntry:
           return;
-        case DT_NEEDED:
+        case elf::kNeeded:
           binary_.libraries.push_back(name_at(value));
           break;
-        case DT_SONAME:
+        case elf::kSoname:
           binary_.soname = name_at(value);
           break;
-        case DT_RPATH:
+        case elf::kRpath:
           binary_.rpath = split(name_at(value), ":");
           break;
-        case DT_RUNPATH:
+        case elf::kRunpath:
           binary_.runpath = split(name_at(value), ":");
           break;
-        case DT_FLAGS_1:
-          binary_.is_program |= (value & DF_1_PIE) != 0;
+        case elf::kMoreFlags:
+          binary_.is_program |= (value & elf::kIsProgram) != 0;
           break;
         default:
           break;
@@ -140,52 +126,52 @@ class ElfReader {
 
   // Both tables are chains, in which each entry says how far on the next is.
   void read_versions() {
-    if (const Elf64_Shdr* section = of_type(SHT_GNU_verneed)) {
+    if (const elf::Section* section = of_type(elf::kNeededVersions)) {
       Bytes rest(content(*section).text());
-      for (uint32_t library = 0; library < section->sh_info; ++library) {
-        const auto need = rest.at<Elf64_Verneed>(0);
-        Bytes items = rest.from(need.vn_aux);
-        for (int item = 0; item < need.vn_cnt; ++item) {
-          const auto version = items.at<Elf64_Vernaux>(0);
-          const VersionNeed named = {name_at(need.vn_file), name_at(version.vna_name)};
-          versions_[version.vna_other & kVersionIndex] = named;
-          if ((version.vna_flags & VER_FLG_WEAK) == 0) {
+      for (uint32_t library = 0; library < section->info; ++library) {
+        const auto need = rest.at<elf::NeededFile>(0);
+        Bytes items = rest.from(need.first);
+        for (int item = 0; item < need.count; ++item) {
+          const auto version = items.at<elf::NeededVersion>(0);
+          const VersionNeed named = {name_at(need.name), name_at(version.name)};
+          versions_[version.index & kVersionIndex] = named;
+          if ((version.flags & elf::kWeakVersion) == 0) {
             binary_.needed_versions.push_back(named);
           }
-          items = items.from(version.vna_next);
+          items = items.from(version.next);
         }
-        if (need.vn_next == 0) {
+        if (need.next == 0) {
           break;
         }
-        rest = rest.from(need.vn_next);
+        rest = rest.from(need.next);
       }
     }
-    if (const Elf64_Shdr* section = of_type(SHT_GNU_verdef)) {
+    if (const elf::Section* section = of_type(elf::kDefinedVersions)) {
       for (Bytes rest(content(*section).text()); rest.size() > 0;) {
-        const auto definition = rest.at<Elf64_Verdef>(0);
+        const auto definition = rest.at<elf::DefinedVersion>(0);
         binary_.defined_versions.push_back(
-            name_at(rest.at<Elf64_Verdaux>(definition.vd_aux).vda_name));
-        rest = rest.from(definition.vd_next != 0 ? definition.vd_next : rest.size());
+            name_at(rest.at<elf::VersionName>(definition.first).name));
+        rest = rest.from(definition.next != 0 ? definition.next : rest.size());
       }
     }
   }
 
   void read_symbols() {
-    const auto symbols = content(*of_type(SHT_DYNSYM)).table<Elf64_Sym>();
-    const Elf64_Shdr* index_section = of_type(SHT_GNU_versym);
+    const auto symbols = content(*of_type(elf::kDynamicSymbols)).table<elf::Symbol>();
+    const elf::Section* index_section = of_type(elf::kSymbolVersions);
     const auto indexes = index_section != nullptr ? content(*index_section).table<uint16_t>()
                                                   : std::vector<uint16_t>();
     for (size_t i = 1; i < symbols.size(); ++i) {
-      const int binding = ELF64_ST_BIND(symbols[i].st_info);
-      if (binding == STB_LOCAL) {
+      const int binding = symbols[i].info >> 4;
+      if (binding == elf::kLocal) {
         continue;
       }
-      std::string name = name_at(symbols[i].st_name);
-      if (symbols[i].st_shndx != SHN_UNDEF) {
+      std::string name = name_at(symbols[i].name);
+      if (symbols[i].section != elf::kUndefined) {
         binary_.exports.push_back(std::move(name));
         continue;
       }
-      Import import = {std::move(name), "", "", binding == STB_WEAK, false};
+      Import import = {std::move(name), "", "", binding == elf::kWeak, false};
       if (const auto found = versions_.find(i < indexes.size() ? indexes[i] & kVersionIndex : 0);
           found != versions_.end()) {
         import.library = budget_.take(found->second.library);
@@ -197,15 +183,29 @@ class ElfReader {
   }
 
   Bytes file_;
-  Elf64_Ehdr header_;
+  elf::Header header_;
   NameBudget budget_;
-  std::vector<Elf64_Shdr> sections_;
+  std::vector<elf::Section> sections_;
   std::string names_;
   std::map<int, VersionNeed> versions_;
   Binary binary_;
 };
 
 }  // namespace
+
+std::string find_record(std::string_view notes) {
+  const auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
+  while (notes.size() >= sizeof(elf::Note)) {
+    elf::Note note;
+    std::memcpy(&note, notes.data(), sizeof(note));
+    const uint64_t text = sizeof(note) + padded(note.name_size);
+    if (note.type == 1 && up_to_zero(notes.substr(sizeof(note), 10)) == "torchwick") {
+      return std::string(up_to_zero(notes, text));
+    }
+    notes.remove_prefix(std::min<uint64_t>(text + padded(note.text_size), notes.size()));
+  }
+  return "";
+}
 
 bool is_linked_elf(std::string_view start) {
   constexpr uint16_t kCuda = 190;
@@ -216,8 +216,8 @@ bool is_linked_elf(std::string_view start) {
   }
   const auto [type, machine] =
       Bytes(std::string(start.substr(16, 4))).at<std::array<uint16_t, 2>>(0);
-  return (type == ET_DYN || type == ET_EXEC) && machine != kCuda && machine != kIntelGpu &&
-         machine != kAmdGpu;
+  return (type == elf::kSharedObject || type == elf::kProgram) && machine != kCuda &&
+         machine != kIntelGpu && machine != kAmdGpu;
 }
 
 Binary parse_elf(const Bytes& file, Depth depth) { return ElfReader(file).read(depth); }
@@ -225,6 +225,9 @@ Binary parse_elf(const Bytes& file, Depth depth) { return ElfReader(file).read(d
 ElfFacts read_elf(const std::string& path) {
   const Binary binary = reading(path, [&] {
     const Bytes file = Bytes::of_file(path);
+    if (is_pe64(file)) {
+      return parse_pe(file, Depth::kLinks);
+    }
     if (file.start(kMagic.size()) != kMagic) {
       throw BadContent("is not a 64-bit Linux binary");
     }

@@ -10,6 +10,9 @@ namespace torchwick {
 // an object file or code for a GPU.
 bool is_linked_elf(std::string_view start);
 
+// The text of torchwick's note among these; a DLL has the same note in a section of its own.
+std::string find_record(std::string_view notes);
+
 Binary parse_elf(const Bytes& file, Depth depth);
 
 struct ElfFacts {
@@ -17,7 +20,7 @@ struct ElfFacts {
   Strings modules;     // each NAME of an exported PyInit_NAME
 };
 
-// What loading needs. A file that is not ELF, or is cut short, is a UsageError.
+// What loading needs. A file that is neither ELF nor a DLL, or is cut short, is a UsageError.
 ElfFacts read_elf(const std::string& path);
 
 }  // namespace torchwick

@@ -1,5 +1,6 @@
 #include "binary/pe.h"
 
+#include "binary/elf.h"
 #include "binary/fatbin.h"
 #include "binary/offload_bundle.h"
 #include "binary/scan.h"
@@ -89,11 +90,15 @@ class PeReader {
     read_exports();
     read_imports<ImportEntry>(kImports, binary_.libraries);
     read_imports<DelayedEntry>(kDelayedImports, binary_.delayed_libraries);
-    for (const Section& section : depth == Depth::kAll ? sections_ : std::vector<Section>()) {
+    for (const Section& section : sections_) {
       const std::string_view name = up_to_zero({section.name.data(), section.name.size()});
       const Bytes content =
           file_.part(section.offset, std::min(section.size_in_file, section.size_in_memory));
-      if (name == ".nv_fatb") {
+      if (name == ".twick" && content.size() < kMegabyte) {
+        binary_.record = find_record(content.text());
+      } else if (depth == Depth::kLinks) {
+        continue;
+      } else if (name == ".nv_fatb") {
         read_fatbins(content, binary_.gpu);
       } else if (name == ".hip_fat") {
         read_offload_bundles(content, binary_.gpu);

@@ -1,12 +1,14 @@
 #include "build/path_aliases.h"
 
 #include "support/files.h"
+#include "support/paths.h"
 #include "support/shell_words.h"
 
 namespace torchwick {
 
 std::string PathAliases::alias(const std::string& path) {
-  if (!path.starts_with('/') || (is_plain_word(path) && !contains_any(path, {",", "="}))) {
+  if (kOnWindows || !is_absolute(path) ||
+      (is_plain_word(path) && !contains_any(path, {",", "="}))) {
     return path;
   }
   // The ending keeps one link's name from being the start of another's.

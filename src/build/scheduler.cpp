@@ -19,6 +19,8 @@ using Clock = std::chrono::steady_clock;
 // nvcc runs a shell, which runs gcc, which runs cc1plus.
 constexpr int64_t kProcessesPerJob = 5;
 
+constexpr int kKillSignal = 9;
+
 enum class Shortage : uint8_t { kNone, kMemory, kProcesses, kDisk };
 
 Shortage shortage_in(const Outcome& outcome) {
@@ -37,11 +39,12 @@ Shortage shortage_in(const Outcome& outcome) {
       contains_any(text, {"Resource temporarily unavailable", "Cannot fork"})) {
     return Shortage::kProcesses;
   }
-  const bool killed = outcome.signal == SIGKILL || outcome.code == 128 + SIGKILL ||
-                      outcome.start_error == ENOMEM ||
-                      contains_any(text, {"Killed signal", "Killed\n", "Killed (program",
-                                          "due to signal 9", "memory exhausted", "out of memory",
-                                          "Cannot allocate memory", "Memory allocation failure"});
+  const bool killed =
+      outcome.signal == kKillSignal || outcome.code == 128 + kKillSignal ||
+      outcome.start_error == ENOMEM ||
+      contains_any(text, {"Killed signal", "Killed\n", "Killed (program", "due to signal 9",
+                          "memory exhausted", "out of memory", "Cannot allocate memory",
+                          "error C1060", "error C1002", "Memory allocation failure"});
   return killed ? Shortage::kMemory : Shortage::kNone;
 }
 

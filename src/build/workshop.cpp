@@ -320,7 +320,7 @@ Observed Workshop::observe(const Unit& unit, const Strings& depfiles, int64_t st
       const std::string path = path_from(current_folder_, restore_paths(name, source.name));
       // nvcc also lists the names in #line directives.
       const bool is_only_a_name =
-          !name.starts_with('/') &&
+          !is_absolute(name) &&
           (name == source.name || (contains(source.text, "\"" + name + "\"") && !status_of(path)));
       if (!is_only_a_name && path != kNoInput) {
         read.insert(path);
@@ -463,7 +463,7 @@ void Workshop::run(const std::vector<Job>& jobs) {
   } catch (JobFailure& failure) {
     Strings lines = split(restore_paths(failure.report, failure.label), "\n");
     std::erase_if(lines, [](const std::string& line) {
-      return line.starts_with('/') && is_file(line);
+      return is_absolute(line) && is_file(line);
     });  // from --trace
     failure.report = join(lines, "\n");
     throw;

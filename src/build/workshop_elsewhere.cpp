@@ -133,7 +133,7 @@ void Workshop::pass_through_launcher(const Unit& unit, const std::string& folder
       words.emplace_back("-I.");
     }
     for (size_t i = 1; i < words.size(); ++i) {
-      if (is_one_of(words[i - 1], {"-c", "-o", "-MF"}) && words[i].starts_with('/')) {
+      if (is_one_of(words[i - 1], {"-c", "-o", "-MF"}) && is_absolute(words[i])) {
         words[i] = rename(words[i]);
       } else if (words[i].starts_with(beside + "/")) {
         words[i] = beside + rename(words[i].substr(beside.size()));

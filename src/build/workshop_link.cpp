@@ -154,7 +154,7 @@ Product Workshop::link(const Plan& plan, const std::vector<Product>& objects) {
     Strings files = parse_link_trace(outcome.out, current_folder_);
     append(files, files_named_in(flags, spec_.flag_folder()));
     Strings folders = option_values(flags, {"-L"});
-    append(folders, split(host_.environment.get("LIBRARY_PATH"), ":"));
+    append(folders, folders_in(host_.environment.get("LIBRARY_PATH")));
     for (std::string& searched : folders) {
       searched = path_from(current_folder_, searched);
     }

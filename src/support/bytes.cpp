@@ -1,13 +1,10 @@
 #include "support/bytes.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <cerrno>
-#include <cstdlib>
 #include <system_error>
 
 #include "support/paths.h"
+#include "support/system.h"
 
 namespace torchwick {
 namespace {
@@ -20,8 +17,9 @@ constexpr uint64_t kLargestInMemory = 8 * kMegabyte;
 }
 
 std::string temporary_folder() {
-  const char* named = std::getenv("TMPDIR");
-  return named != nullptr && access(named, W_OK) == 0 ? named : "/tmp";
+  const Strings folders = temporary_folders(Environment::current());
+  const auto found = std::ranges::find_if(folders, is_writable);
+  return found != folders.end() ? *found : folders.back();
 }
 
 [[noreturn]] void fail_to_spool(int code = errno) {
@@ -41,17 +39,16 @@ Bytes::Bytes(Descriptor file, uint64_t size)
     : file_(std::make_shared<const Descriptor>(std::move(file))), size_(size) {}
 
 Bytes Bytes::of_file(const std::string& path) {
-  // O_NONBLOCK keeps a named pipe from hanging the caller.
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status = {};
-  if (!file || fstat(file.get(), &status) != 0) {
+  Descriptor file = open_descriptor(path, Opening::kRead);
+  if (!file) {
     const int code = errno;
     fail("read " + path, code);
   }
-  if (!S_ISREG(status.st_mode)) {
+  const std::optional<uint64_t> size = size_of(file);
+  if (!size) {
     throw UsageError(printable(path + " is not an ordinary file"));
   }
-  return {std::move(file), static_cast<uint64_t>(status.st_size)};
+  return {std::move(file), *size};
 }
 
 Bytes Bytes::part(uint64_t offset, uint64_t count) const {
@@ -72,8 +69,7 @@ void Bytes::copy(uint64_t offset, void* target, uint64_t count) const {
     return;
   }
   while (count > 0) {
-    const ssize_t got =
-        TEMP_FAILURE_RETRY(pread(file_->get(), next, count, static_cast<off_t>(position)));
+    const int64_t got = read_some_at(*file_, next, count, position);
     if (got <= 0) {
       throw_damaged(got == 0 ? "it shrank while it was read"
                              : std::generic_category().message(errno));
@@ -104,11 +100,10 @@ Spool::Spool(uint64_t expected_size) {
     return;
   }
   const std::string path = temporary_folder() + "/torchwick-" + random_name();
-  file_ = Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  file_ = open_descriptor(path, Opening::kUnnamed);
   if (!file_) {
     fail_to_spool();
   }
-  unlink(path.c_str());
 }
 
 void Spool::append(std::string_view more) {
@@ -118,7 +113,7 @@ void Spool::append(std::string_view more) {
     return;
   }
   while (!more.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(file_.get(), more.data(), more.size()));
+    const int64_t count = write_some(file_, more);
     if (count < 0) {
       fail_to_spool();
     }

@@ -1,8 +1,6 @@
 // An open file that closes itself.
 #pragma once
 
-#include <unistd.h>
-
 #include <utility>
 
 namespace torchwick {
@@ -15,11 +13,10 @@ class Descriptor {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~Descriptor() {
-    if (number_ >= 0) {
-      ::close(number_);
-    }
-  }
+  ~Descriptor() { close(); }
+
+  // False if that shows a failure, as a network file system's full disk may only now.
+  bool close();
 
   int get() const { return number_; }
   int release() { return std::exchange(number_, -1); }

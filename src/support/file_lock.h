@@ -20,7 +20,8 @@ class FileLock {
   bool try_take();
 
  private:
-  int request(short type) const;
+  // Zero on success.
+  int request(bool takes) const;
 
   Descriptor file_;
   int64_t byte_;

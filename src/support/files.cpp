@@ -1,65 +1,52 @@
 #include "support/files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <cerrno>
-#include <ctime>
+#include <chrono>
 #include <filesystem>
 
-#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/paths.h"
 #include "support/shell_words.h"
+#include "support/system.h"
 
 namespace torchwick {
 namespace {
 
-[[noreturn]] void fail(const char* action, const std::string& path, int code = errno) {
-  throw FileError(
-      std::string("cannot ") + action + " " + path + ": " + std::generic_category().message(code),
-      code);
-}
-
-int64_t nanoseconds(const timespec& time) { return (time.tv_sec * kSecond) + time.tv_nsec; }
-
-// O_NONBLOCK keeps a named pipe from hanging the caller.
-Descriptor open_file(const std::string& path, int flags) {
-  Descriptor file(open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666));
+Descriptor open_file(const std::string& path, Opening how) {
+  Descriptor file = open_descriptor(path, how);
   if (!file) {
-    fail(flags == O_RDONLY ? "read" : "write", path);
+    fail_on(how == Opening::kRead ? "read" : "write", path, errno);
   }
   return file;
 }
 
 template <class Consumer>
 void read_blocks(const std::string& path, const Consumer& consume) {
-  const Descriptor file = open_file(path, O_RDONLY);
+  const Descriptor file = open_file(path, Opening::kRead);
   char block[1 << 16];
-  while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), block, sizeof(block)))) {
+  while (const int64_t count = read_some(file, block, sizeof(block))) {
     if (count < 0) {
-      fail("read", path);
+      fail_on("read", path, errno);
     }
     consume(std::string_view(block, static_cast<size_t>(count)));
   }
 }
 
-// A network file system may report a full disk only on closing.
-uint64_t write_all(const std::string& path, int flags, std::string_view content) {
-  Descriptor file = open_file(path, O_WRONLY | O_CREAT | flags);
+uint64_t write_all(const std::string& path, Opening how, std::string_view content) {
+  Descriptor file = open_file(path, how);
   while (!content.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(file.get(), content.data(), content.size()));
+    const int64_t count = write_some(file, content);
     if (count < 0) {
-      fail("write", path);
+      fail_on("write", path, errno);
     }
     content.remove_prefix(static_cast<size_t>(count));
   }
-  const off_t end = lseek(file.get(), 0, SEEK_CUR);
-  if (close(file.release()) != 0) {
-    fail("write", path);
+  const uint64_t end = position_in(file);
+  if (!file.close()) {
+    fail_on("write", path, errno);
   }
-  return static_cast<uint64_t>(end);
+  return end;
 }
 
 template <class Writer>
@@ -70,16 +57,17 @@ void replace_by(const std::string& path, const Writer& write_draft) {
     rename_path(draft, path);
   } catch (const FileError& error) {
     remove_tree(draft);
-    fail("write", path, error.code);
+    fail_on("write", path, error.code);
   }
 }
 
 std::string temporary_root(const Environment& environment) {
-  for (const std::string& folder :
-       {environment.get("TMPDIR"), std::string("/tmp"), std::string("/var/tmp")}) {
+  for (const std::string& folder : temporary_folders(environment)) {
     const std::string real = folder.empty() ? "" : real_path(folder);
-    if (is_plain_word(real) && !contains_any(real, {",", ":", "=", "%"}) && is_folder(real) &&
-        access(real.c_str(), W_OK) == 0) {
+    // Every user's own may have a blank on Windows, where no compiler runs a POSIX shell.
+    const bool is_plain =
+        kOnWindows || (is_plain_word(real) && !contains_any(real, {",", ":", "=", "%"}));
+    if (is_plain && is_folder(real) && is_writable(real)) {
       return real;
     }
   }
@@ -89,31 +77,21 @@ std::string temporary_root(const Environment& environment) {
 
 }  // namespace
 
+void fail_on(const char* action, const std::string& path, int code) {
+  throw FileError(
+      std::string("cannot ") + action + " " + path + ": " + std::generic_category().message(code),
+      code);
+}
+
 std::string FileStatus::stamp() const {
   return std::to_string(size) + ":" + std::to_string(inode) + ":" + std::to_string(modified) + ":" +
          std::to_string(changed);
 }
 
-std::optional<FileStatus> status_of(const std::string& path) {
-  struct stat status = {};
-  if (stat(path.c_str(), &status) != 0) {
-    return std::nullopt;
-  }
-  return FileStatus{S_ISDIR(status.st_mode), static_cast<uint64_t>(status.st_size), status.st_ino,
-                    nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
-}
-
-bool is_file(const std::string& path) {
-  struct stat status = {};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-}
-
 bool is_folder(const std::string& path) { return status_of(path).value_or(FileStatus()).is_folder; }
 
 int64_t file_clock() {
-  timespec now = {};
-  clock_gettime(CLOCK_REALTIME, &now);
-  return nanoseconds(now);
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 std::string read_file(const std::string& path) {
@@ -131,12 +109,11 @@ std::optional<std::string> try_read_file(const std::string& path) {
 }
 
 std::string read_part(const std::string& path, uint64_t offset, size_t size) {
-  const Descriptor file = open_file(path, O_RDONLY);
+  const Descriptor file = open_file(path, Opening::kRead);
   std::string content(size, '\0');
-  const ssize_t count =
-      TEMP_FAILURE_RETRY(pread(file.get(), content.data(), size, static_cast<off_t>(offset)));
+  const int64_t count = read_some_at(file, content.data(), size, offset);
   if (count < 0) {
-    fail("read", path);
+    fail_on("read", path, errno);
   }
   content.resize(static_cast<size_t>(count));
   return content;
@@ -161,9 +138,9 @@ std::string file_fingerprint(const std::string& path) {
 Strings list_folder(const std::string& path) {
   Strings names;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(path, error); !error && entry != end(entry);
-       entry.increment(error)) {
-    names.push_back(entry->path().filename());
+  for (std::filesystem::directory_iterator entry(to_system_path(path), error);
+       !error && entry != end(entry); entry.increment(error)) {
+    names.push_back(from_system_path(entry->path().filename()));
   }
   std::ranges::sort(names);
   return names;
@@ -171,18 +148,18 @@ Strings list_folder(const std::string& path) {
 
 void make_folders(const std::string& path) {
   std::error_code error;
-  std::filesystem::create_directories(path, error);
+  std::filesystem::create_directories(to_system_path(path), error);
   if (error && !is_folder(path)) {
-    fail("create", path, error.value());
+    fail_on("create", path, error.value());
   }
 }
 
 void write_file(const std::string& path, std::string_view content) {
-  write_all(path, O_TRUNC, content);
+  write_all(path, Opening::kReplace, content);
 }
 
 uint64_t append_to_file(const std::string& path, std::string_view content) {
-  return write_all(path, O_APPEND, content);
+  return write_all(path, Opening::kAppend, content);
 }
 
 void write_files(const std::string& folder, const Files& files) {
@@ -199,51 +176,28 @@ void replace_file(const std::string& path, std::string_view content) {
 void replace_with_copy(const std::string& path, const std::string& original) {
   replace_by(path, [&](const std::string& draft) {
     std::error_code error;
-    if (!std::filesystem::copy_file(original, draft, error)) {
-      fail("write", draft, error.value());
+    if (!std::filesystem::copy_file(to_system_path(original), to_system_path(draft), error)) {
+      fail_on("write", draft, error.value());
     }
   });
 }
 
-// For whoever may read it.
-void make_executable(const std::string& path) {
-  struct stat status = {};
-  if (stat(path.c_str(), &status) != 0 ||
-      chmod(path.c_str(), status.st_mode | ((status.st_mode & 0444) >> 2)) != 0) {
-    fail("write", path);
-  }
-}
-
 void link_or_copy(const std::string& path, const std::string& original) {
-  if (link(original.c_str(), path.c_str()) != 0) {
+  std::error_code error;
+  std::filesystem::create_hard_link(to_system_path(original), to_system_path(path), error);
+  if (error) {
     replace_with_copy(path, original);
   }
 }
 
-void make_link(const std::string& path, const std::string& target) {
-  if (symlink(target.c_str(), path.c_str()) != 0) {
-    fail("create", path);
-  }
-}
-
-void rename_path(const std::string& from, const std::string& to) {
-  if (rename(from.c_str(), to.c_str()) != 0) {
-    fail("create", to);
-  }
-}
-
-void touch(const std::string& path) { utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
-
 void remove_tree(const std::string& path) {
   std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
+  std::filesystem::remove_all(to_system_path(path), ignored);
 }
 
-void remove_if_empty(const std::string& folder) { rmdir(folder.c_str()); }
-
 TemporaryFolder::TemporaryFolder(std::string path, unsigned permissions) : path_(std::move(path)) {
-  if (mkdir(path_.c_str(), permissions) != 0) {
-    fail("create", path_);
+  if (!make_new_folder(path_, permissions)) {
+    fail_on("create", path_, errno);
   }
 }
 

@@ -1,7 +1,8 @@
 // Content digests: the first 128 bits of SHA-256, in hexadecimal.
 #pragma once
 
-#include <openssl/sha.h>
+#include <array>
+#include <memory>
 
 #include "support/text.h"
 
@@ -10,6 +11,8 @@ namespace torchwick {
 class Hasher {
  public:
   Hasher();
+  Hasher(const Hasher&) = delete;
+  Hasher& operator=(const Hasher&) = delete;
   void add_bytes(std::string_view bytes);
   // These record lengths too, so that "ab", "c" and "a", "bc" differ.
   Hasher& add(std::string_view text);
@@ -17,7 +20,9 @@ class Hasher {
   std::string finish();
 
  private:
-  SHA256_CTX state_{};
+  std::array<unsigned char, 32> final_bytes();
+
+  std::shared_ptr<void> state_;
 };
 
 std::string digest(std::string_view bytes);

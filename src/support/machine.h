@@ -31,6 +31,9 @@ std::vector<int> visible_gpus();
 // The same as sm_90, each kind once.
 Strings visible_gpu_names();
 
+// Each kind of AMD GPU once, as gfx90a. Linux lists them under /sys, in `root`.
+Strings amd_gpus(const std::string& root = "");
+
 // The newest CUDA that the NVIDIA driver supports; nothing without a driver.
 Version driver_cuda_version();
 

@@ -1,24 +1,48 @@
 #include "support/paths.h"
 
-#include <glob.h>
-#include <unistd.h>
-
 #include <filesystem>
 #include <random>
 
 #include "support/files.h"
 #include "support/hash.h"
+#include "support/system.h"
 
 namespace torchwick {
 
+namespace {
+
+constexpr std::string_view kSlashes = kOnWindows ? "/\\" : "/";
+
+}  // namespace
+
+bool is_absolute(std::string_view path) {
+  if (kOnWindows) {
+    const std::string start = with_slashes(path.substr(0, 3));
+    return start.starts_with("//") || (start.size() == 3 && start.ends_with(":/"));
+  }
+  return path.starts_with('/');
+}
+
+std::string with_slashes(std::string_view path) {
+  return kOnWindows ? replace_all(path, "\\", "/") : std::string(path);
+}
+
+Strings folders_in(const std::string& list) {
+  return kOnWindows ? split(replace_all(with_slashes(list), "\"", ""), ";") : split(list, ":");
+}
+
 std::string parent_of(std::string_view path) {
-  const size_t slash = path.rfind('/');
-  return std::string(slash == std::string_view::npos ? "."
-                                                     : path.substr(0, std::max<size_t>(slash, 1)));
+  const size_t slash = path.find_last_of(kSlashes);
+  if (slash == std::string_view::npos) {
+    return ".";
+  }
+  // A root keeps its slash.
+  const size_t root = kOnWindows && is_absolute(path) ? 3 : 1;
+  return std::string(path.substr(0, std::max(slash, root)));
 }
 
 std::string base_name(std::string_view path) {
-  return std::string(path.substr(path.rfind('/') + 1));
+  return std::string(path.substr(path.find_last_of(kSlashes) + 1));
 }
 
 bool is_inside(std::string_view path, std::string_view folder) {
@@ -27,18 +51,18 @@ bool is_inside(std::string_view path, std::string_view folder) {
 }
 
 std::string path_from(const std::string& folder, const std::string& path) {
-  return path.starts_with('/') ? path : folder + "/" + path;
+  return is_absolute(path) ? with_slashes(path) : folder + "/" + with_slashes(path);
 }
 
 std::string real_path(const std::string& path) {
   std::error_code error;
   const std::filesystem::path absolute =
-      std::filesystem::absolute(path.empty() ? "." : path, error);
-  std::string real = std::filesystem::weakly_canonical(absolute, error);
+      std::filesystem::absolute(to_system_path(path.empty() ? "." : path), error);
+  std::string real = from_system_path(std::filesystem::weakly_canonical(absolute, error));
   if (error) {
-    real = absolute.lexically_normal();
+    real = from_system_path(absolute.lexically_normal());
   }
-  if (real.size() > 1 && real.ends_with('/')) {
+  if (real.size() > (kOnWindows ? 3 : 1) && real.ends_with('/')) {
     real.pop_back();
   }
   return real;
@@ -46,28 +70,19 @@ std::string real_path(const std::string& path) {
 
 std::string real_location(const std::string& path) {
   const std::string folder = real_path(parent_of(path));
-  return (folder == "/" ? "" : folder) + "/" + base_name(path);
-}
-
-Strings matching_paths(const std::string& pattern) {
-  glob_t found = {};
-  const bool any = glob(pattern.c_str(), 0, nullptr, &found) == 0;
-  Strings paths = any ? Strings(found.gl_pathv, found.gl_pathv + found.gl_pathc) : Strings();
-  globfree(&found);
-  return paths;
-}
-
-bool is_executable(const std::string& path) {
-  return is_file(path) && access(path.c_str(), X_OK) == 0;
+  return folder + (folder.ends_with('/') ? "" : "/") + base_name(path);
 }
 
 std::string find_program(const std::string& name, const Environment& environment) {
-  if (contains(name, "/")) {
+  if (kOnWindows && !lower_case(name).ends_with(".exe")) {
+    return find_program(name + ".exe", environment);
+  }
+  if (name.find_first_of(kSlashes) != std::string::npos) {
     return is_executable(name) ? real_location(name) : "";
   }
   const std::string search =
       environment.variables.contains("PATH") ? environment.get("PATH") : "/usr/bin:/bin";
-  for (const std::string& folder : split(search, ":")) {
+  for (const std::string& folder : folders_in(search)) {
     if (const std::string path = path_from(folder, name); is_executable(path)) {
       return real_location(path);
     }
@@ -76,7 +91,7 @@ std::string find_program(const std::string& name, const Environment& environment
 }
 
 std::string random_name() {
-  std::random_device source("/dev/urandom");
+  std::random_device source(kOnWindows ? "default" : "/dev/urandom");
   return digest(std::to_string(source()) + "." + std::to_string(source()) + "." +
                 std::to_string(source()))
       .substr(0, 16);

@@ -6,6 +6,14 @@
 
 namespace torchwick {
 
+constexpr const char* kNullDevice = kOnWindows ? "NUL" : "/dev/null";
+
+bool is_absolute(std::string_view path);
+// On Windows, with forward slashes in place of backslashes.
+std::string with_slashes(std::string_view path);
+// The folders in a variable such as PATH.
+Strings folders_in(const std::string& list);
+
 std::string parent_of(std::string_view path);
 std::string base_name(std::string_view path);
 bool is_inside(std::string_view path, std::string_view folder);

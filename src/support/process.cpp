@@ -1,104 +1,10 @@
 #include "support/process.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-
-#include <cerrno>
-#include <csignal>
-#include <map>
 #include <system_error>
 
-#include "support/files.h"
 #include "support/paths.h"
 
 namespace torchwick {
-namespace {
-
-std::vector<char*> pointers_to(Strings& texts) {
-  std::vector<char*> pointers;
-  for (std::string& text : texts) {
-    pointers.push_back(text.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// Gives errno, or zero.
-int spawn(const Command& command, const std::array<Descriptor, 2>& outputs, pid_t& id) {
-  Strings words = command.words;
-  Strings variables;
-  for (const auto& [name, value] : command.environment.variables) {
-    variables.push_back(std::string(name).append("=").append(value));
-  }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, outputs[0].get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, outputs[1].get(), STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (!command.folder.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-  }
-  // Python ignores SIGPIPE and SIGXFSZ, and a child would inherit that.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  for (const int number : {SIGPIPE, SIGXFSZ, SIGCHLD}) {
-    sigaddset(&signals, number);
-  }
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  const int error = posix_spawn(&id, words[0].c_str(), &actions, &attributes,
-                                pointers_to(words).data(), pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
-}
-
-// The process and its descendants, parents first, each with its resident bytes.
-std::vector<std::pair<pid_t, uint64_t>> process_tree(pid_t root) {
-  std::multimap<int64_t, std::pair<pid_t, uint64_t>> children;
-  std::vector<std::pair<pid_t, uint64_t>> tree = {{root, 0}};
-  for (const std::string& name : list_folder("/proc")) {
-    const std::string line =
-        is_digit(name[0]) ? try_read_file("/proc/" + name + "/stat").value_or("") : "";
-    // After the command's name come the state, the parent and, 22nd, the resident pages.
-    const Strings columns = split(std::string_view(line).substr(line.rfind(')') + 1), " ");
-    if (columns.size() >= 22) {
-      const auto id = static_cast<pid_t>(leading_number(name).value_or(0));
-      const auto bytes =
-          static_cast<uint64_t>(leading_number(columns[21]).value_or(0) * sysconf(_SC_PAGESIZE));
-      children.emplace(leading_number(columns[1]).value_or(0), std::pair(id, bytes));
-      tree[0].second += id == root ? bytes : 0;
-    }
-  }
-  for (size_t i = 0; i < tree.size(); ++i) {
-    while (const auto child = children.extract(tree[i].first)) {
-      tree.push_back(child.mapped());
-    }
-  }
-  return tree;
-}
-
-// Stopping comes first, so that no process forks or loses its parent between the look and the kill.
-void kill_tree(pid_t root) {
-  std::vector<std::pair<pid_t, uint64_t>> tree;
-  kill(root, SIGSTOP);
-  for (size_t known = 0; (tree = process_tree(root)).size() > known; known = tree.size()) {
-    for (const auto& [id, bytes] : tree) {
-      kill(id, SIGSTOP);
-    }
-  }
-  for (const auto& [id, bytes] : tree) {
-    kill(id, SIGKILL);
-  }
-}
-
-}  // namespace
 
 std::string Outcome::report() const {
   if (start_error != 0) {
@@ -110,88 +16,6 @@ std::string Outcome::report() const {
   return printed.empty() ? ending : printed + (signal != 0 ? "\n" + ending : "");
 }
 
-Process::Process(const Command& command) {
-  std::array<Descriptor, 2> outputs;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) {
-      outcome_.start_error = errno;
-      return;
-    }
-    pipes_[i] = Descriptor(ends[0]);
-    outputs[i] = Descriptor(ends[1]);
-    fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  }
-  pid_t id = -1;
-  outcome_.start_error = spawn(command, outputs, id);
-  id_ = outcome_.start_error == 0 ? id : -1;
-}
-
-Process::~Process() {
-  if (id_ > 0) {
-    kill_tree(id_);
-    TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
-  }
-}
-
-void Process::collect() {
-  for (size_t i = 0; i < pipes_.size(); ++i) {
-    char block[1 << 14];
-    ssize_t count = -1;
-    while (pipes_[i] && (count = read(pipes_[i].get(), block, sizeof(block))) > 0) {
-      (i == 0 ? outcome_.out : outcome_.err).append(block, static_cast<size_t>(count));
-    }
-    if (count == 0) {
-      pipes_[i] = Descriptor();
-    }
-  }
-}
-
-// The end of the output is not awaited: a server that the program started may keep the pipes open.
-std::optional<Outcome> Process::poll() {
-  if (id_ > 0) {
-    int status = 0;
-    rusage usage = {};
-    const pid_t ended = wait4(id_, &status, WNOHANG, &usage);
-    collect();
-    if (ended == 0) {
-      return std::nullopt;
-    }
-    // If SIGCHLD is ignored the status is lost, and only the missing output shows a failure.
-    id_ = -1;
-    outcome_.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-    outcome_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    // A child starts with its parent's peak, so only a higher figure is its own.
-    rusage own = {};
-    getrusage(RUSAGE_SELF, &own);
-    outcome_.peak_memory =
-        usage.ru_maxrss > own.ru_maxrss ? static_cast<uint64_t>(usage.ru_maxrss) * 1024 : 0;
-  }
-  return outcome_;
-}
-
-uint64_t Process::memory() const {
-  uint64_t total = 0;
-  for (const auto& [id, bytes] : process_tree(id_)) {
-    total += bytes;
-  }
-  return total;
-}
-
-void Process::wait_for_any(std::span<Process* const> processes) {
-  std::vector<pollfd> watched;
-  timespec timeout = {0, 50'000'000};
-  for (const Process* process : processes) {
-    for (const Descriptor& pipe : process->pipes_) {
-      watched.push_back({pipe.get(), POLLIN, 0});
-    }
-    if (!process->pipes_[0] && !process->pipes_[1]) {
-      timeout.tv_nsec = 200'000;  // it is about to end
-    }
-  }
-  ppoll(watched.data(), watched.size(), &timeout, nullptr);
-}
-
 Outcome run(const Command& command, Observer& observer) {
   Process process(command);
   for (;;) {
@@ -201,12 +25,6 @@ Outcome run(const Command& command, Observer& observer) {
     observer.waiting("running " + base_name(command.words[0]));
     Process::wait_for_any(std::array{&process});
   }
-}
-
-std::string describe_this_process() {
-  char host[256] = {};
-  gethostname(host, sizeof(host) - 1);
-  return "process " + std::to_string(getpid()) + " on " + host;
 }
 
 }  // namespace torchwick

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -25,6 +26,7 @@ struct Outcome {
   int code = 0;
   int signal = 0;
   int start_error = 0;  // errno, if the program never ran
+  // On Windows these are converted to UTF-8 if they are not that already.
   std::string out;
   std::string err;
   uint64_t peak_memory = 0;  // bytes of the largest single process; zero if unknown
@@ -53,6 +55,9 @@ class Process {
   void collect();
 
   int id_ = -1;
+  // On Windows, the process, and the job that holds it with its descendants.
+  std::shared_ptr<void> handle_;
+  std::shared_ptr<void> job_;
   std::array<Descriptor, 2> pipes_;
   Outcome outcome_;
 };

@@ -1,5 +1,7 @@
 #include "support/shell_words.h"
 
+#include <utility>
+
 #include "support/error.h"
 
 namespace torchwick {
@@ -60,6 +62,45 @@ std::string quote_words(const Strings& words) {
     quoted.push_back(is_plain_word(word) ? word : "'" + replace_all(word, "'", "'\\''") + "'");
   }
   return join(quoted, " ");
+}
+
+// Backslashes are text, except before a quote, where each pair stands for one.
+std::string quote_for_windows(const Strings& words) {
+  Strings quoted;
+  for (const std::string& word : words) {
+    std::string text;
+    size_t backslashes = 0;
+    for (const char c : word) {
+      text.append(c == '"' ? backslashes + 1 : 0, '\\').push_back(c);
+      backslashes = c == '\\' ? backslashes + 1 : 0;
+    }
+    // MinGW's programs would expand a pattern that has no quotes.
+    const bool is_bare = !word.empty() && word.find_first_of(" \t\r\n\"*?'") == std::string::npos;
+    quoted.push_back(is_bare ? word : "\"" + text.append(backslashes, '\\') + "\"");
+  }
+  return join(quoted, " ");
+}
+
+Strings split_for_windows(std::string_view line) {
+  Strings words;
+  bool in_word = false;
+  bool in_quotes = false;
+  size_t backslashes = 0;
+  for (const char c : line) {
+    if (!in_quotes && contains(" \t\r\n", {&c, 1})) {
+      in_word = false;
+    } else {
+      std::string& word = std::exchange(in_word, true) ? words.back() : words.emplace_back();
+      word.resize(word.size() - (c == '"' ? (backslashes + 1) / 2 : 0));
+      if (c == '"' && backslashes % 2 == 0) {
+        in_quotes = !in_quotes;
+      } else {
+        word += c;
+      }
+    }
+    backslashes = c == '\\' ? backslashes + 1 : 0;
+  }
+  return words;
 }
 
 }  // namespace torchwick

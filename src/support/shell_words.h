@@ -12,6 +12,15 @@ Strings split_words(std::string_view text, const std::string& origin);
 // The words as one line that a user can paste into a shell.
 std::string quote_words(const Strings& words);
 
+// Windows hands a program one line, which its C library splits by rules of its own.
+std::string quote_for_windows(const Strings& words);
+Strings split_for_windows(std::string_view line);
+
+// A user's text, such as the value of CXX, by the rules of this system.
+inline Strings split_command_line(std::string_view text, const std::string& origin) {
+  return kOnWindows ? split_for_windows(text) : split_words(text, origin);
+}
+
 // Whether a shell would take the word as it is, with no quotes.
 bool is_plain_word(std::string_view word);
 

@@ -11,6 +11,12 @@
 
 namespace torchwick {
 
+#ifdef _WIN32
+constexpr bool kOnWindows = true;
+#else
+constexpr bool kOnWindows = false;
+#endif
+
 constexpr uint64_t kMegabyte = 1 << 20;
 
 using Strings = std::vector<std::string>;

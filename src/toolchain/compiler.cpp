@@ -52,7 +52,7 @@ void read_verbose_output(const std::string& output, Probe& probe, Hasher& identi
     if (line.starts_with(" /") && is_folder(text)) {
       identity.add(real_path(text));
       probe.answer.add("include", text);
-    } else if (line.ends_with('"') && pieces.size() == 2 && pieces[1].starts_with('/')) {
+    } else if (line.ends_with('"') && pieces.size() == 2 && is_absolute(pieces[1])) {
       probe.answer.add("include", pieces[1]);
       if (!status_of(pieces[1])) {
         probe.programs.push_back(pieces[1]);
@@ -83,7 +83,7 @@ std::string platform_of_macros(const std::string& macros) {
 Probe probe_compiler(const Compiler& compiler, const std::string& origin, const Host& host) {
   Strings words = compiler.command();
   // Any standard header defines the library's macros.
-  append(words, {"-x", "c++", "-E", "-dM", "-v", "-include", "cstddef", "/dev/null"});
+  append(words, {"-x", "c++", "-E", "-dM", "-v", "-include", "cstddef", kNullDevice});
   const Outcome outcome = run({words, host.environment.with("LC_ALL", "C"), "/"}, host.observer);
   const auto macro = [&](const std::string& name) {
     return std::string(line_after(outcome.out, "#define " + name + " "));
@@ -135,7 +135,7 @@ Probe probe_compiler(const Compiler& compiler, const std::string& origin, const 
     identity.add(file_fingerprint(program));
     probe.programs.push_back(program);
     // A wrapper that bears the compiler's name runs the next of that name on the PATH.
-    for (const std::string& folder : split(host.environment.get("PATH"), ":")) {
+    for (const std::string& folder : folders_in(host.environment.get("PATH"))) {
       probe.programs.push_back(path_from(folder, base_name(program)));
     }
   }

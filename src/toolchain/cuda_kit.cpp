@@ -72,7 +72,7 @@ Probe probe_nvcc(const Candidate& candidate, const Host& host) {
   if (find_headers(root).empty()) {
     // A wrapper lives outside the kit, and the real nvcc says where it is.
     const std::string folder(
-        line_after(ask({"--dryrun", "-E", "-x", "cu", "/dev/null"}).err, "#$ _HERE_="));
+        line_after(ask({"--dryrun", "-E", "-x", "cu", kNullDevice}).err, "#$ _HERE_="));
     root = folder.empty() ? root : real_path(folder + "/..");
   }
   probe.answer.add("root", root);
@@ -187,7 +187,7 @@ std::vector<Candidate> installed_kits(const KitSearch& search, const Environment
       found.push_back(in_folder(root, origin));
     }
   };
-  for (const std::string& folder : split(environment.get("PATH"), ":")) {
+  for (const std::string& folder : folders_in(environment.get("PATH"))) {
     if (is_executable(folder + "/nvcc")) {
       found.push_back({{real_location(folder + "/nvcc")}, "PATH", ""});
     }

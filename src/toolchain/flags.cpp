@@ -38,7 +38,7 @@ void visit_values(const Strings& flags, Choices names, const Visitor& visit) {
 
 bool is_whole_path(std::string_view item) {
   item.remove_prefix(starts_with_any(item, {"-I", "-L"}) ? 2 : 0);
-  return item.starts_with('/') && status_of(std::string(item));
+  return is_absolute(item) && status_of(std::string(item));
 }
 
 // torch's shell would expand `$$NAME`. Behind a backslash or a quote it is text, as in \$$ORIGIN.
@@ -56,7 +56,8 @@ Strings split_flags(const Strings& items, const std::string& origin) {
     if (contains(item, {"\0", 1})) {
       throw UsageError(origin + " holds a NUL character; remove it");
     }
-    if (is_whole_path(item)) {
+    // On Windows torch quotes each item, so it is one word.
+    if (kOnWindows || is_whole_path(item)) {
       pieces.push_back(quote_words({item}));
     } else if (names_shell_variable(item)) {
       throw UsageError(origin + " names a shell variable in \"" + item +
@@ -68,7 +69,7 @@ Strings split_flags(const Strings& items, const std::string& origin) {
   Strings flags;
   for (const std::string& word : split_words(join(pieces, " "), origin)) {
     const Strings matches =
-        word.starts_with('/') && contains(word, "*") ? matching_paths(word) : Strings();
+        is_absolute(word) && contains(word, "*") ? matching_paths(word) : Strings();
     append(flags, matches.empty() ? Strings{word} : matches);
   }
   std::erase(flags, "");
@@ -106,8 +107,7 @@ Strings with_folders_changed(const Strings& flags,
 
 Strings with_real_folders(const Strings& flags, const std::string& folder) {
   return with_folders_changed(flags, [&](const std::string& path) {
-    const bool found =
-        (path.starts_with('/') || !folder.empty()) && is_folder(path_from(folder, path));
+    const bool found = (is_absolute(path) || !folder.empty()) && is_folder(path_from(folder, path));
     return found ? real_path(path_from(folder, path)) : path;
   });
 }
@@ -115,7 +115,7 @@ Strings with_real_folders(const Strings& flags, const std::string& folder) {
 Strings with_paths_changed(const Strings& flags, const std::string& folder,
                            const std::function<std::string(const std::string&)>& change) {
   const auto is_placed = [&](const std::string& path) {
-    return path.starts_with('/') || !folder.empty();
+    return is_absolute(path) || !folder.empty();
   };
   Strings changed = with_folders_changed(flags, [&](const std::string& path) {
     return is_placed(path) ? change(path_from(folder, path)) : path;
@@ -123,7 +123,7 @@ Strings with_paths_changed(const Strings& flags, const std::string& folder,
   visit_values(flags, kForcedIncludes, [&](size_t position, size_t offset) {
     // Any other name is looked for on the include path.
     if (const std::string name = flags[position].substr(offset);
-        name.starts_with('/') || (is_placed(name) && is_file(path_from(folder, name)))) {
+        is_absolute(name) || (is_placed(name) && is_file(path_from(folder, name)))) {
       changed[position].replace(offset, std::string::npos, change(path_from(folder, name)));
     }
   });
@@ -173,7 +173,7 @@ Strings files_named_in(const Strings& flags, const std::string& folder) {
       pieces.push_back(flag.substr(flag[0] == '/' ? 0 : 2));
     }
     for (const std::string& piece : pieces) {
-      if ((piece.starts_with('/') || !folder.empty()) && is_file(path_from(folder, piece))) {
+      if ((is_absolute(piece) || !folder.empty()) && is_file(path_from(folder, piece))) {
         files.push_back(path_from(folder, piece));
       }
     }

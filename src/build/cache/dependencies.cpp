@@ -62,7 +62,8 @@ Strings parse_depfile(std::string_view text) {
   text.remove_prefix(std::min(text.find(": "), text.size() - 1) + 1);
   for (size_t i = 0; i < text.size(); ++i) {
     const char next = i + 1 < text.size() ? text[i + 1] : '\0';
-    if ((text[i] == '\\' && contains(" \t#:", {&next, 1})) || (text[i] == '$' && next == '$')) {
+    if ((text[i] == '\\' && contains(kOnWindows ? " \t#" : " \t#:", {&next, 1})) ||
+        (text[i] == '$' && next == '$')) {
       paths.back() += text[++i];
     } else if (text[i] == '\\' && next == '\n') {
       ++i;
@@ -149,8 +150,7 @@ Observed DependencyTracker::of_compile(const Strings& headers, const Strings& ot
       }
     }
     for (const std::string& name : header.tested) {
-      Strings folders =
-          name.starts_with('/') ? Strings{""} : Strings(searched.begin(), searched.end());
+      Strings folders = is_absolute(name) ? Strings{""} : Strings(searched.begin(), searched.end());
       if (!is_own(path)) {
         folders.push_back(beside);
       }

@@ -60,7 +60,7 @@ void Inputs::add_file(const std::string& path, const FileStatus& status,
 }
 
 void Inputs::add_file(const std::string& path) {
-  if (path.ends_with(".so") || contains(base_name(path), ".so.")) {
+  if (path.ends_with(".so") || path.ends_with(".dll") || contains(base_name(path), ".so.")) {
     add_program(path);
   } else if (!has_file(path)) {
     const FileStatus status = status_of(path).value_or(FileStatus());

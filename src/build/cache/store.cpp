@@ -24,7 +24,8 @@ std::string default_root(const Environment& environment) {
       return folder + "/torchwick";
     }
   }
-  return environment.get("HOME") + "/.cache/torchwick";
+  return kOnWindows ? environment.get("LOCALAPPDATA") + "/torchwick"
+                    : environment.get("HOME") + "/.cache/torchwick";
 }
 
 // The first line is the digest of the rest.

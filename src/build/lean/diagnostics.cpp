@@ -58,7 +58,7 @@ std::string users_text(const Location& location, const Spec& spec, const Tools& 
                           std::ranges::any_of(libraries, [&](const std::string& folder) {
                             return is_inside(path, real_path(folder));
                           });
-  return is_library || !location.file.starts_with('/') ? "" : try_read_file(path).value_or("");
+  return is_library || !is_absolute(location.file) ? "" : try_read_file(path).value_or("");
 }
 
 std::string explain_missing_symbol(std::string_view symbol, const Spec& spec) {

@@ -2,6 +2,7 @@
 
 #include "build/lean/obstacles.h"
 #include "build/lean/stable_source.h"
+#include "support/paths.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -12,8 +13,8 @@ ScannedSource scan_source(Source source, const Spec& spec, const Environment& en
   flags = with_nested_flags(flags, spec.flag_folder());
   Strings folders = spec.include_folders;
   append(folders, include_folders_in(flags));
-  append(folders,
-         split(environment.get("CPATH") + ":" + environment.get("CPLUS_INCLUDE_PATH"), ":"));
+  append(folders, folders_in(environment.get("CPATH")));
+  append(folders, folders_in(environment.get("CPLUS_INCLUDE_PATH")));
   if (source.path.empty() && !spec.build_folder.empty()) {
     folders.insert(folders.begin(), spec.build_folder);
   }

@@ -102,7 +102,7 @@ class Scanner {
   void follow(const std::string& name, const std::string& beside) {
     names.includes.insert(name);
     Strings folders = folders_;
-    if (!beside.empty() || name.starts_with('/')) {
+    if (!beside.empty() || is_absolute(name)) {
       folders.insert(folders.begin(), beside);
     }
     for (const std::string& folder : folders) {

@@ -1,5 +1,3 @@
-#include "runtime/loader.h"
-
 #include <cxxabi.h>
 #include <dlfcn.h>
 #include <link.h>
@@ -10,6 +8,8 @@
 #include <cstring>
 #include <memory>
 #include <stdexcept>
+
+#include "runtime/loader.h"
 
 namespace torchwick::runtime {
 namespace {

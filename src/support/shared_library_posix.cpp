@@ -1,9 +1,8 @@
-#include "support/shared_library.h"
-
 #include <dlfcn.h>
 #include <link.h>
 
 #include "support/error.h"
+#include "support/shared_library.h"
 
 namespace torchwick {
 

@@ -1,8 +1,8 @@
-#include "support/environment.h"
-
 #include <unistd.h>
 
 #include <string_view>
+
+#include "support/environment.h"
 
 namespace torchwick {
 
