@@ -11,6 +11,8 @@ for variable in list(os.environ):
         "TORCH_EXTENSIONS_DIR",
         "MAX_JOBS",
         "RANK",
+        "PYTORCH_ROCM_ARCH",
+        "TORCH_XPU_ARCH_LIST",
     ):
         del os.environ[variable]
 # No test's cache lasts long enough to repay a precompiled header.

@@ -5,7 +5,6 @@ import types
 from pathlib import Path
 
 import pytest
-import torch
 
 import torchwick
 from helpers import NVCC, needs_lean, run_cli, run_python, write
@@ -113,7 +112,7 @@ def test_the_rest_of_torchs_module_is_there():
 
     assert set(ours.__all__) >= set(theirs.__all__)
     private = "COMMON_HIP_FLAGS _get_build_directory _join_rocm_home _maybe_write _write_ninja_file"
-    for name in ["SyclExtension", "is_ninja_available", *private.split()]:
+    for name in ["is_ninja_available", *private.split()]:
         assert getattr(ours, name) is getattr(theirs, name)
     for name in [
         "HIP_HOME",
@@ -130,8 +129,7 @@ def test_the_rest_of_torchs_module_is_there():
     assert ours._is_cuda_file("k.cuh") and not ours._is_cuda_file("k.cpp")
 
 
-@pytest.mark.parametrize("case", ["macOS", "ROCm", "SYCL"])
-def test_what_is_not_served_goes_to_torch(monkeypatch, case):
+def test_what_is_not_served_goes_to_torch(monkeypatch):
     from torch.utils import cpp_extension
 
     def theirs(name, cpp_sources, cuda_sources=None, sycl_sources=None):
@@ -140,11 +138,9 @@ def test_what_is_not_served_goes_to_torch(monkeypatch, case):
         return module
 
     monkeypatch.setattr(cpp_extension, "load_inline", theirs)
-    if case == "macOS":
-        monkeypatch.setattr(sys, "platform", "darwin")
-        torchwick.install()
-        assert cpp_extension.load_inline is theirs
-    monkeypatch.setattr(torch.version, "hip", "7.0" if case == "ROCm" else None)
-    module = torchwick.load_inline("other", "host", "device", "sycl" if case == "SYCL" else None)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    torchwick.install()
+    assert cpp_extension.load_inline is theirs
+    module = torchwick.load_inline("other", "host", "device")
     assert module.given == "host"
     assert torchwick.build_info(module).reason.startswith("torchwick ")

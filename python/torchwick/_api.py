@@ -43,7 +43,8 @@ def load(
     """Builds source files and loads the result, as `torch.utils.cpp_extension.load` does.
 
     `headers` chooses torchwick's lean headers, torch's full ones, or lean where they serve. `force`
-    ignores the cache. `arch` takes the place of TORCH_CUDA_ARCH_LIST. `torch_target`, such as
+    ignores the cache. `arch` takes the place of TORCH_CUDA_ARCH_LIST, PYTORCH_ROCM_ARCH or
+    TORCH_XPU_ARCH_LIST. `torch_target`, such as
     "2.10", is the oldest release that source written for `torch::stable` must run on. With an
     `executor`, its workers compile the files.
 

@@ -26,6 +26,7 @@ _DEFAULTS = {
     "headers": "headers",
     "include": "extra_include_paths",
     "ldflags": "extra_ldflags",
+    "sycl_flags": "extra_sycl_cflags",
     "torch_target": "torch_target",
 }
 

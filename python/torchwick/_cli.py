@@ -24,7 +24,12 @@ from torchwick._wheel_cli import add_wheel_commands, build_wheel
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_FLAG_OPTIONS = {"--cflags": "the C++ compiler", "--cuda-flags": "nvcc", "--ldflags": "the linker"}
+_FLAG_OPTIONS = {
+    "--cflags": "the C++ compiler",
+    "--cuda-flags": "nvcc or hipcc",
+    "--sycl-flags": "icpx",
+    "--ldflags": "the linker",
+}
 
 
 def _demo(_: argparse.Namespace) -> None:
@@ -68,6 +73,7 @@ def _build_files(options: argparse.Namespace, executor: Executor | None) -> None
             options.files,
             extra_cflags=options.cflags,
             extra_cuda_cflags=options.cuda_flags,
+            extra_sycl_cflags=options.sycl_flags,
             extra_ldflags=options.ldflags,
             extra_include_paths=options.include,
             verbose=options.verbose,
@@ -76,7 +82,7 @@ def _build_files(options: argparse.Namespace, executor: Executor | None) -> None
             arch=options.arch,
             torch_target=options.torch_target,
             executor=executor,
-            output=os.path.join(output, f"{name}.so") if is_folder else output,
+            output=output,
         )
     finally:
         OWN_LOGGER.removeHandler(handler)
@@ -157,7 +163,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     build.add_argument("--pypi", action="store_true", help="leave out the wheel's local version")
     build.add_argument("--name", help="the module's name (default: OUT up to its first dot)")
-    build.add_argument("--arch", metavar="LIST", help="GPUs, as in TORCH_CUDA_ARCH_LIST")
+    build.add_argument("--arch", metavar="LIST", help="GPUs, such as 9.0, gfx90a or pvc")
     build.add_argument("--headers", choices=("auto", "lean", "full"), default="auto")
     build.add_argument(
         "-I", "--include", action="append", metavar="FOLDER", help="search for headers"

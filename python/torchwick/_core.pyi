@@ -17,6 +17,7 @@ class Share:
 class InlineCode:
     cpp: list[str]
     cuda: list[str]
+    sycl: list[str]
     functions: list[tuple[str, str]] | None
     implicit_headers: bool
     torch_errors: bool
@@ -28,10 +29,13 @@ class Request:
     code: InlineCode | None
     cflags: list[str]
     cuda_flags: list[str]
+    sycl_flags: list[str]
     ldflags: list[str]
     include_paths: list[str]
     build_directory: str
     with_cuda: bool | None
+    with_sycl: bool | None
+    torch_xpu_list: str | None
     headers: str
     torch_target: str
     arch: str | None
@@ -46,6 +50,7 @@ class Site:
     own_headers: str
     torch_root: str
     torch_flags: list[str]
+    python: str
     python_abi: str
     python_headers: list[str]
     python_folders: list[str]
@@ -207,7 +212,10 @@ class Destination:
     driver: str
 
 def compile_commands(request: Request, site: Site, /) -> list[CompileCommand]: ...
+def is_for_amd(request: Request, site: Site, /) -> bool: ...
 def cuda_folders(site: Site, /) -> list[str]: ...
+def rocm_folders(site: Site, /) -> list[str]: ...
+def sycl_folders(site: Site, /) -> list[str]: ...
 def find_destination(root: str, torch: str, gpu: str, driver: str, /) -> Destination: ...
 def forecast(
     request: Request, site: Site, /

@@ -14,10 +14,10 @@ from typing import Any
 from torchwick import _api
 from torchwick._jit import active_logger
 from torchwick._reporter import TORCH_LOGGER
-from torchwick._site import builds_packages, python_abi, unserved_platform
+from torchwick._site import python_abi, unserved_platform
 
 _TARGET = "torch.utils.cpp_extension"
-_FOR_PACKAGES = ("BuildExtension", "CppExtension", "CUDAExtension")
+_FOR_PACKAGES = ("BuildExtension", "CppExtension", "CUDAExtension", "SyclExtension")
 _originals: dict[str, Any] = {}
 
 
@@ -54,7 +54,7 @@ def _patch(module: ModuleType) -> None:
     for name in ("load", "load_inline"):
         _originals.setdefault(name, getattr(module, name))
         setattr(module, name, _logging_as_torch(getattr(_api, name)))
-    if "__getattr__" in _originals or not builds_packages():
+    if "__getattr__" in _originals:
         return
     # These import setuptools, so they are looked up only when they are used.
     names = vars(module)

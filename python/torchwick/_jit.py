@@ -104,28 +104,6 @@ def _compile_and(use: Callable[[BuildInfo, str], T], arguments: Arguments, lendi
                 raise
 
 
-def _names(arguments: Arguments, suffixes: tuple[str, ...]) -> bool:
-    sources = arguments.get("sources")
-    files = sources if isinstance(sources, (list, tuple)) else [sources]
-    return any(str(file).endswith(suffixes) for file in files)
-
-
-def _unserved(arguments: Arguments) -> str:
-    if arguments["with_sycl"] or arguments.get("sycl_sources") or _names(arguments, (".sycl",)):
-        return "torchwick does not build SYCL"
-    return unserved_platform()
-
-
-def _needs_rocm(arguments: Arguments) -> bool:
-    import torch
-
-    return bool(torch.version.hip) and bool(
-        arguments["with_cuda"]
-        or arguments.get("cuda_sources")
-        or _names(arguments, (".cu", ".cuh", ".hip"))
-    )
-
-
 def _load_with_torch(arguments: Arguments, reason: str) -> Any:
     from torchwick._install import torch_original
 
@@ -144,15 +122,17 @@ def _load_with_torch(arguments: Arguments, reason: str) -> Any:
 
 
 def _lean_refusal() -> str:
-    """Why lean binaries cannot run on this torch, if it is newer than any that was tested."""
+    """Why lean binaries cannot run on this torch, if it is of a kind that was not tested."""
     import torch
 
     from torchwick import _runtime
     from torchwick._torch import NEWEST_TESTED, release_of
 
     try:
-        if release_of(torch.__version__) > NEWEST_TESTED:
+        if release_of(torch.__version__) > NEWEST_TESTED or torch.version.hip:
             _runtime.self_check()
+        if torch.version.hip:
+            _runtime.check_gpu_functions()
     except ImportError as error:
         return str(error)
     return ""
@@ -171,10 +151,8 @@ def _open_named_module(name: str, path: str) -> Any:
 
 
 def load(arguments: Arguments) -> Any:
-    if reason := _unserved(arguments):
+    if reason := unserved_platform():
         return _load_with_torch(arguments, reason)
-    if _needs_rocm(arguments):
-        return _load_with_torch(arguments, "torchwick does not build for ROCm")
     if arguments["headers"] == "auto" and (reason := _lean_refusal()):
         active_logger.get().warning("%s", reason)
         arguments = arguments | {"headers": "full"}
@@ -201,17 +179,17 @@ def build(arguments: Arguments) -> Path:
 
 
 def build_with(lending: Lending, arguments: Arguments) -> BuildInfo:
-    if reason := _unserved(arguments):
-        raise RuntimeError(f"{reason}; use load or load_inline, which hand the build to torch")
+    require_served()
     if arguments["output"] is None:
         return _compile(arguments, lending)[0]
     from torchwick import _core
 
     output = os.path.abspath(arguments["output"])
+    is_folder = os.path.isdir(output) or os.fspath(arguments["output"]).endswith("/")
     _check_output(output)
 
     def copy_binary(info: BuildInfo, path: str) -> BuildInfo:
-        copy = Path(output, os.path.basename(info.path)) if os.path.isdir(output) else Path(output)
+        copy = Path(output, os.path.basename(info.path)) if is_folder else Path(output)
         copy.parent.mkdir(parents=True, exist_ok=True)
         _core.replace_with_copy(to_engine(copy), to_engine(path))
         return dataclasses.replace(info, path=str(copy))
@@ -227,6 +205,6 @@ def _check_output(output: str) -> None:
         return
     if os.path.isfile(output):
         with open(output, "rb") as file:
-            if file.read(4) in (b"\x7fELF", b""):
+            if (start := file.read(4)) in (b"\x7fELF", b"") or start in (b"MZ\x90\0", b"MZx\0"):
                 return
     raise ValueError(f"the output {output} exists and is not a binary; remove it or choose another")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.machinery
 import importlib.util
 import os
+import sysconfig
 import threading
 from types import ModuleType
 from typing import Any
@@ -53,6 +54,10 @@ def _check(record: dict[str, str]) -> None:
             f"{name} needs a newer runtime: version {record['table']} of torchwick's table, and "
             f"this one has version {_runtime.TABLE_VERSION}; upgrade torchwick"
         )
+    if "platform" in record and record["platform"] != (
+        here := sysconfig.get_platform().replace("-", "_")
+    ):
+        raise refusal(record["platform"], here)
     if "torch" in record and release_of(record["torch"]) != release_of(torch.__version__):
         raise refusal(f"torch {record['torch']}", f"torch {torch.__version__}")
     if release_of(record.get("oldest_torch", "")) > release_of(torch.__version__):
@@ -65,6 +70,12 @@ def _check(record: dict[str, str]) -> None:
         and torch.version.cuda.split(".")[0] != record["cuda"]
     ):
         raise refusal(f"CUDA {record['cuda']}", f"a torch for CUDA {torch.version.cuda}")
+    # Its kernels would be given the streams of another runtime.
+    if "rocm" in record and torch.version.cuda:
+        raise refusal(f"ROCm {record['rocm']}", f"a torch for CUDA {torch.version.cuda}")
+    hip = torch.version.hip
+    if "rocm" in record and hip and release_of(hip)[0] != release_of(record["rocm"])[0]:
+        raise refusal(f"ROCm {record['rocm']}", f"a torch for ROCm {hip}")
 
 
 def open_module(name: str, path: str) -> ModuleType:

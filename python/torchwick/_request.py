@@ -8,6 +8,7 @@ from typing import Any
 
 from torchwick import _core
 from torchwick._paths import to_engine
+from torchwick._site import torch_xpu_list
 
 Arguments = dict[str, Any]
 
@@ -48,6 +49,7 @@ def _inline_code(arguments: Arguments) -> _core.InlineCode:
     code = _core.InlineCode()
     code.cpp = _texts(arguments, "cpp_sources")
     code.cuda = _texts(arguments, "cuda_sources")
+    code.sycl = _texts(arguments, "sycl_sources")
     functions = arguments["functions"]
     if functions is not None:
         if not isinstance(functions, (str, list, tuple, Mapping)):
@@ -78,11 +80,16 @@ def make_request(arguments: Arguments) -> _core.Request:
         request.code = _inline_code(arguments)
     request.cflags = paths_in(arguments, "extra_cflags")
     request.cuda_flags = paths_in(arguments, "extra_cuda_cflags")
+    request.sycl_flags = paths_in(arguments, "extra_sycl_cflags")
     request.ldflags = paths_in(arguments, "extra_ldflags")
     request.include_paths = paths_in(arguments, "extra_include_paths")
     request.build_directory = to_engine(arguments["build_directory"] or "")
     if arguments["with_cuda"] is not None:
         request.with_cuda = bool(arguments["with_cuda"])
+    if arguments["with_sycl"] is not None:
+        request.with_sycl = bool(arguments["with_sycl"])
+    if arguments.get("sycl_sources") or any(file.endswith(".sycl") for file in request.files):
+        request.torch_xpu_list = torch_xpu_list()
     if (arch := arguments["arch"]) is not None:
         request.arch = ";".join(map(str, arch)) if isinstance(arch, (list, tuple)) else str(arch)
     request.is_python_module = bool(arguments["is_python_module"])

@@ -34,30 +34,43 @@ def torch_root() -> str:
     return os.path.dirname(spec.origin) if spec is not None and spec.origin else ""
 
 
-def torch_build() -> str | None:
-    """cpu, cuda, hip or xpu, for the installed torch; None if there is none."""
+def torch_build(root: str = "") -> str | None:
+    """cpu, cuda, hip or xpu, for that torch or the installed one; None if there is none."""
     import re
 
     try:
-        with open(os.path.join(torch_root() or os.devnull, "version.py"), encoding="utf-8") as file:
+        with open(
+            os.path.join(root or torch_root() or os.devnull, "version.py"), encoding="utf-8"
+        ) as file:
             found = re.search(r"""^(cuda|hip|xpu)\b.*= *['"]""", file.read(), re.MULTILINE)
     except OSError:
         return None
     return found[1] if found else "cpu"
 
 
-def builds_packages() -> bool:
-    return not unserved_platform() and torch_build() != "hip"
+def torch_xpu_list() -> str | None:
+    """The Intel GPUs that torch's builder compiles for by default. They are in no file."""
+    if torch_build() != "xpu" or "TORCH_XPU_ARCH_LIST" in os.environ:
+        return None
+    import torch
+
+    # Its builder leaves these out, as they lack double precision.
+    return ",".join(name for name in torch.xpu.get_arch_list() if not name.startswith("dg2"))
 
 
-def cuda_folders() -> list[str] | None:
-    """The root, headers and libraries of the toolkit that a build would use; None without nvcc."""
+def kit_folders(kit: str) -> list[str] | None:
+    """The root, headers and libraries of the cuda, rocm or sycl kit; None without its compiler."""
     from torchwick import _core
 
     try:
-        return list(map(from_engine, _core.cuda_folders(current_site())))
+        return list(map(from_engine, getattr(_core, f"{kit}_folders")(current_site())))
     except (RuntimeError, ValueError):
         return None
+
+
+def cuda_folders() -> list[str] | None:
+    """Those of the kit that builds CUDA source beside this torch."""
+    return kit_folders("rocm" if torch_build() == "hip" else "cuda")
 
 
 @functools.cache
@@ -96,6 +109,7 @@ def current_site() -> _core.Site:
     site.own_headers = to_engine(os.path.join(os.path.dirname(_core.__file__), "include"))
     site.torch_root = to_engine(root)
     site.torch_flags = _torch_flags(root)
+    site.python = to_engine(sys.executable or "")
     site.python_abi = python_abi()
     site.python_headers = [to_engine(_python_headers())]
     site.python_folders = [to_engine(folder) for folder in (sys.prefix, *sys.path) if folder]

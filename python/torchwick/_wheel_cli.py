@@ -15,7 +15,16 @@ _AXES = {
     "cuda": "such as 12.8,13.0, or none",
     "arch": "such as 80,90",
 }
-_ONLY_FOR_FILES = ("name", "include", "cflags", "cuda_flags", "ldflags", "torch_target", "force")
+_ONLY_FOR_FILES = (
+    "name",
+    "include",
+    "cflags",
+    "cuda_flags",
+    "sycl_flags",
+    "ldflags",
+    "torch_target",
+    "force",
+)
 
 
 def build_wheel(options: argparse.Namespace) -> None:

@@ -1,8 +1,8 @@
 """A module to import in place of `torch.utils.cpp_extension`.
 
 What builds is torchwick's, and what a setup.py commonly reads is answered without importing torch.
-Every other name is torch's own. So are all but `load` and `load_inline` where torchwick does not
-build packages: on other systems than Linux, and beside a torch for ROCm.
+Every other name is torch's own. So are all but `load` and `load_inline` on other systems than
+Linux.
 """
 
 from __future__ import annotations
@@ -10,12 +10,13 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from torchwick._api import load as load
 from torchwick._api import load_inline as load_inline
 from torchwick._install import torch_original
-from torchwick._site import builds_packages, cuda_folders, torch_build
+from torchwick._site import kit_folders, torch_build, unserved_platform
 
 __all__ = [  # noqa: F822
     "BuildExtension",
@@ -40,33 +41,43 @@ _MODULES = {
     "BuildExtension": "build_extension",
     "CppExtension": "setup_extensions",
     "CUDAExtension": "setup_extensions",
+    "SyclExtension": "setup_extensions",
     "include_paths": "setup_extensions",
     "library_paths": "setup_extensions",
 }
 
 
-def _cuda_home() -> str | None:
-    """As in torch, there is none beside a torch without CUDA, and setup.py files rely on that."""
-    kit = None if torch_build() in ("cpu", "xpu") else cuda_folders()
-    return kit[0] if kit else None
+def _home(kit: str, *builds: str | None) -> str | None:
+    """As in torch, there is none beside a torch for other GPUs, and setup.py files rely on that."""
+    folders = kit_folders(kit) if torch_build() in builds else None
+    return folders[0] if folders else None
+
+
+_FOUND: dict[str, Callable[[], Any]] = {
+    "CUDA_HOME": lambda: _home("cuda", "cuda", None),
+    "ROCM_HOME": lambda: _home("rocm", "hip"),
+    "HIP_HOME": lambda: (home := _home("rocm", "hip")) and os.path.join(home, "hip"),
+    "IS_HIP_EXTENSION": lambda: _home("rocm", "hip") is not None,
+    "SYCL_HOME": lambda: _home("sycl", "xpu"),
+}
 
 
 def _join_kit(*paths: str) -> str:
-    if (home := _cuda_home()) is None:
+    if (home := _FOUND["CUDA_HOME"]()) is None:
         raise OSError("there is no CUDA toolkit for this torch; set CUDA_HOME to one")
     return os.path.join(home, *paths)
 
 
+def _is_cuda_file(path: str) -> bool:
+    return path.endswith((".cu", ".cuh")) or (path.endswith(".hip") and torch_build() == "hip")
+
+
 _VALUES: dict[str, Any] = {
-    "HIP_HOME": None,
-    "IS_HIP_EXTENSION": False,
     "IS_LINUX": True,
     "IS_MACOS": False,
     "IS_WINDOWS": False,
     "LIB_EXT": ".so",
-    "ROCM_HOME": None,
     "SUBPROCESS_DECODE_ARGS": (),
-    "_is_cuda_file": lambda path: os.path.splitext(path)[1] in (".cu", ".cuh"),
     "_join_cuda_home": _join_kit,
     "get_cxx_compiler": lambda: os.environ.get("CXX", "c++"),
 }
@@ -75,14 +86,14 @@ _VALUES: dict[str, Any] = {
 def __getattr__(name: str) -> Any:
     if name.startswith("__"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if not builds_packages():
+    if unserved_platform():
         return torch_original(name)
     if name in _MODULES:
         return getattr(importlib.import_module(f"torchwick._wheels.{_MODULES[name]}"), name)
     if name in _VALUES:
         return _VALUES[name]
-    if name == "CUDA_HOME":
-        return _cuda_home()
+    if name in _FOUND:
+        return _FOUND[name]()
     if name in __all__ and "torch.utils.cpp_extension" not in sys.modules:
         # So that `import *` does not import torch.
         return lambda *args, **kwargs: torch_original(name)(*args, **kwargs)

@@ -56,7 +56,7 @@ class ElfReader {
     const std::string section_names = content(sections_[header_.names_section]).text();
     for (const elf::Section& section : sections_) {
       const std::string_view name = up_to_zero(
-          std::string_view(section_names).substr(0, uint64_t{section.name} + 32), section.name);
+          std::string_view(section_names).substr(0, uint64_t{section.name} + 80), section.name);
       if (section.type == elf::kNotes && binary_.record.empty() && section.size < kMegabyte) {
         binary_.record = find_record(content(section).text());
       } else if (depth == Depth::kLinks) {
@@ -67,6 +67,9 @@ class ElfReader {
         ++binary_.gpu.unread_images;  // moved to a file of its own
       } else if (name == ".hip_fatbin") {
         read_offload_bundles(content(section), binary_.gpu);
+      } else if (constexpr std::string_view kSycl = "__CLANG_OFFLOAD_BUNDLE__sycl-";
+                 name.starts_with(kSycl)) {
+        add_once(binary_.gpu.sycl_targets, std::string(name.substr(kSycl.size())));
       } else if (name == ".rodata" && uses_python()) {
         binary_.pybind11 = find_pybind11_key(content(section));
       }

@@ -35,6 +35,7 @@ struct GpuCode {
   // the images that have each set of targets.
   std::map<std::set<GpuTarget>, uint64_t> images;
   uint64_t unread_images = 0;  // compressed in a way that cannot be undone here
+  Strings sycl_targets;        // spir64 for SPIR-V, and spir64_gen for Intel GPUs' machine code
 };
 
 struct Binary {

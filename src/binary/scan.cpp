@@ -7,14 +7,29 @@ std::string_view up_to_zero(std::string_view text, uint64_t offset) {
   return text.substr(0, text.find('\0'));
 }
 
+namespace {
+
+// Constants are full of the first character, at each of which `find` starts again.
+size_t find_quickly(std::string_view text, std::string_view part) {
+#ifdef _WIN32
+  return text.find(part);
+#else
+  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
+  return found != nullptr ? static_cast<size_t>(static_cast<const char*>(found) - text.data())
+                          : std::string_view::npos;
+#endif
+}
+
+}  // namespace
+
 std::string find_pybind11_key(const Bytes& constants) {
   constexpr std::string_view kStart = "__pybind11_internals_v";
   constexpr uint64_t kStep = kMegabyte / 4;
   constexpr uint64_t kLongestKey = 200;
   for (uint64_t offset = 0; offset < constants.size(); offset += kStep) {
     const std::string text = constants.from(offset).start(kStep + kStart.size());
-    if (const void* found = memmem(text.data(), text.size(), kStart.data(), kStart.size())) {
-      offset += static_cast<uint64_t>(static_cast<const char*>(found) - text.data());
+    if (const size_t found = find_quickly(text, kStart); found != std::string_view::npos) {
+      offset += found;
       return std::string(up_to_zero(constants.from(offset).start(kLongestKey)));
     }
   }

@@ -75,9 +75,13 @@ Record torch_record(const TorchNeed& torch, const History& history) {
 Record gpu_record(const Needs& needs) {
   const GpuCode& code = needs.binary->gpu;
   const std::set<GpuTarget> targets = all_targets(code);
+  Strings names = target_names(code);
+  append(names, code.sycl_targets);
+  Strings gpus = describe_gpus(code);
+  append(gpus, describe_sycl_devices(code, Fields::parse(needs.binary->record).get("gpu")));
   return Record()
-      .with("targets", target_names(code))
-      .with("runs_on", describe_gpus(code))
+      .with("targets", names)
+      .with("runs_on", gpus)
       .with("ptx", targets.empty() ? Version() : std::ranges::max(targets, {}, &GpuTarget::ptx).ptx)
       .with("cuda_major", needs.cuda_major != 0 ? nb::cast(needs.cuda_major) : nb::none())
       .with("driver", needs.oldest_driver() ? describe_driver(needs.oldest_driver()) : "");

@@ -16,6 +16,8 @@
 #include "build/remote/worker.h"
 #include "support/error.h"
 #include "toolchain/cuda_kit.h"
+#include "toolchain/rocm_kit.h"
+#include "toolchain/sycl_kit.h"
 
 namespace nb = nanobind;
 
@@ -136,6 +138,7 @@ void bind_requests(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("cpp", &InlineCode::cpp)
       .def_rw("cuda", &InlineCode::cuda)
+      .def_rw("sycl", &InlineCode::sycl)
       .def_rw("functions", &InlineCode::functions)
       .def_rw("implicit_headers", &InlineCode::implicit_headers)
       .def_rw("torch_errors", &InlineCode::torch_errors)
@@ -147,10 +150,13 @@ void bind_requests(nb::module_& module) {
       .def_rw("code", &Request::code)
       .def_rw("cflags", &Request::cflags)
       .def_rw("cuda_flags", &Request::cuda_flags)
+      .def_rw("sycl_flags", &Request::sycl_flags)
       .def_rw("ldflags", &Request::ldflags)
       .def_rw("include_paths", &Request::include_paths)
       .def_rw("build_directory", &Request::build_directory)
       .def_rw("with_cuda", &Request::with_cuda)
+      .def_rw("with_sycl", &Request::with_sycl)
+      .def_rw("torch_xpu_list", &Request::torch_xpu_list, nb::for_setter(nb::arg("list").none()))
       .def_rw("headers", &Request::headers)
       .def_rw("torch_target", &Request::torch_target)
       .def_rw("arch", &Request::arch)
@@ -165,6 +171,7 @@ void bind_requests(nb::module_& module) {
       .def_rw("own_headers", &Site::own_headers)
       .def_rw("torch_root", &Site::torch_root)
       .def_rw("torch_flags", &Site::torch_flags)
+      .def_rw("python", &Site::python)
       .def_rw("python_abi", &Site::python_abi)
       .def_rw("python_headers", &Site::python_headers)
       .def_rw("python_folders", &Site::python_folders);
@@ -189,6 +196,14 @@ void bind_requests(nb::module_& module) {
   module.def("cuda_folders", [](const Site& site) {
     const CudaKit kit = find_kit(site);
     return Strings{kit.root, kit.include_folder, kit.library_folder};
+  });
+  module.def("rocm_folders", [](const Site& site) {
+    const RocmKit kit = find_rocm_kit(site.python_folders, Environment::current());
+    return Strings{kit.root, kit.include_folder, kit.library_folder};
+  });
+  module.def("sycl_folders", [](const Site& site) {
+    const std::string root = find_sycl_kit(site.python_folders, Environment::current()).root;
+    return Strings{root, root + "/include", root + "/lib"};
   });
   module.def("torch_include_folders",
              [](const std::string& root) { return TorchInstall::read(root).include_folders(); });

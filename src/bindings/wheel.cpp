@@ -26,7 +26,7 @@ std::tuple<std::string, std::string, Lines, Strings> forecast_for_python(const R
   Tools tools;
   tools.site = site;
   tools.torch = TorchInstall::read(site.torch_root);
-  const Forecast found = forecast(make_spec(request, environment), tools, environment);
+  const Forecast found = forecast(make_spec(request, tools.torch, environment), tools, environment);
   constexpr std::array kNames = {"lean", "stable", "full"};
   return {kNames.at(static_cast<size_t>(found.interface)), found.reason, found.record.lines,
           found.files};
@@ -44,6 +44,10 @@ void bind_packaging(nb::module_& module) {
       .def_ro("arguments", &CompileCommand::arguments)
       .def_ro("headers", &CompileCommand::headers);
   module.def("forecast", forecast_for_python);
+  module.def("is_for_amd", [](const Request& request, const Site& site) {
+    return make_spec(request, TorchInstall::read(site.torch_root), Environment::current()).gpu ==
+           Gpu::kHip;
+  });
   module.def("compile_commands", [](const Request& request, const Site& site) {
     return compile_commands(request, site, Environment::current());
   });

@@ -31,6 +31,7 @@ class Builder {
         tools_(find_tools(spec_, site, host_)),
         obstacle_(spec_.headers == Headers::kFull ? "full headers were asked for"
                                                   : obstacle_in_setup(spec_, tools_)) {
+    spec_.is_for_windows = tools_.cxx.is_for_windows();
     if (spec_.packaging) {
       if (const std::string notice = settle_limited_api(spec_, site); !notice.empty()) {
         observer.notice(notice);
@@ -51,8 +52,8 @@ class Builder {
     for (const Unit& unit : std::span(plan.units).first(spec_.sources.size())) {
       commands.push_back(
           {unit.source.path,
-           unit.source.is_cuda && tools_.kit ? tools_.kit->nvcc : tools_.cxx.command(),
-           unit.arguments,
+           tools_.driver_for(unit.source).program(),
+           unit.source.is_device ? unit.arguments : tools_.host->in_own_notation(unit.arguments),
            {unit.headers.begin(), unit.headers.end()}});
     }
     return commands;
@@ -74,7 +75,7 @@ class Builder {
     return shelf_.publish(std::move(result));
   }
 
-  OwnKey own_key() const { return {key_, tools_.identity()}; }
+  OwnKey own_key() const { return {key_, tools_.identity(), tools_.is_for_other_platform()}; }
 
  private:
   // torch and Python are not in the key. An entry that depends on them says so in its notes.
@@ -82,8 +83,8 @@ class Builder {
     Hasher key;
     key.add_all({"build", kEngineDigest, spec_.file_name(), spec_.build_folder, obstacle_,
                  tools_.identity()});
-    for (const Strings* list : {&spec_.cflags, &spec_.cuda_flags, &spec_.ldflags,
-                                &spec_.include_folders, &tools_.cuda_include_folders}) {
+    for (const Strings* list : {&spec_.cflags, &spec_.device_flags, &spec_.ldflags,
+                                &spec_.include_folders, &tools_.gpu_include_folders}) {
       key.add_all(*list);
     }
     for (const Source& source : spec_.sources) {
@@ -104,14 +105,14 @@ class Builder {
                                       : "torch is not installed");
     observer.detail("compiler: " + tools_.cxx.description() + ", " + tools_.cxx.string_abi +
                     " string ABI");
-    if (!tools_.kit) {
+    if (!tools_.gpu) {
       observer.detail("CUDA: not used by this build; torch has " +
                       (torch.cuda.empty() ? "none" : torch.cuda));
     } else {
-      observer.detail(tools_.kit->description() +
-                      (tools_.cuda_host
-                           ? ", host compiler " + tools_.cuda_host->compiler.description() +
-                                 ", for " + join(tools_.gpu_targets, " ")
+      observer.detail(tools_.gpu->description() +
+                      (spec_.has_device_source()
+                           ? ", host compiler " + tools_.gpu->compiler().description() + ", for " +
+                                 join(tools_.gpu_targets, " ")
                            : ""));
     }
   }
@@ -127,6 +128,10 @@ class Builder {
       host.observer.notice(
           std::string("no GPU is visible and TORCH_CUDA_ARCH_LIST is not set, so ") + spec_.name +
           " is built for " + kDefaultArchitectures);
+    }
+    if (!spec_.flag_changes.empty()) {
+      host.observer.notice("in the flags of " + spec_.name + " for HIP, " +
+                           join(spec_.flag_changes, "; "));
     }
     Workshop workshop(spec_, tools_, shelf_.store(), host, help_);
     if (!obstacle_.empty()) {
@@ -148,7 +153,7 @@ class Builder {
 
   Result make_lean(Workshop& workshop, bool for_one_release) const {
     const Plan plan = plan_lean(spec_, tools_, host_.environment, for_one_release);
-    if (const std::string mismatch = tools_.cuda_mismatch();
+    if (const std::string mismatch = tools_.kit ? describe_mismatch(*tools_.kit, tools_.torch) : "";
         !mismatch.empty() && !for_one_release) {
       host_.observer.notice(spec_.name + " will carry its own CUDA runtime, because " + mismatch);
     }
@@ -236,7 +241,8 @@ Result build(const Request& request, const Site& site, const Environment& enviro
   // Some packages remove their build directory whenever they start, even under another's build.
   for (int tries_left = 3;; --tries_left) {
     try {
-      return build(make_spec(request, environment), site, environment, observer, help);
+      return build(make_spec(request, TorchInstall::read(site.torch_root), environment), site,
+                   environment, observer, help);
     } catch (const FileError& error) {
       if (error.code != ENOENT || request.build_directory.empty() || tries_left == 0) {
         throw;
@@ -248,7 +254,9 @@ Result build(const Request& request, const Site& site, const Environment& enviro
 std::vector<CompileCommand> compile_commands(const Request& request, const Site& site,
                                              const Environment& environment) {
   Observer quiet;
-  return Builder(make_spec(request, environment), site, environment, quiet, {}).commands();
+  return Builder(make_spec(request, TorchInstall::read(site.torch_root), environment), site,
+                 environment, quiet, {})
+      .commands();
 }
 
 }  // namespace torchwick

@@ -7,6 +7,9 @@
 #include "support/machine.h"
 #include "support/paths.h"
 #include "toolchain/architectures.h"
+#include "toolchain/cuda_host.h"
+#include "toolchain/rocm_kit.h"
+#include "toolchain/sycl_kit.h"
 
 namespace torchwick {
 namespace {
@@ -27,6 +30,17 @@ class Doctor {
     examine("GPUs", &Doctor::devices);
     if (kit_) {
       examine("architectures", &Doctor::architectures);
+    }
+    if (!torch_.hip.empty() || !amd_gpus().empty() ||
+        !find_program("hipcc", environment_).empty() ||
+        !origin_among({"ROCM_HOME", "ROCM_PATH", "HIP_HOME", "HIP_PATH", "PYTORCH_ROCM_ARCH"}, "")
+             .empty()) {
+      examine("ROCm", &Doctor::rocm_kit);
+      examine("AMD architectures", &Doctor::amd_architectures);
+    }
+    if (torch_.has_xpu || !find_program("icpx", environment_).empty() ||
+        !origin_among({"SYCL_HOME", "CMPLR_ROOT", "TORCH_XPU_ARCH_LIST"}, "").empty()) {
+      examine("SYCL", &Doctor::sycl_kit);
     }
     examine("parallel jobs", &Doctor::jobs);
     examine("cache", &Doctor::cache);
@@ -68,8 +82,10 @@ class Doctor {
           "run `pip install torch`";
       return;
     }
-    checkup.value =
-        torch_.version + (torch_.cuda.empty() ? ", without CUDA" : ", for CUDA " + torch_.cuda);
+    checkup.value = torch_.version + (!torch_.hip.empty()   ? ", for ROCm " + torch_.hip
+                                      : torch_.has_xpu      ? ", for XPU"
+                                      : torch_.cuda.empty() ? ", without CUDA"
+                                                            : ", for CUDA " + torch_.cuda);
     checkup.origin = torch_.root;
     if (torch_.is_older_than(2, 10)) {
       checkup.problem =
@@ -87,7 +103,9 @@ class Doctor {
   void cuda_kit(Checkup& checkup) {
     checkup.origin = origin_among({"PYTORCH_NVCC", "CUDA_HOME", "CUDA_PATH"}, "");
     try {
-      kit_ = find_cuda_kit({true, site_.python_folders}, torch_, host_);
+      KitSearch search = {true, site_.python_folders};
+      search.platform = cxx_ ? cxx_->platform : search.platform;
+      kit_ = find_cuda_kit(search, torch_, host_);
     } catch (const Error&) {
       if (!checkup.origin.empty() || !visible_gpus().empty()) {
         throw;
@@ -138,6 +156,39 @@ class Doctor {
       names.push_back(each.name());
     }
     checkup.value = join(names, ";");
+  }
+
+  void rocm_kit(Checkup& checkup) {
+    const RocmKit kit = find_rocm_kit(site_.python_folders, environment_);
+    checkup.origin = kit.origin;
+    checkup.value = "ROCm " + kit.version.text() + " (" + kit.root + ")";
+    checkup.value += ", with " + find_hip_compiler(kit, host_).clang.description();
+    checkup.problem = describe_mismatch(kit, torch_);
+  }
+
+  void amd_architectures(Checkup& checkup) {
+    const std::string list(trim(environment_.get("PYTORCH_ROCM_ARCH")));
+    checkup.origin = list.empty() ? "the GPUs" : "PYTORCH_ROCM_ARCH";
+    const Strings names =
+        list.empty() ? amd_gpus() : parse_amd_architectures(list, checkup.origin, amd_gpus());
+    checkup.value = names.empty() ? "none, so a build must name them" : join(names, ";");
+  }
+
+  void sycl_kit(Checkup& checkup) {
+    const SyclKit kit = find_sycl_kit(site_.python_folders, environment_);
+    checkup.origin = kit.origin;
+    const std::string variable = "TORCH_XPU_ARCH_LIST";
+    const bool is_set = environment_.variables.contains(variable);
+    const SyclTargets targets = choose_sycl_targets(
+        is_set ? environment_.get(variable) : kDefaultXpuArchitectures, variable, {});
+    checkup.value = identify_compiler(kit.compiler, "icpx", host_).description() + ", for " +
+                    (!is_set && torch_.has_xpu ? "torch's own GPUs" : join(targets.names, ", "));
+    if (targets.needs_ocloc && kit.ocloc.empty()) {
+      checkup.problem =
+          "ocloc, which compiles for Intel's GPUs, is not on the PATH; install it (intel-ocloc), "
+          "or set " +
+          variable + " to an empty value for SPIR-V alone";
+    }
   }
 
   void jobs(Checkup& checkup) {

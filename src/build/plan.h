@@ -37,11 +37,14 @@ struct Plan {
   Strings link_arguments;
   Files link_files;
   std::vector<StandIn> stand_ins;
-  std::optional<Strings> device_link;  // nvcc's arguments, if device code is linked
+  std::optional<Strings> device_link;  // the GPU compiler's arguments, if it links device code
+  Strings linker;                      // a command in gcc's notation, if not the host's
   bool is_tied_to_torch = false;
 
   // These describe a lean plan.
   bool reads_stable_headers = false;
+  bool uses_cublas = false;
+  bool uses_cublas_lt = false;
   bool has_release_variants = false;  // a plan for one release would offer more
   Names names;                        // of all the sources
 };

@@ -13,7 +13,7 @@ bool wants_precompiled_header(const Spec& spec, const Tools& tools,
            is_one_of(flag, {"-E", "-S"});
   });
   return tools.cxx.family == CompilerFamily::kGcc && !has_other_start && !spec.is_standalone &&
-         !spec.packaging &&
+         !spec.packaging && spec.gpu != Gpu::kHip &&
          // A compiler cache keeps nothing that was made with one.
          (spec.use_pch ||
           (environment.get("TORCHWICK_PCH") != "0" && tools.launcher_for({}).empty()));
@@ -41,6 +41,47 @@ Unit header_unit(Unit unit, const Spec& spec) {
   return unit;
 }
 
+std::string obstacle_to_full(const Tools& tools) {
+  const TorchInstall& torch = tools.torch;
+  if (const std::string platform = torch.platform(); !tools.cxx.platform.starts_with(platform)) {
+    return "torch " + torch.version + " (" + torch.root + ") is not for " + tools.cxx.platform +
+           ", which the compiler builds for; put a torch for that on PYTHONPATH";
+  }
+  if (tools.cxx.is_for_windows() && !tools.cxx.speaks_msvc()) {
+    return "torch for Windows has MSVC's ABI, which " + tools.cxx.description() +
+           " does not; set CXX to cl or clang-cl";
+  }
+  return tools.gpu ? tools.gpu->obstacle_to_full(torch) : "";
+}
+
+void link_torch(const Spec& spec, const Tools& tools, Plan& plan) {
+  const TorchInstall& torch = tools.torch;
+  Strings& arguments = plan.link_arguments;
+  if (spec.packaging && !spec.is_for_windows) {
+    // torch's libraries export pieces of the C++ library, which must not be taken from them.
+    append(arguments, openmp_link_flags(spec));
+    append(arguments, {"-lstdc++", "-Wl,--as-needed"});
+  }
+  search_at_run_time(torch.library_folder(), spec, plan);
+  // conda's libraries are links, and need the libstdc++ that is beside their targets.
+  if (const std::string real = parent_of(real_path(torch.library_folder() + "/libc10.so"));
+      spec.is_standalone && real != torch.library_folder()) {
+    search_at_run_time(real, spec, plan);
+  }
+  append(arguments, {"-lc10", "-ltorch_cpu"});
+  const std::string gpu = tools.gpu ? tools.gpu->torch_libraries(torch) : "";
+  append(arguments, gpu.empty() ? Strings() : Strings{"-lc10_" + gpu, "-ltorch_" + gpu});
+  append(arguments, spec.is_standalone ? Strings{"-ltorch"} : Strings{"-ltorch", "-ltorch_python"});
+  if (spec.is_for_windows) {
+    // A DLL from which nothing is imported is not loaded, and this one registers the GPU's kernels.
+    append(arguments, gpu.empty() ? Strings() : Strings{"/INCLUDE:?warp_size@cuda@at@@YAHXZ"});
+    // Python.h names its own import library.
+    for (const std::string& folder : tools.site.python_headers) {
+      arguments.push_back("-L" + parent_of(folder) + "/libs");
+    }
+  }
+}
+
 }  // namespace
 
 Plan plan_full(const Spec& spec, const Tools& tools, const Environment& environment,
@@ -50,8 +91,8 @@ Plan plan_full(const Spec& spec, const Tools& tools, const Environment& environm
     throw Error("this build needs torch's own headers (" + reason +
                 "), and torch is not installed; install it first");
   }
-  if (const std::string mismatch = tools.cuda_mismatch(); !mismatch.empty()) {
-    throw Error("this build needs torch's own headers (" + reason + "), and " + mismatch);
+  if (const std::string obstacle = obstacle_to_full(tools); !obstacle.empty()) {
+    throw Error("this build needs torch's own headers (" + reason + "), and " + obstacle);
   }
   Plan plan;
   plan.is_tied_to_torch = true;
@@ -64,9 +105,9 @@ Plan plan_full(const Spec& spec, const Tools& tools, const Environment& environm
         source,
         compile_arguments(source, spec, tools, system_folders, tools.site.torch_flags, standard),
         {},
-        (source.is_cuda ? 3000 : 1800) * kMegabyte,
+        (source.is_device ? 3000 : 1800) * kMegabyte,
         false};
-    if (wants_header && !source.is_cuda && starts_with_torch(source)) {
+    if (wants_header && !source.is_device && starts_with_torch(source)) {
       plan.precompiled_header = header_unit(unit, spec);
       unit.uses_precompiled_header = true;
     }
@@ -76,43 +117,20 @@ Plan plan_full(const Spec& spec, const Tools& tools, const Environment& environm
   Fields& record = plan.record = start_record(spec, tools, "full");
   oldest_torch.empty() ? record.add("torch", torch.version)
                        : record.add("oldest_torch", oldest_torch);
-  // A package's tie to Python is known after its first link, and its reason names this machine's
-  // folders.
-  if (!spec.packaging) {
+  // On Linux a package's tie to Python is known after its first link. Its reason names this
+  // machine's folders.
+  if (spec.packaging && spec.is_for_windows && !spec.packaging->oldest_python.empty()) {
+    record.add("oldest_python", spec.packaging->oldest_python);
+  } else if (!spec.packaging || spec.is_for_windows) {
     record.add("python", tools.site.python_abi);
   }
   record.add("reason", spec.packaging ? "its package was built with them" : reason);
 
   plan.link_arguments = spec.is_standalone ? Strings() : Strings{"-shared"};
   append(plan.link_arguments, user_link_flags(spec, tools, false));
-  plan_for_package(spec, tools, plan);
-  if (spec.packaging) {
-    // torch's libraries export pieces of the C++ library, which must not be taken from them.
-    append(plan.link_arguments, openmp_link_flags(spec));
-    append(plan.link_arguments, {"-lstdc++", "-Wl,--as-needed"});
-  }
-  const auto search_in = [&](const std::string& folder) {
-    plan.link_arguments.push_back("-L" + folder);
-    append(plan.link_arguments,
-           spec.packaging ? Strings() : Strings{"-Xlinker", "-rpath", "-Xlinker", folder});
-  };
-  search_in(torch.library_folder());
-  // conda's libraries are links, and need the libstdc++ that is beside their targets.
-  if (const std::string real = parent_of(real_path(torch.library_folder() + "/libc10.so"));
-      spec.is_standalone && real != torch.library_folder()) {
-    search_in(real);
-  }
-  append(plan.link_arguments, {"-lc10", "-ltorch_cpu"});
-  if (tools.kit && torch.cuda_major() != 0) {
-    append(plan.link_arguments, {"-lc10_cuda", "-ltorch_cuda"});
-  }
-  append(plan.link_arguments,
-         spec.is_standalone ? Strings{"-ltorch"} : Strings{"-ltorch", "-ltorch_python"});
-  if (tools.kit) {
-    search_in(tools.kit->library_folder);
-    plan.link_arguments.push_back(tools.kit->shared_runtime.empty() ? tools.kit->static_runtime
-                                                                    : tools.kit->shared_runtime);
-    record.add("cuda", std::to_string(tools.kit->major));
+  link_torch(spec, tools, plan);
+  if (tools.gpu) {
+    tools.gpu->plan_link(spec, tools, plan);
   }
   plan.units.push_back(glue_unit(record, "", "record.h", tools));
   return plan;

@@ -1,6 +1,5 @@
 #include <torchwick/abi.h>
 
-#include "binary/archive.h"
 #include "build/lean/named_headers.h"
 #include "build/lean/obstacles.h"
 #include "build/lean/scanned_source.h"
@@ -15,29 +14,6 @@ namespace {
 // One standard whatever torch is installed, so that the same source gives the same binary.
 constexpr const char* kLeanStandard = "-std=c++20";
 
-// See include/torchwick/glue/cudart.h. Gives the macros that it needs.
-std::string link_cuda_runtime(const CudaKit& kit, const Tools& tools, Plan& plan) {
-  std::string functions;
-  std::string& wraps = plan.link_files["wrap"];
-  for (const std::string& symbol : archive_symbols(kit.static_runtime)) {
-    if (starts_with_any(symbol, {"cuda", "__cuda"}) && !symbol.starts_with("cudart")) {
-      const bool is_query =
-          is_one_of(symbol, {"cudaGetDeviceCount", "cudaGetDevice", "cudaGetLastError",
-                             "cudaPeekAtLastError"}) ||
-          starts_with_any(symbol, {"cudaGetError", "__cudaRegister", "__cudaUnregister"}) ||
-          symbol.ends_with("GetVersion");
-      functions += " X(" + symbol + (is_query ? ", 0)" : ", 1)");
-      wraps += "--wrap=" + symbol + "\n";
-    }
-  }
-  append(plan.link_arguments,
-         {std::string("-Wl,@") + kWorkFolder + "/wrap", "-L" + kit.library_folder,
-          kit.static_runtime, "-Wl,--exclude-libs,libcudart_static.a", "-lrt"});
-  return "#define TORCHWICK_CUDART_SONAME " + c_literal(kit.runtime_soname()) +
-         "\n#define TORCHWICK_GPU_TARGETS " + c_literal(join(tools.gpu_targets, " ")) +
-         "\n#define TORCHWICK_CUDART_FUNCTIONS(X)" + functions + "\n";
-}
-
 Unit lean_unit(const ScannedSource& scanned, NamedHeaders& named, bool is_stable, const Spec& spec,
                const Tools& tools) {
   Source source = scanned.source;
@@ -47,15 +23,16 @@ Unit lean_unit(const ScannedSource& scanned, NamedHeaders& named, bool is_stable
   append(system_folders, is_stable ? tools.torch.include_folders() : Strings());
   // Without this, two builds in one process would share the statics of their inline functions.
   Strings own_flags;
-  if (tools.compiler_for(source).family == CompilerFamily::kGcc) {
-    own_flags.emplace_back(source.is_cuda ? "-Xcompiler=-fno-gnu-unique" : "-fno-gnu-unique");
+  if (tools.compiler_for(source).family == CompilerFamily::kGcc && !spec.is_for_windows) {
+    own_flags.emplace_back(source.is_device && tools.kit ? "-Xcompiler=-fno-gnu-unique"
+                                                         : "-fno-gnu-unique");
   }
   // The driver's header is a tenth of a small kernel's build, and few of them use it.
   if (!named.uses_cuda_driver) {
     source.before = replace_all(source.before, "#include <cuda.h>\n", "");
   }
   return {source, compile_arguments(source, spec, tools, system_folders, own_flags, kLeanStandard),
-          std::move(named.files), (source.is_cuda ? 400 : 200) * kMegabyte, false};
+          std::move(named.files), (source.is_device ? 400 : 200) * kMegabyte, false};
 }
 
 // See include/torchwick/glue/shim.h. Gives the macro that it needs.
@@ -83,20 +60,27 @@ std::string link_shim(const std::vector<ScannedSource>& sources, const TorchInst
   return functions.empty() ? "" : macro + "\n";
 }
 
-void link_cublas(bool with_lt, const CudaKit& kit, const Tools& tools, Plan& plan, Fields& record) {
-  if (const std::string mismatch = tools.cuda_mismatch(); !mismatch.empty()) {
-    throw Error("the source uses cuBLAS, which it must share with torch, and " + mismatch);
+// A DLL binds to itself and has no undefined symbols without being told.
+void start_lean_link(const Spec& spec, Plan& plan) {
+  plan.link_arguments = {"-shared"};
+  if (spec.is_for_windows) {
+    return;
   }
-  plan.link_arguments.push_back(kit_library(kit, "cublas"));
-  append(plan.link_arguments, with_lt ? Strings{kit_library(kit, "cublasLt")} : Strings());
-  record.add("cuda", std::to_string(kit.major));
+  // Linkers take one anonymous version script. Beside the user's, the binary still binds to itself.
+  const bool has_script = std::ranges::any_of(
+      spec.ldflags, [](const std::string& flag) { return contains(flag, "-version-script"); });
+  append(plan.link_arguments,
+         {kNoUndefinedSymbols,
+          has_script ? "-Wl,-Bsymbolic"
+                     : std::string("-Wl,--version-script=") + kWorkFolder + "/exports"});
+  plan.link_files["exports"] = "{ local: _Z*torchwick*; };\n";
 }
 
 }  // namespace
 
 Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environment,
                bool for_one_release) {
-  const Catalogue catalogue(tools.site.own_headers + "/lean");
+  const Catalogue catalogue(tools.site.own_headers + "/lean", spec.gpu);
   Plan plan;
   plan.is_lean = true;
   std::vector<ScannedSource> sources;
@@ -111,24 +95,25 @@ Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environm
     plan.names.add(scanned.names);
   }
 
-  NamedHeaders needs;
-  const Language host_language = tools.kit ? Language::kCppWithCudaHeaders : Language::kCpp;
+  bool uses_torch_version = false;
+  const Language host_language =
+      tools.gpu && spec.gpu != Gpu::kSycl ? Language::kCppWithCudaHeaders : Language::kCpp;
   for (const ScannedSource& scanned : sources) {
-    NamedHeaders named =
-        generate_named_headers(scanned.names,
-                               {scanned.source.is_cuda ? Language::kCuda : host_language,
-                                for_one_release, plan.reads_stable_headers},
-                               catalogue, tools.torch);
-    needs.uses_torch_version |= named.uses_torch_version;
-    needs.uses_cublas |= named.uses_cublas;
-    needs.uses_cublas_lt |= named.uses_cublas_lt;
+    NamedHeaders named = generate_named_headers(
+        scanned.names,
+        {scanned.source.is_device && spec.gpu != Gpu::kSycl ? Language::kCuda : host_language,
+         for_one_release, plan.reads_stable_headers, spec.gpu == Gpu::kHip},
+        catalogue, tools.torch);
+    uses_torch_version |= named.uses_torch_version;
+    plan.uses_cublas |= named.uses_cublas;
+    plan.uses_cublas_lt |= named.uses_cublas_lt;
     plan.has_release_variants |= named.has_release_variants;
     plan.units.push_back(lean_unit(scanned, named, plan.reads_stable_headers, spec, tools));
   }
 
   Fields& record = plan.record = start_record(spec, tools, "lean");
   record.add("table", std::to_string(TORCHWICK_TABLE_VERSION));
-  if (needs.uses_torch_version || for_one_release) {
+  if (uses_torch_version || for_one_release) {
     if (!tools.torch.installed()) {
       throw NotLean{"the source depends on torch's release, and no torch is installed to give it"};
     }
@@ -136,27 +121,20 @@ Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environm
     record.add("torch", tools.torch.version);
   }
 
-  // Linkers take one anonymous version script. Beside the user's, the binary still binds to itself.
-  const bool has_script = std::ranges::any_of(
-      spec.ldflags, [](const std::string& flag) { return contains(flag, "-version-script"); });
-  plan.link_arguments = {"-shared", kNoUndefinedSymbols,
-                         has_script
-                             ? "-Wl,-Bsymbolic"
-                             : std::string("-Wl,--version-script=") + kWorkFolder + "/exports"};
-  plan.link_files["exports"] = "{ local: _Z*torchwick*; };\n";
+  start_lean_link(spec, plan);
   append(plan.link_arguments, user_link_flags(spec, tools, true));
   append(plan.link_arguments, openmp_link_flags(spec));
-  plan_for_package(spec, tools, plan);
   std::string definitions =
       plan.reads_stable_headers ? link_shim(sources, tools.torch, plan, record) : "";
-  if (tools.kit) {
-    definitions += link_cuda_runtime(*tools.kit, tools, plan);
-    if (needs.uses_cublas) {
-      link_cublas(needs.uses_cublas_lt, *tools.kit, tools, plan, record);
-    }
+  definitions += tools.gpu ? tools.gpu->plan_link(spec, tools, plan) : "";
+  if (!spec.is_for_windows) {
+    append(plan.link_arguments, {"-ldl", "-lpthread"});
+  } else if (!tools.cxx.speaks_msvc()) {
+    plan.link_arguments.emplace_back("-static");  // Windows has none of MinGW's libraries
   }
-  append(plan.link_arguments, {"-ldl", "-lpthread"});
-  plan.units.push_back(glue_unit(record, definitions, "connect.h", tools));
+  // What cl builds lean reads no lean header, and so needs no runtime.
+  plan.units.push_back(
+      glue_unit(record, definitions, tools.cxx.speaks_msvc() ? "record.h" : "connect.h", tools));
   return plan;
 }
 

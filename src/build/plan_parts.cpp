@@ -2,7 +2,6 @@
 
 #include "support/files.h"
 #include "support/paths.h"
-#include "toolchain/architectures.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -17,7 +16,7 @@ Strings compile_arguments(const Source& source, const Spec& spec, const Tools& t
   for (const std::string& folder : spec.include_folders) {
     arguments.push_back("-I" + folder);
   }
-  append(system_folders, tools.cuda_include_folders);
+  append(system_folders, tools.gpu_include_folders);
   for (const std::string& folder : system_folders) {
     // Naming one of the compiler's own folders would move it and break #include_next.
     if (std::ranges::count(tools.cxx.include_folders, folder) == 0) {
@@ -25,21 +24,16 @@ Strings compile_arguments(const Source& source, const Spec& spec, const Tools& t
     }
   }
   append(arguments, own_flags);
-  if (!source.is_cuda) {
-    append(arguments, {"-fPIC", standard});
-    append(arguments, spec.cflags);
-    append(arguments, source.flags);
+  append(arguments, tools.gpu ? tools.gpu->shared_flags() : Strings());
+  if (source.is_device) {
+    // A forecast has no kit.
+    append(arguments,
+           tools.gpu ? tools.gpu->device_flags(source, spec, tools, standard) : Strings());
     return arguments;
   }
-  append(arguments, {"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__",
-                     "-D__CUDA_NO_BFLOAT16_CONVERSIONS__", "-D__CUDA_NO_HALF2_OPERATORS__",
-                     "--expt-relaxed-constexpr", "-Xcompiler=-fPIC"});
-  append(arguments, source.arch.empty() ? tools.architecture_flags : source.architecture_flags);
-  append(arguments, source.arch.empty() ? spec.cuda_flags : without_architectures(spec.cuda_flags));
+  append(arguments, spec.is_for_windows ? Strings{standard} : Strings{"-fPIC", standard});
+  append(arguments, spec.cflags);
   append(arguments, source.flags);
-  if (option_values(arguments, {"-std", "--std"}).empty()) {
-    arguments.push_back(standard);
-  }
   return arguments;
 }
 
@@ -51,8 +45,8 @@ Fields start_record(const Spec& spec, const Tools& tools, const char* headers) {
   if (!tools.gpu_targets.empty()) {
     record.add("gpu", join(tools.gpu_targets, " "));
   }
-  if (tools.kit) {
-    record.add("toolkit", tools.kit->version());
+  if (tools.host && tools.is_for_other_platform()) {
+    record.add("platform", tools.cxx.platform);
   }
   return record;
 }
@@ -61,11 +55,9 @@ Unit glue_unit(const Fields& record, const std::string& definitions, const char*
                const Tools& tools) {
   const std::string text = "#define TORCHWICK_RECORD " + c_literal(record.text()) + "\n" +
                            definitions + "#include <torchwick/glue/" + header + ">\n";
-  return {{"", kGlueName, text, false, "", ""},
-          {"-isystem", tools.site.own_headers, "-fPIC"},
-          {},
-          50 * kMegabyte,
-          false};
+  Strings arguments = {"-isystem", tools.site.own_headers};
+  append(arguments, tools.cxx.is_for_windows() ? Strings() : Strings{"-fPIC"});
+  return {{"", kGlueName, text, false, "", ""}, arguments, {}, 50 * kMegabyte, false};
 }
 
 std::string kit_library(const CudaKit& kit, const std::string& name) {
@@ -94,39 +86,17 @@ Strings user_link_flags(const Spec& spec, const Tools& tools, bool without_cudar
 
 Strings openmp_link_flags(const Spec& spec) {
   Strings flags = spec.cflags;
-  append(flags, spec.cuda_flags);
+  append(flags, spec.device_flags);
   for (const Source& source : spec.sources) {
     append(flags, source.flags);
   }
   return has_item(with_nested_flags(flags, ""), "-fopenmp") ? Strings{"-fopenmp"} : Strings();
 }
 
-void plan_for_package(const Spec& spec, const Tools& tools, Plan& plan) {
-  if (!spec.packaging || !tools.kit) {
-    return;
-  }
-  plan.link_arguments.push_back("-L" + tools.kit->library_folder + "/stubs");
-  // nvcc names each object's file symbol after its own process.
-  if (!has_item(spec.cflags, "-g")) {
-    plan.link_arguments.emplace_back("-Wl,--discard-all");
-  }
-  if (const std::optional<Strings>& flags = spec.packaging->device_link;
-      flags && spec.has_cuda_source()) {
-    Strings& arguments = plan.device_link.emplace(Strings{"-dlink", "-Xcompiler=-fPIC"});
-    // A device link makes machine code, and takes no lto_ target.
-    std::set<std::string> codes;
-    for (const Unit& unit : plan.units) {
-      for (const std::string& target :
-           unit.source.is_cuda ? targets_in_flags(unit.arguments) : Strings()) {
-        codes.emplace(line_after(target, "_"));
-      }
-    }
-    for (const std::string& code : codes) {
-      arguments.push_back("-gencode=arch=compute_" + code + ",code=sm_" + code);
-    }
-    append(arguments, *flags);
-    const std::string runtime = tools.kit->library_folder + "/libcudadevrt.a";
-    append(plan.link_arguments, is_file(runtime) ? Strings{runtime} : Strings());
+void search_at_run_time(const std::string& folder, const Spec& spec, Plan& plan) {
+  plan.link_arguments.push_back("-L" + folder);
+  if (!spec.packaging && !spec.is_for_windows) {
+    append(plan.link_arguments, {"-Xlinker", "-rpath", "-Xlinker", folder});
   }
 }
 

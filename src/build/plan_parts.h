@@ -23,7 +23,7 @@ Strings user_link_flags(const Spec& spec, const Tools& tools, bool without_cudar
 
 Strings openmp_link_flags(const Spec& spec);
 
-// Adds a package's device link and link flags to a plan that has its units.
-void plan_for_package(const Spec& spec, const Tools& tools, Plan& plan);
+// Has the link search a folder, and the loader too where the binary stays on this machine.
+void search_at_run_time(const std::string& folder, const Spec& spec, Plan& plan);
 
 }  // namespace torchwick

@@ -124,7 +124,7 @@ Result Shelf::publish(Result result) const {
       std::exchange(result.path, path_from(spec_.build_folder, spec_.file_name()));
   result.lasting_path = spec_.is_standalone ? result.path
                                             : spec_.build_folder + "/" + spec_.name + "." +
-                                                  content.substr(0, 12) + ".so";
+                                                  content.substr(0, 12) + spec_.ending();
   for (const std::string& path : {result.lasting_path, result.path}) {
     if (!is_file(path) || file_digest(path) != content) {
       replace_with_copy(path, original);
@@ -133,7 +133,8 @@ Result Shelf::publish(Result result) const {
   for (const std::string& name : list_folder(spec_.build_folder)) {
     const std::string path = path_from(spec_.build_folder, name);
     const bool is_sibling = path.size() == result.lasting_path.size() &&
-                            name.starts_with(spec_.name + ".") && name.ends_with(".so");
+                            name.starts_with(spec_.name + ".") &&
+                            ends_with_any(name, {".so", ".pyd"});
     if (is_sibling && path != result.lasting_path && is_file(path) &&
         contains(name, file_digest(path).substr(0, 12))) {
       remove_tree(path);  // an earlier build's

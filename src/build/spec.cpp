@@ -1,5 +1,6 @@
 #include "build/spec.h"
 
+#include "build/gpu_choice.h"
 #include "build/wheel/packaging.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -90,6 +91,11 @@ std::vector<Source> inline_sources(const InlineCode& code) {
     sources.push_back(
         {"", "cuda.cu", joined(code.cuda), true, code.implicit_headers ? implicit : "", ""});
   }
+  if (!code.sycl.empty()) {
+    const char* implicit = "#include <torch/types.h>\n#include <sycl/sycl.hpp>\n";
+    sources.push_back(
+        {"", "sycl.sycl", joined(code.sycl), true, code.implicit_headers ? implicit : "", ""});
+  }
   return sources;
 }
 
@@ -103,7 +109,7 @@ Source file_source(const std::string& file) {
   Source source;
   source.text = read_file(file);
   source.name = source.path = real_location(file);
-  source.is_cuda = file.ends_with(".cu") || file.ends_with(".cuh");
+  source.is_device = ends_with_any(file, {".cu", ".cuh", ".hip", ".sycl"});
   if (starts_with_any(source.text, {"\xFF\xFE", "\xFE\xFF"})) {
     throw UsageError("the source " + file +
                      " is saved as UTF-16, which compilers cannot read; save it as UTF-8");
@@ -124,7 +130,7 @@ std::string Source::whole_text() const {
          (after.empty() ? "" : "\n#line 1 \"bindings.cpp\"\n" + after);
 }
 
-Spec make_spec(const Request& request, const Environment& environment) {
+Spec make_spec(const Request& request, const TorchInstall& torch, const Environment& environment) {
   if (request.is_python_module && request.is_standalone) {
     throw UsageError(
         "`is_python_module` and `is_standalone` are mutually exclusive; pass "
@@ -143,12 +149,6 @@ Spec make_spec(const Request& request, const Environment& environment) {
   if (spec.sources.empty()) {
     throw UsageError("there are no sources to build; list at least one");
   }
-  spec.with_cuda = request.with_cuda.value_or(spec.has_cuda_source());
-  if (!spec.with_cuda && spec.has_cuda_source()) {
-    throw UsageError(
-        "with_cuda is False, but there is CUDA source; leave with_cuda out, or leave that source "
-        "out");
-  }
 
   spec.build_folder = request.build_directory.empty() ? "" : real_path(request.build_directory);
   if (spec.packaging) {
@@ -159,17 +159,22 @@ Spec make_spec(const Request& request, const Environment& environment) {
                              spec.flag_folder());
   };
   spec.cflags = read_flags(request.cflags, "extra_cflags");
-  spec.cuda_flags = read_flags(request.cuda_flags, "extra_cuda_cflags");
+  spec.device_flags = read_flags(request.cuda_flags, "extra_cuda_cflags");
+  spec.gpu = choose_gpu(request, spec, torch, environment);
+  if (spec.gpu == Gpu::kSycl) {
+    spec.device_flags = read_flags(request.sycl_flags, "extra_sycl_cflags");
+  }
   spec.ldflags = read_flags(request.ldflags, "extra_ldflags");
   if (!request.torch_target.empty()) {
     const std::string flag = target_flag(request.torch_target);
     spec.cflags.push_back(flag);
-    spec.cuda_flags.push_back(flag);
+    spec.device_flags.push_back(flag);
   }
   for (const std::string& path : request.include_paths) {
     spec.include_folders.push_back(real_path(path));
   }
   apply_packaging(spec);
+  settle_device_flags(spec);
   return spec;
 }
 

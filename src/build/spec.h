@@ -5,15 +5,19 @@
 
 #include "support/environment.h"
 #include "support/text.h"
+#include "toolchain/torch_install.h"
 
 namespace torchwick {
 
 enum class Headers : uint8_t { kAuto, kLean, kFull };
 
+enum class Gpu : uint8_t { kNone, kCuda, kHip, kSycl };
+
 // The arguments of load_inline that become source files.
 struct InlineCode {
   Strings cpp;
   Strings cuda;
+  Strings sycl;
   std::optional<std::vector<std::pair<std::string, std::string>>>
       functions;  // names and docstrings
   bool implicit_headers = true;
@@ -40,6 +44,7 @@ struct Packaging {
 struct Options {
   std::string name;
   std::optional<std::string> arch;
+  std::optional<std::string> torch_xpu_list;  // the Intel GPUs that torch was built for
   std::optional<Packaging> packaging;
   bool is_python_module = true;
   bool is_standalone = false;
@@ -53,20 +58,22 @@ struct Request : Options {
   std::optional<InlineCode> code;
   Strings cflags;
   Strings cuda_flags;
+  Strings sycl_flags;
   Strings ldflags;
   Strings include_paths;
   std::string build_directory;
   std::optional<bool> with_cuda;
+  std::optional<bool> with_sycl;
   std::string torch_target;
   std::string headers = "auto";
 };
 
 struct Source {
-  std::string path;  // empty for text that is in no file
-  std::string name;  // as diagnostics show it
-  std::string text;  // what the user wrote
-  bool is_cuda = false;
-  std::string before;  // generated lines around inline text
+  std::string path;        // empty for text that is in no file
+  std::string name;        // as diagnostics show it
+  std::string text;        // what the user wrote
+  bool is_device = false;  // the GPU kit's compiler reads it
+  std::string before;      // generated lines around inline text
   std::string after;
   // From a package's rules for this file.
   Strings flags = {};
@@ -80,22 +87,30 @@ struct Source {
 struct Spec : Options {
   std::vector<Source> sources;
   Strings cflags;
-  Strings cuda_flags;
+  Strings device_flags;
   Strings ldflags;
   Strings include_folders;
   std::string build_folder;  // empty unless the caller chose one
-  bool with_cuda = false;
+  Gpu gpu = Gpu::kNone;
   Headers headers = Headers::kAuto;
-  Strings replaced_targets;  // those that a package's flags named, if `arch` took their place
+  Strings replaced_targets;     // those that a package's flags named, if `arch` took their place
+  Strings flag_changes;         // how flags for nvcc were translated
+  bool is_for_windows = false;  // known once the compiler is
 
   // Where relative paths in flags start; empty if nowhere.
   const std::string& flag_folder() const { return packaging ? packaging->root : build_folder; }
 
-  bool has_cuda_source() const { return std::ranges::any_of(sources, &Source::is_cuda); }
-  std::string file_name() const { return is_standalone ? name : name + ".so"; }
+  bool has_device_source() const { return std::ranges::any_of(sources, &Source::is_device); }
+  std::string ending() const {
+    if (is_for_windows) {
+      return is_standalone ? ".exe" : ".pyd";
+    }
+    return is_standalone ? "" : ".so";
+  }
+  std::string file_name() const { return name + ending(); }
 };
 
 // Reads the source files. Bad arguments are UsageErrors.
-Spec make_spec(const Request& request, const Environment& environment);
+Spec make_spec(const Request& request, const TorchInstall& torch, const Environment& environment);
 
 }  // namespace torchwick

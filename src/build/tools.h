@@ -1,8 +1,8 @@
 // What a spec is built with and for.
 #pragma once
 
-#include "build/spec.h"
-#include "toolchain/cuda_host.h"
+#include "build/drivers/driver.h"
+#include "toolchain/cuda_kit.h"
 
 namespace torchwick {
 
@@ -11,6 +11,7 @@ struct Site {
   std::string own_headers;  // torchwick's include folder
   std::string torch_root;   // empty if torch is not installed
   Strings torch_flags;      // ABI macros that older releases need
+  std::string python;       // the program
   std::string python_abi;   // such as cpython-312-x86_64-linux-gnu
   Strings python_headers;
   Strings python_folders;
@@ -26,32 +27,40 @@ struct Tools {
   Compiler cxx;
   std::string launcher;  // from TORCHWICK_LAUNCHER
 
-  std::optional<CudaKit> kit;
-  Strings cuda_include_folders;
-  // These are set only if there is CUDA source.
-  std::optional<CudaHost> cuda_host;
-  Strings architecture_flags;  // none if the user's flags name architectures
+  std::shared_ptr<const HostDriver> host;
+  std::shared_ptr<const GpuDriver> gpu;  // null for a build without a GPU kit
+
+  std::optional<CudaKit> kit;  // if that is NVIDIA's
+  Strings gpu_include_folders;
+  // These are set only if there is device source.
+  Strings architecture_flags;  // none if the user's flags for nvcc name architectures
   Strings gpu_targets;
   bool guessed_architectures = false;
 
   // Stands for the compilers, their variables and whatever `native` means here.
   std::string cxx_identity;
-  std::string nvcc_identity;
+  std::string gpu_identity;
+  std::string gpu_link_identity;
 
-  // The host compiler that reads this source.
+  const Driver& driver_for(const Source& source) const {
+    return source.is_device ? static_cast<const Driver&>(*gpu) : *host;
+  }
+  // The compiler that reads this source's host code.
   const Compiler& compiler_for(const Source& source) const {
-    return source.is_cuda && cuda_host ? cuda_host->compiler : cxx;
+    return source.is_device && gpu ? gpu->compiler() : cxx;
   }
   // The program that goes before this source's compiler; nothing if there is none.
   std::string launcher_for(const Source& source) const {
-    const std::string& own = source.is_cuda && kit ? kit->cache : cxx.cache;
-    return own.empty() ? launcher : own;
+    const std::string& own = source.is_device && kit ? kit->cache : cxx.cache;
+    return !can_use_launcher() ? "" : own.empty() ? launcher : own;
   }
+  // Commands are made fit for a compiler cache only in gcc's and nvcc's notation.
+  bool can_use_launcher() const { return !cxx.speaks_msvc() && (!gpu || kit); }
+  bool is_for_other_platform() const { return cxx.platform != this_platform(); }
   // Equal on two machines if they make the same binary from the same files.
   std::string identity() const {
-    return join({cxx_identity, nvcc_identity, kit ? kit->library_folder : ""}, " ");
+    return join({cxx_identity, gpu_identity, gpu_link_identity}, " ");
   }
-  std::string cuda_mismatch() const { return kit ? describe_mismatch(*kit, torch) : ""; }
 };
 
 // This processor's identity if a flag says `native`; otherwise nothing.

@@ -1,28 +1,26 @@
 #include "build/workshop.h"
 
+#include "build/drivers/hipify.h"
 #include "build/engine_digest.h"
 #include "build/lean/obstacles.h"
 #include "build/nvcc_steps.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/paths.h"
-#include "support/shell_words.h"
 #include "toolchain/flags.h"
 #include "toolchain/launcher.h"
 
 namespace torchwick {
 namespace {
 
-// gcc would otherwise report a system header by its real path, which hides a link that may change.
-constexpr const char* kKeepLinks = "-fno-canonical-system-headers";
-
 // Each of gcc's garbage collections walks all of a precompiled header.
 constexpr const char* kCollectLate = "--param=ggc-min-heapsize=1500000";
 
 // nvcc compiles architectures side by side, and each takes its own memory.
 int64_t threads_of(const Unit& unit, const Tools& tools) {
-  const Strings values =
-      unit.source.is_cuda ? option_values(unit.arguments, {"-t", "--threads"}) : Strings();
+  const Strings values = unit.source.is_device && tools.kit
+                             ? option_values(unit.arguments, {"-t", "--threads"})
+                             : Strings();
   const int64_t asked = values.empty() ? 1 : leading_number(values.back()).value_or(1);
   const int64_t targets = std::max<int64_t>(1, std::ssize(tools.gpu_targets));
   return asked <= 0 ? targets : std::min(asked, targets);
@@ -54,8 +52,13 @@ Workshop::Workshop(const Spec& spec, const Tools& tools, const Store& store, con
 }
 
 Product Workshop::make(const Plan& plan) {
-  return spec_.packaging ? link_for_package(plan, compile(plan))
-                         : link_for_here(plan, compile(plan));
+  std::vector<Product> objects = compile(plan);
+  if (plan.device_link) {
+    objects.insert(objects.begin(), link_device_code(plan, *plan.device_link, objects));
+  }
+  // A DLL has no symbol versions to lower, and no undefined symbols to look for.
+  return spec_.packaging && !spec_.is_for_windows ? link_for_package(plan, std::move(objects))
+                                                  : link_for_here(plan, objects);
 }
 
 std::vector<Product> Workshop::compile(const Plan& plan) {
@@ -78,8 +81,8 @@ std::vector<Product> Workshop::compile(const Plan& plan) {
   std::vector<Job> jobs;
   for (Compilation& compilation : needed) {
     compilation.header = header && compilation.unit.uses_precompiled_header ? &*header : nullptr;
-    // CUDA takes longest, so it starts first.
-    jobs.insert(compilation.unit.source.is_cuda ? jobs.begin() : jobs.end(),
+    // Device code takes longest, so it starts first.
+    jobs.insert(compilation.unit.source.is_device ? jobs.begin() : jobs.end(),
                 compile_job(compilation));
   }
   run(jobs);
@@ -162,26 +165,17 @@ std::optional<Product> Workshop::precompile_aside(const Unit& unit, const Store&
   return std::nullopt;
 }
 
-Strings Workshop::cxx_command(const Compilation& compilation, const Strings& arguments,
-                              const std::string& folder) const {
-  Strings words = tools_.cxx.command();
-  if (tools_.cxx.family == CompilerFamily::kGcc) {
-    words.emplace_back(kKeepLinks);
-  }
-  if (compilation.unit.source.path.empty() && !spec_.build_folder.empty()) {
-    append(words, {"-iquote", spec_.build_folder});
-  }
+Strings Workshop::header_flags(const Compilation& compilation, const std::string& folder) {
+  Strings words;
   if (compilation.header != nullptr) {
     make_folders(folder + "/first");
     make_link(folder + "/first/extension.h.gch", compilation.header->file);
     write_file(folder + "/first/extension.h", "#include <torch/extension.h>\n");
     append(words, {"-include", folder + "/first/extension.h"});
   }
-  if (compilation.header != nullptr || has_item(arguments, "c++-header")) {
+  if (compilation.header != nullptr || has_item(compilation.unit.arguments, "c++-header")) {
     words.emplace_back(kCollectLate);
   }
-  append(words, folder_renamings());
-  append(words, arguments);
   return words;
 }
 
@@ -190,45 +184,60 @@ Job Workshop::compile_job(const Compilation& compilation) {
   const Source& source = unit.source;
   const std::string folder = new_folder();
   write_files(folder + kGeneratedFolder, unit.headers);
+  Strings arguments = header_flags(compilation, folder);
   // It comes first, to be found before any folder of torch's that the user names.
-  Strings arguments =
-      unit.headers.empty() ? Strings() : Strings{"-isystem", folder + kGeneratedFolder};
+  append(arguments,
+         unit.headers.empty() ? Strings() : Strings{"-isystem", folder + kGeneratedFolder});
   append(arguments, unit.arguments);
-  std::string input = source.path;
-  if (input.empty()) {
-    input = folder + "/" + source.name;
-    write_file(input, source.whole_text());
+  compilation.object.file = folder + (spec_.is_for_windows ? "/unit.obj" : "/unit.o");
+  CompileStep step = {source,
+                      compilation.plan.is_lean,
+                      arguments,
+                      source.path,
+                      "",
+                      folder,
+                      compilation.object.file,
+                      module_id(compilation),
+                      folder_renamings(),
+                      current_folder_,
+                      aliases_,
+                      host_};
+  if (source.path.empty()) {
+    step.input = folder + "/" + source.name;
+    step.beside = spec_.build_folder;
+    write_file(step.input, source.whole_text());
   }
-
-  Strings words = source.is_cuda ? nvcc_command(unit, arguments, folder, input)
-                                 : cxx_command(compilation, arguments, folder);
-  // These would leave system headers out of the dependencies.
-  std::erase_if(words, [](const std::string& word) {
-    return is_one_of(word, {"-MMD", "--generate-nonsystem-dependencies-with-compile"});
-  });
-  compilation.object.file = folder + "/unit.o";
-  append(words, {"-c", input, "-o", compilation.object.file});
   host_.observer.detail("compiling " + source.name);
 
   const int64_t started = file_clock();
+  if (tools_.gpu) {
+    tools_.gpu->prepare(step);
+    append(mirrors_, step.mirror.empty() ? Strings() : Strings{step.mirror});
+  }
+  const Driver& driver = tools_.driver_for(source);
+  Strings words = driver.compile(step);
   Job whole = {source.name,
                command(words, compilation.plan, folder),
                unit.expected_memory,
                threads_of(unit, tools_),
                last_step(compilation, {folder + "/unit.d"}, started),
                {}};
-  append(whole.command.words, {"-MD", "-MF", folder + "/unit.d"});
-  if (source.is_cuda && spec_.packaging && tools_.kit && tools_.kit->major >= 13) {
-    whole.command.words.push_back("--frandom-seed=" + module_id(compilation));
+  append(whole.command.words, driver.listing_flags(folder + "/unit.d"));
+  const bool is_nvcc = source.is_device && tools_.kit;
+  if (is_nvcc && spec_.packaging && tools_.kit->major >= 13) {
+    whole.command.words.push_back("--frandom-seed=" + step.id);
   }
-  if (!tools_.launcher_for(source).empty() || is_compiler_cache(words[0])) {
+  if (!tools_.can_use_launcher()) {
+    whole.command.environment.variables["CCACHE_DISABLE"] = "1";  // for a link to it
+  } else if (!tools_.launcher_for(source).empty() || is_compiler_cache(words[0])) {
     pass_through_launcher(unit, folder, whole);
     return whole;
   }
+  shorten(whole.command.words, driver.program().size(), driver, folder);
   // With full headers each step takes gigabytes, which is worth multiplying only because plain nvcc
   // makes names from the source's folder.
-  if (!source.is_cuda || !(compilation.plan.is_lean || spec_.packaging) || !can_split_nvcc(words) ||
-      !host_.environment.get("TORCHWICK_PLAIN_NVCC").empty()) {
+  if (!is_nvcc || spec_.is_for_windows || !(compilation.plan.is_lean || spec_.packaging) ||
+      !can_split_nvcc(words) || !host_.environment.get("TORCHWICK_PLAIN_NVCC").empty()) {
     return whole;
   }
   // The scheduler runs the steps side by side in place of nvcc's own threads.
@@ -301,13 +310,16 @@ Job::Callback Workshop::last_step(const Compilation& compilation, const Strings&
 }
 
 std::string Workshop::restore_paths(std::string text, const std::string& label) const {
+  for (const std::string& mirror : mirrors_) {
+    text = without_mirror(text, mirror);
+  }
   const auto paths = portable_.find(label);
   return aliases_.restore(paths == portable_.end() ? text : paths->second.restore(std::move(text)));
 }
 
 std::vector<Job> Workshop::show_warnings(const Outcome& outcome, const std::string& label) const {
-  if (!outcome.err.empty()) {
-    host_.observer.detail(restore_paths(std::string(trim(outcome.err)), label));
+  if (const std::string text = tools_.host->warnings(outcome); !text.empty()) {
+    host_.observer.detail(restore_paths(std::string(trim(text)), label));
   }
   return {};
 }
@@ -316,13 +328,14 @@ Observed Workshop::observe(const Unit& unit, const Strings& depfiles, int64_t st
   const Source& source = unit.source;
   std::set<std::string> read;
   for (const std::string& depfile : depfiles) {
-    for (const std::string& name : parse_depfile(try_read_file(depfile).value_or(": missing"))) {
+    for (const std::string& name :
+         tools_.driver_for(source).read_listing(try_read_file(depfile).value_or(": missing"))) {
       const std::string path = path_from(current_folder_, restore_paths(name, source.name));
       // nvcc also lists the names in #line directives.
       const bool is_only_a_name =
           !is_absolute(name) &&
           (name == source.name || (contains(source.text, "\"" + name + "\"") && !status_of(path)));
-      if (!is_only_a_name && path != kNoInput) {
+      if (!is_only_a_name && path != kNullDevice) {
         read.insert(path);
       }
     }
@@ -356,54 +369,6 @@ Strings Workshop::folder_renamings() const {
   return flags;
 }
 
-Strings Workshop::nvcc_program(const Strings& arguments) {
-  if (!tools_.kit || !tools_.cuda_host) {
-    throw std::logic_error("CUDA code was planned without a kit");
-  }
-  Strings words = tools_.kit->nvcc;
-  if (const Compiler& compiler = tools_.cuda_host->compiler; !tools_.cuda_host->named_in_flags) {
-    append(words,
-           {"-ccbin", aliases_.alias(parent_of(compiler.path)) + "/" + base_name(compiler.path)});
-    for (const std::string& flag : compiler.flags) {
-      words.push_back("-Xcompiler=" + flag);
-    }
-  }
-  append(words, with_folders_changed(
-                    arguments, [&](const std::string& path) { return aliases_.alias(path); }));
-  return words;
-}
-
-// May replace `input` with a file that includes it.
-Strings Workshop::nvcc_command(const Unit& unit, const Strings& arguments,
-                               const std::string& folder, std::string& input) {
-  Strings first;
-  std::string beside = unit.source.path.empty() ? spec_.build_folder : "";
-  // nvcc resolves a link that it is given as its input.
-  if (const std::string real = real_path(input);
-      aliases_.alias(real) != real || aliases_.alias(input) != input) {
-    beside = parent_of(input);
-    write_file(folder + "/unit.cu", "#include \"" + aliases_.alias(input) + "\"\n");
-    input = folder + "/unit.cu";
-  }
-  if (!beside.empty()) {
-    first.push_back("-Xcompiler=-iquote," + aliases_.alias(beside));
-  }
-  if (tools_.compiler_for(unit.source).family == CompilerFamily::kGcc) {
-    first.push_back(std::string("-Xcompiler=") + kKeepLinks);
-  }
-  for (const std::string& flag : folder_renamings()) {
-    // A folder that nvcc cannot pass on is reached by a link in the work folder.
-    append(first,
-           is_plain_word(flag) && !contains(flag, ",") ? Strings{"-Xcompiler=" + flag} : Strings());
-  }
-  append(first, arguments);
-  Strings words = nvcc_program(first);
-  if (input.ends_with(".cuh")) {
-    append(words, {"-x", "cu"});
-  }
-  return words;
-}
-
 Strings Workshop::include_folders_of(const Unit& unit) const {
   const Environment& environment = host_.environment;
   Strings flags = unit.arguments;
@@ -422,7 +387,7 @@ Strings Workshop::include_folders_of(const Unit& unit) const {
 std::string Workshop::key_of(const Unit& unit, const std::string& build_folder) const {
   Hasher key;
   key.add_all({"object", kEngineDigest,
-               unit.source.is_cuda ? tools_.nvcc_identity : tools_.cxx_identity, unit.source.path,
+               unit.source.is_device ? tools_.gpu_identity : tools_.cxx_identity, unit.source.path,
                unit.source.whole_text(), build_folder});
   // The digest covers torchwick's headers, so environments that install it can share objects.
   for (const std::string& argument : unit.arguments) {
@@ -447,9 +412,23 @@ std::string Workshop::new_folder() {
   return folder;
 }
 
+void Workshop::shorten(Strings& words, size_t kept, const Driver& driver,
+                       const std::string& folder) {
+  // Windows allows 32,767 characters, and each word may need quotes.
+  if (join(words, "\" \"").size() < 30'000) {
+    return;
+  }
+  const auto rest = words.begin() + static_cast<ptrdiff_t>(kept);
+  if (const std::optional<std::string> text = driver.response_file({rest, words.end()})) {
+    write_file(folder + "/arguments.rsp", *text);
+    words.erase(rest, words.end());
+    words.push_back("@" + folder + "/arguments.rsp");
+  }
+}
+
 Command Workshop::command(Strings words, const Plan& plan, const std::string& folder) const {
   // The compilers' own temporary files go too if they are killed.
-  const Environment environment = host_.environment.with("TMPDIR", folder);
+  const Environment environment = host_.environment.with(kOnWindows ? "TMP" : "TMPDIR", folder);
   // A lean build's errors are read to give the reason.
   return {std::move(words), plan.is_lean ? environment.with("LANGUAGE", "en") : environment,
           current_folder_};

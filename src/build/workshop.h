@@ -26,8 +26,6 @@ class Workshop {
   std::vector<Product> compile(const Plan& plan);
 
  private:
-  static constexpr const char* kNoInput = "/dev/null";
-
   // One unit on its way to an object. It must outlive its jobs.
   struct Compilation {
     const Plan& plan;
@@ -50,13 +48,9 @@ class Workshop {
   std::vector<Job> split_up(const Compilation& compilation, const Job& whole,
                             const std::string& listing, int64_t started);
   Job::Callback last_step(const Compilation& compilation, const Strings& depfiles, int64_t started);
-  Strings cxx_command(const Compilation& compilation, const Strings& arguments,
-                      const std::string& folder) const;
-  Strings nvcc_command(const Unit& unit, const Strings& arguments, const std::string& folder,
-                       std::string& input);
+  static Strings header_flags(const Compilation& compilation, const std::string& folder);
   Observed observe(const Unit& unit, const Strings& depfiles, int64_t started);
   Strings include_folders_of(const Unit& unit) const;
-  Strings nvcc_program(const Strings& arguments);
   // Folders, and what a binary calls them.
   std::vector<std::pair<std::string, std::string>> renamed_folders() const;
   Strings folder_renamings() const;
@@ -66,13 +60,16 @@ class Workshop {
   Product link_for_package(Plan plan, std::vector<Product> objects);
   Product link_device_code(const Plan& plan, const Strings& flags,
                            const std::vector<Product>& objects);
-  Job stand_in_job(const StandIn& stand_in, const Plan& plan, Strings& words);
+  Job stand_in_job(const StandIn& stand_in, const Plan& plan, Strings& arguments);
   Product link(const Plan& plan, const std::vector<Product>& objects);
 
   std::string key_of(const Unit& unit, const std::string& build_folder) const;
   static void require_output(const std::string& file, const std::string& label,
                              const Outcome& outcome);
   std::string new_folder();
+  // Moves all but the first `kept` words to a response file, if the command is too long for
+  // Windows.
+  static void shorten(Strings& words, size_t kept, const Driver& driver, const std::string& folder);
   Command command(Strings words, const Plan& plan, const std::string& folder) const;
   // Gives no jobs, so that it can be a job's callback.
   std::vector<Job> show_warnings(const Outcome& outcome, const std::string& label = "") const;
@@ -87,6 +84,7 @@ class Workshop {
   std::string current_folder_;  // where the compilers run
   PathAliases aliases_;
   std::map<std::string, PortablePaths> portable_;  // by the name of a source that has a launcher
+  Strings mirrors_;                                // of the files that were translated
   DependencyTracker tracker_;
   std::optional<BackgroundHeader> background_;  // if this build started one
   size_t folders_ = 0;

@@ -78,7 +78,7 @@ void Workshop::pass_through_launcher(const Unit& unit, const std::string& folder
   const Source& source = unit.source;
   const std::string launcher = tools_.launcher_for(source);
   Strings& words = job.command.words;
-  const std::string wrapper = source.is_cuda ? "-Xcompiler=" : "";
+  const std::string wrapper = source.is_device ? "-Xcompiler=" : "";
   const std::string seed = digest_of_own_files(unit, spec_.flag_folder(), tools_);
   if (seed.empty() || spec_.force) {
     job.command.environment.variables["CCACHE_DISABLE"] = "1";  // for a link to it
@@ -124,7 +124,7 @@ void Workshop::pass_through_launcher(const Unit& unit, const std::string& folder
     words = with_paths_changed(words, spec_.flag_folder(), rename);
     const std::string beside = "-Xcompiler=-iquote,";
     // nvcc would resolve the link, so the source is included by a file that has no such path.
-    if (source.is_cuda && !source.path.empty()) {
+    if (source.is_device && !source.path.empty()) {
       std::erase_if(words, [&](const std::string& word) {
         return word == beside + aliases_.alias(parent_of(source.path));
       });
@@ -140,9 +140,9 @@ void Workshop::pass_through_launcher(const Unit& unit, const std::string& folder
       }
     }
     // sccache gives nvcc its input's real path, which is then part of what is cached.
-    if (source.is_cuda && base_name(real_path(launcher)).starts_with("sccache")) {
+    if (source.is_device && base_name(real_path(launcher)).starts_with("sccache")) {
       const auto input = std::ranges::find(std::views::reverse(words), "-c") - 1;
-      const std::string unit_file = std::exchange(*input, kNoInput);
+      const std::string unit_file = std::exchange(*input, kNullDevice);
       words = without_options(words, {"-x"});
       append(words, {"-x", "cu", "-include", unit_file});
     }

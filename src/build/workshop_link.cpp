@@ -40,7 +40,8 @@ Product Workshop::link_for_here(const Plan& plan, const std::vector<Product>& ob
   try {
     return link(plan, objects);
   } catch (const JobFailure& failure) {
-    if (!plan.is_lean || !lacks_only_own_functions(failure.report, plan.names, spec_)) {
+    if (!plan.is_lean || spec_.is_for_windows ||
+        !lacks_only_own_functions(failure.report, plan.names, spec_)) {
       throw;
     }
     host_.observer.notice(
@@ -52,9 +53,6 @@ Product Workshop::link_for_here(const Plan& plan, const std::vector<Product>& ob
 }
 
 Product Workshop::link_for_package(Plan plan, std::vector<Product> objects) {
-  if (plan.device_link) {
-    objects.insert(objects.begin(), link_device_code(plan, *plan.device_link, objects));
-  }
   std::erase(plan.link_arguments, kNoUndefinedSymbols);
   const Binary linked = parse_elf(Bytes::of_file(link(plan, objects).file), Depth::kLinks);
   const Plan final = plan_final_link(plan, linked, spec_, tools_);
@@ -77,12 +75,12 @@ Product Workshop::link_for_package(Plan plan, std::vector<Product> objects) {
 Product Workshop::link_device_code(const Plan& plan, const Strings& flags,
                                    const std::vector<Product>& objects) {
   const std::string folder = new_folder();
-  Product object = {folder + "/device.o", {}};
-  Strings words = nvcc_program(flags);
+  Product object = {folder + (spec_.is_for_windows ? "/device.obj" : "/device.o"), {}};
+  LinkStep step = {{}, flags, object.file, current_folder_, aliases_, host_};
   for (size_t i = 0; i < objects.size(); ++i) {
-    append(words, plan.units[i].source.is_cuda ? Strings{objects[i].file} : Strings());
+    append(step.objects, plan.units[i].source.is_device ? Strings{objects[i].file} : Strings());
   }
-  append(words, {"-o", object.file});
+  const Strings words = tools_.gpu->link_device_code(step);
   const auto on_success = [&, started = file_clock()](const Outcome& outcome) {
     require_output(object.file, "the device link", outcome);
     // nvlink does not say which libraries it read.
@@ -101,8 +99,8 @@ Product Workshop::link_device_code(const Plan& plan, const Strings& flags,
   return object;
 }
 
-// Gives the job that makes it, and adds it to a link's `words`.
-Job Workshop::stand_in_job(const StandIn& stand_in, const Plan& plan, Strings& words) {
+// Gives the job that makes it, and adds it to a link's `arguments`.
+Job Workshop::stand_in_job(const StandIn& stand_in, const Plan& plan, Strings& arguments) {
   const std::string folder = new_folder();
   std::string code;
   std::string script;
@@ -115,7 +113,7 @@ Job Workshop::stand_in_job(const StandIn& stand_in, const Plan& plan, Strings& w
   write_files(folder, {{"symbols.s", code + ".section .note.GNU-stack, \"\", %progbits\n"},
                        {"versions", script}});
   const std::string library = path_from(folder, stand_in.soname);
-  append(words, {"-Wl,--push-state,--no-as-needed", library, "-Wl,--pop-state"});
+  append(arguments, {"-Wl,--push-state,--no-as-needed", library, "-Wl,--pop-state"});
   Strings own = tools_.cxx.command();
   append(own, {"-shared", "-nostdlib", folder + "/symbols.s", "-Wl,-soname," + stand_in.soname,
                "-Xlinker", "--version-script=" + folder + "/versions", "-o", library});
@@ -132,33 +130,41 @@ Product Workshop::link(const Plan& plan, const std::vector<Product>& objects) {
   write_files(folder + "/link", plan.link_files);
   Product binary = {folder + "/binary/" + spec_.file_name(), {}};
   make_folders(parent_of(binary.file));
-  Strings words = tools_.cxx.command();
+  LinkStep step = {{}, {}, binary.file, current_folder_, aliases_, host_};
   for (const Product& object : objects) {
-    words.push_back(object.file);
+    step.objects.push_back(object.file);
     binary.observed.merge(object.observed);
   }
   std::vector<Job> jobs;
   std::vector<size_t> stand_ins;
   for (const StandIn& stand_in : plan.stand_ins) {
     stand_ins.push_back(jobs.size());
-    jobs.push_back(stand_in_job(stand_in, plan, words));
+    jobs.push_back(stand_in_job(stand_in, plan, step.arguments));
   }
   for (const std::string& argument : plan.link_arguments) {
-    words.push_back(replace_all(argument, kWorkFolder, folder + "/link"));
+    step.arguments.push_back(replace_all(argument, kWorkFolder, folder + "/link"));
   }
-  append(words, {"-Wl,--trace", "-o", binary.file});
+  const HostDriver& driver = *tools_.host;
+  Strings words = plan.linker.empty() ? driver.linker() : plan.linker;
+  const size_t kept = words.size();
+  append(words, driver.link(step));
+  shorten(words, kept, driver, folder);
 
   const auto on_success = [&, started = file_clock()](const Outcome& outcome) {
     require_output(binary.file, "the link", outcome);
     const Strings flags = with_nested_flags(plan.link_arguments, spec_.flag_folder());
-    Strings files = parse_link_trace(outcome.out, current_folder_);
+    Strings files = driver.files_linked(step, outcome);
     append(files, files_named_in(flags, spec_.flag_folder()));
     Strings folders = option_values(flags, {"-L"});
     append(folders, folders_in(host_.environment.get("LIBRARY_PATH")));
     for (std::string& searched : folders) {
       searched = path_from(current_folder_, searched);
     }
-    binary.observed.merge(tracker_.of_link(files, folders, option_values(flags, {"-l"}), started));
+    Strings names = option_values(flags, {"-l"});
+    for (const std::string& name : spec_.is_for_windows ? Strings(names) : Strings()) {
+      append(names, {":" + name + ".lib", ":lib" + name + ".dll.a"});
+    }
+    binary.observed.merge(tracker_.of_link(files, folders, names, started));
     return show_warnings(outcome);
   };
   jobs.push_back({"the link", command(words, plan, folder), 0, 1, on_success, stand_ins});

@@ -247,11 +247,16 @@ Findings Auditor::judge_gpu(const Needs& needs) {
     gpus = gpus.empty() ? visible_gpu_names() : gpus;
     driver = driver ? driver : driver_cuda_version();
   }
+  const bool is_for_amd = needs.accelerator == "rocm";
+  if (question_.here && is_for_amd && gpus.empty()) {
+    gpus = amd_gpus();
+  }
   Findings findings =
       driver && needs.accelerator == "cuda" ? judge_driver(needs, driver) : Findings();
   if (question_.here && gpus.empty() && needs.has_gpu_code()) {
     findings.push_back({Level::kDoubt, "no-gpu",
-                        "it has GPU code, and no NVIDIA GPU is visible here to hold it against",
+                        std::string("it has GPU code, and no ") + (is_for_amd ? "AMD" : "NVIDIA") +
+                            " GPU is visible here to hold it against",
                         "name the GPU with --gpu"});
   }
   for (const std::string& gpu : gpus.empty() && driver ? Strings{""} : gpus) {

@@ -212,6 +212,18 @@ Strings describe_gpus(const GpuCode& code) {
   return gpus;
 }
 
+Strings describe_sycl_devices(const GpuCode& code, const std::string& recorded) {
+  Strings devices;
+  if (has_item(code.sycl_targets, "spir64_gen")) {
+    devices = split(recorded, " ");
+    std::erase_if(devices, [](const std::string& name) { return name.starts_with("spir"); });
+    append(devices, devices.empty() ? Strings{"some Intel GPUs"} : Strings());
+  }
+  append(devices, has_item(code.sycl_targets, "spir64") ? Strings{"any SYCL device from SPIR-V"}
+                                                        : Strings());
+  return devices;
+}
+
 Findings check_gpu_code(const GpuCode& code, const std::string& gpu, const Version& driver) {
   uint64_t total = 0;
   uint64_t unserved = 0;

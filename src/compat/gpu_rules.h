@@ -31,6 +31,10 @@ Version oldest_toolkit(const GpuCode& code);
 // Such as "8.0 to 8.x" or "9.0 and later from PTX".
 Strings describe_gpus(const GpuCode& code);
 
+// Only torchwick's record, whose list is `recorded`, names the GPUs that SYCL code was compiled
+// for.
+Strings describe_sycl_devices(const GpuCode& code, const std::string& recorded);
+
 // Either `gpu` or `driver` may be empty.
 Findings check_gpu_code(const GpuCode& code, const std::string& gpu, const Version& driver);
 

@@ -46,6 +46,12 @@ std::optional<Finding> check_accelerator(const Needs& needs, const TorchView& to
           "install a torch for " + kind + ", or a build of the extension for " + torch.accelerator};
     }
   }
+  // The loader refuses it.
+  if (const std::string rocm = Fields::parse(needs.binary->record).get("rocm");
+      !rocm.empty() && torch.accelerator == "cuda") {
+    return Finding{Level::kFault, "wrong-accelerator",
+                   "it was built for ROCm " + rocm + ", and " + torch.name + " is for cuda", fix};
+  }
   if (needs.has_gpu_code() && needs.accelerator != torch.accelerator) {
     return Finding{Level::kDoubt, "wrong-accelerator",
                    "its kernels are for " + needs.accelerator + ", and " + torch.name + " is for " +

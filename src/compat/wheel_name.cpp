@@ -33,6 +33,9 @@ std::string python_tag(const NeedsList& all, const Interpreter& builder) {
 }
 
 std::string platform_tag(const NeedsList& all, const std::string& platform, Strings& notices) {
+  if (platform.starts_with("windows_")) {
+    return platform == "windows_x86_64" ? "win_amd64" : "win_arm64";
+  }
   const Version wanted(2, 28);
   Version level(2, 17);
   bool is_portable = true;
@@ -68,6 +71,7 @@ std::string platform_tag(const NeedsList& all, const std::string& platform, Stri
 // A file may have architectures of its own, so a record tells the GPUs better than the code does.
 std::string gpu_label(const NeedsList& all) {
   std::set<int> gpus;
+  std::set<std::string> amd;
   for (const Needs* needs : all) {
     const Strings recorded = split(Fields::parse(needs->binary->record).get("gpu"), " ");
     const Strings found = target_names(needs->binary->gpu);
@@ -77,12 +81,17 @@ std::string gpu_label(const NeedsList& all) {
          recorded.empty() || found.empty() || !is_plain ? found : recorded) {
       if (!is_amd({target, {}})) {
         gpus.insert(Version::parse(line_after(target, "_")).major());
+      } else if (!Fields::parse(needs->binary->record).get("rocm").empty()) {
+        amd.insert(replace_all(target.substr(0, target.find(':')), "-", "."));
       }
     }
   }
   std::string label;
   for (const int gpu : gpus) {
     label += (label.empty() ? "sm" : ".") + std::to_string(gpu);
+  }
+  for (const std::string& gpu : amd) {
+    label += gpu + ".";
   }
   return label;
 }
@@ -93,7 +102,11 @@ std::string local_version(const NeedsList& all, const Version& builder) {
   std::string strings;
   for (const Needs* needs : all) {
     const Version toolkit = Version::parse(Fields::parse(needs->binary->record).get("toolkit"));
-    if (toolkit && needs->accelerator == "cuda") {
+    if (const std::string rocm = Fields::parse(needs->binary->record).get("rocm"); !rocm.empty()) {
+      cuda = "rocm" + rocm;
+    } else if (needs->accelerator == "xpu") {
+      cuda = "xpu";
+    } else if (toolkit && needs->accelerator == "cuda") {
       cuda = "cu" + std::to_string(toolkit.major()) + std::to_string(toolkit.minor());
     } else if (cuda.empty() && needs->cuda_major != 0) {
       cuda = "cu" + std::to_string(needs->cuda_major);
@@ -111,8 +124,12 @@ std::string local_version(const NeedsList& all, const Version& builder) {
 
 }  // namespace
 
-WheelName name_wheel(const std::vector<Needs>& all, const std::string& platform,
+WheelName name_wheel(const std::vector<Needs>& all, const std::string& here,
                      const Interpreter& python, const Version& torch) {
+  const auto built = std::ranges::find_if(all, [](const Needs& needs) {
+    return !Fields::parse(needs.binary->record).get("platform").empty();
+  });
+  const std::string& platform = built != all.end() ? built->platform : here;
   NeedsList own;
   for (const Needs& needs : all) {
     append(own, needs.platform == platform ? NeedsList{&needs} : NeedsList());

@@ -13,8 +13,9 @@ struct WheelName {
 };
 
 // `python` and `torch` are those that built it, for binaries that are tied to one without saying
-// which. Binaries for another platform than `platform` count as data.
-WheelName name_wheel(const std::vector<Needs>& all, const std::string& platform,
+// which. Binaries for another platform than `here` count as data, unless torchwick built them for
+// it.
+WheelName name_wheel(const std::vector<Needs>& all, const std::string& here,
                      const Interpreter& python, const Version& torch);
 
 // Requirements, such as torch>=2.10, for binaries with these records or forecasts of them.

@@ -2,20 +2,43 @@
 
 #include "runtime/errors.h"
 #include "runtime/libtorch.h"
+#include "runtime/rocm_names.h"
 
 namespace torchwick::runtime {
 namespace {
 
+constexpr const char* kCurrentDevice = "_ZN3c104cuda14current_deviceEv";
+constexpr const char* kExchangeDevice = "_ZN3c104cuda14ExchangeDeviceEa";
+constexpr const char* kMaybeSetDevice = "_ZN3c104cuda14MaybeSetDeviceEa";
+constexpr const char* kCurrentStream = "_ZN3c104cuda20getCurrentCUDAStreamEa";
+constexpr const char* kDefaultStream = "_ZN3c104cuda20getDefaultCUDAStreamEa";
+constexpr const char* kPooledStream = "_ZN3c104cuda17getStreamFromPoolEba";
+constexpr const char* kStreamHandle = "_ZNK3c104cuda10CUDAStream6streamEv";
+constexpr const char* kSetStream = "_ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE";
+
+// A ROCm torch with names of its own also gives its streams a device type of their own.
+bool has_hip_names() {
+  static const bool found =
+      libtorch->library.find(rocm_symbol(kCurrentDevice, true).c_str()) != nullptr &&
+      libtorch->library.find(kCurrentDevice) == nullptr;
+  return found;
+}
+
+int8_t stream_device_type() {
+  constexpr int8_t kHip = 6;
+  return has_hip_names() ? kHip : kCuda;
+}
+
 int32_t exchange_device(int32_t device) {
-  static auto* const current = cuda_function<int8_t()>("_ZN3c104cuda14current_deviceEv");
-  static auto* const exchange = cuda_function<int8_t(int8_t)>("_ZN3c104cuda14ExchangeDeviceEa");
+  static auto* const current = cuda_function<int8_t()>(kCurrentDevice);
+  static auto* const exchange = cuda_function<int8_t(int8_t)>(kExchangeDevice);
   return device == -1 ? current() : exchange(static_cast<int8_t>(device));
 }
 
 // Runs in destructors, so like torch's guard it reports nothing.
 void restore_device(int32_t device) {
   tw_error error = guarded([&] {
-    static auto* const restore = cuda_function<int(int8_t)>("_ZN3c104cuda14MaybeSetDeviceEa");
+    static auto* const restore = cuda_function<int(int8_t)>(kMaybeSetDevice);
     restore(static_cast<int8_t>(device));
   });
   if (error != nullptr) {
@@ -24,14 +47,10 @@ void restore_device(int32_t device) {
 }
 
 tw_stream get_stream(int32_t kind, int8_t device, const tw_stream& given) {
-  static auto* const current =
-      cuda_function<RawStream(int8_t)>("_ZN3c104cuda20getCurrentCUDAStreamEa");
-  static auto* const standard =
-      cuda_function<RawStream(int8_t)>("_ZN3c104cuda20getDefaultCUDAStreamEa");
-  static auto* const pooled =
-      cuda_function<RawStream(bool, int8_t)>("_ZN3c104cuda17getStreamFromPoolEba");
-  static auto* const handle =
-      cuda_function<void*(const RawStream*)>("_ZNK3c104cuda10CUDAStream6streamEv");
+  static auto* const current = cuda_function<RawStream(int8_t)>(kCurrentStream);
+  static auto* const standard = cuda_function<RawStream(int8_t)>(kDefaultStream);
+  static auto* const pooled = cuda_function<RawStream(bool, int8_t)>(kPooledStream);
+  static auto* const handle = cuda_function<void*(const RawStream*)>(kStreamHandle);
   RawStream stream{};
   if (kind == TW_STREAM_CURRENT) {
     stream = current(device);
@@ -43,7 +62,8 @@ tw_stream get_stream(int32_t kind, int8_t device, const tw_stream& given) {
   } else {
     stream = pooled(kind == TW_STREAM_POOL_HIGH_PRIORITY, device);
   }
-  if (stream.device.type != kCuda || (device != -1 && stream.device.index != device)) {
+  if (stream.device.type != stream_device_type() ||
+      (device != -1 && stream.device.index != device)) {
     throw_torch_error("torch " + libtorch->version +
                       " has streams that this torchwick does not know");
   }
@@ -51,12 +71,12 @@ tw_stream get_stream(int32_t kind, int8_t device, const tw_stream& given) {
 }
 
 RawStream raw_stream(const tw_stream& stream) {
-  return {{kCuda, static_cast<int8_t>(stream.device)}, stream.id};
+  return {{stream_device_type(), static_cast<int8_t>(stream.device)}, stream.id};
 }
 
 void synchronize(const tw_stream& stream) {
   const RawStream raw = raw_stream(stream);
-  if (void* method = libtorch->library.find("_ZNK3c104cuda10CUDAStream11synchronizeEv")) {
+  if (void* method = find_cuda_symbol("_ZNK3c104cuda10CUDAStream11synchronizeEv")) {
     reinterpret_cast<void (*)(const RawStream*)>(method)(&raw);
   } else if (cuda_function<int32_t(void*, int32_t)>("torch_cuda_stream_synchronize")(
                  stream.handle, stream.device) != 0) {
@@ -76,6 +96,27 @@ void throw_cuda_error(int32_t status, const char* description, const tw_location
 
 }  // namespace
 
+void* find_cuda_symbol(const char* symbol) {
+  void* found = libtorch->library.find(symbol);
+  return found != nullptr || symbol[0] != '_'
+             ? found
+             : libtorch->library.find(rocm_symbol(symbol, has_hip_names()).c_str());
+}
+
+bool torch_has_cuda() {
+  static const bool found = find_cuda_symbol(kCurrentDevice) != nullptr;
+  return found;
+}
+
+void check_gpu_functions() {
+  for (const char* symbol : {kCurrentDevice, kExchangeDevice, kMaybeSetDevice, kCurrentStream,
+                             kDefaultStream, kPooledStream, kStreamHandle, kSetStream}) {
+    if (find_cuda_symbol(symbol) == nullptr) {
+      throw std::runtime_error("this torch does not export " + demangle(symbol));
+    }
+  }
+}
+
 void add_cuda_entries(tw_table& table) {
   table.cuda_exchange_device = [](int32_t device, int32_t* previous) {
     return guarded([&] { *previous = exchange_device(device); });
@@ -86,8 +127,7 @@ void add_cuda_entries(tw_table& table) {
   };
   table.cuda_set_stream = [](const tw_stream* stream) {
     return guarded([&] {
-      static auto* const set =
-          cuda_function<void(RawStream)>("_ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE");
+      static auto* const set = cuda_function<void(RawStream)>(kSetStream);
       set(raw_stream(*stream));
     });
   };

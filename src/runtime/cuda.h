@@ -6,10 +6,12 @@
 
 namespace torchwick::runtime {
 
-inline bool torch_has_cuda() {
-  static const bool found = libtorch->library.find("_ZN3c104cuda14current_deviceEv") != nullptr;
-  return found;
-}
+// A torch for ROCm counts, and its functions are found by their CUDA names.
+bool torch_has_cuda();
+void* find_cuda_symbol(const char* symbol);
+
+// Throws unless this torch has the functions that streams, guards and checks need.
+void check_gpu_functions();
 
 // Looked up at first use, so that a binary with GPU code still loads beside a CPU-only torch. Where
 // a release added a last parameter, the older function ignores the extra argument.
@@ -19,8 +21,9 @@ Function* cuda_function(const char* symbol, const char* older_symbol = nullptr) 
     throw_torch_error("this extension needs a GPU here, but torch " + libtorch->version +
                       " was built without CUDA; install a CUDA build of torch");
   }
-  void* older = older_symbol != nullptr ? libtorch->library.find(older_symbol) : nullptr;
-  return older != nullptr ? reinterpret_cast<Function*>(older)
+  void* found = older_symbol != nullptr ? find_cuda_symbol(older_symbol) : nullptr;
+  found = found != nullptr ? found : find_cuda_symbol(symbol);
+  return found != nullptr ? reinterpret_cast<Function*>(found)
                           : libtorch->require<Function>(symbol);
 }
 

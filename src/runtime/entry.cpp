@@ -67,6 +67,14 @@ PyObject* self_check(PyObject* /*module*/, PyObject* /*unused*/) {
   return passed ? Py_NewRef(Py_None) : nullptr;
 }
 
+PyObject* check_gpu(PyObject* /*module*/, PyObject* /*unused*/) {
+  const bool passed = succeeds([] {
+    attach();
+    check_gpu_functions();
+  });
+  return passed ? Py_NewRef(Py_None) : nullptr;
+}
+
 PyObject* operator_arity(PyObject* /*module*/, PyObject* name) {
   size_t arity = 0;
   const bool found = succeeds([&] {
@@ -87,6 +95,8 @@ int add_attributes(PyObject* module) {
 PyMethodDef methods[] = {
     {"self_check", self_check, METH_NOARGS,
      "Raise ImportError unless this torch can run lean extensions."},
+    {"check_gpu_functions", check_gpu, METH_NOARGS,
+     "Raise ImportError unless this torch has the GPU functions that lean extensions call."},
     {"operator_arity", operator_arity, METH_O,
      "Count an operator's arguments in this torch; raise ImportError if it cannot be called."},
     {}};

@@ -73,6 +73,15 @@ std::string real_location(const std::string& path) {
   return folder + (folder.ends_with('/') ? "" : "/") + base_name(path);
 }
 
+std::string program_in(const std::string& folder, const std::string& name) {
+  for (const char* ending : {".exe", ""}) {
+    if (const std::string path = path_from(folder, name + ending); is_executable(path)) {
+      return real_location(path);
+    }
+  }
+  return "";
+}
+
 std::string find_program(const std::string& name, const Environment& environment) {
   if (kOnWindows && !lower_case(name).ends_with(".exe")) {
     return find_program(name + ".exe", environment);

@@ -29,6 +29,8 @@ std::string real_location(const std::string& path);
 Strings matching_paths(const std::string& pattern);
 
 bool is_executable(const std::string& path);
+// The program of that name in a folder, with or without Windows' ending; empty if there is none.
+std::string program_in(const std::string& folder, const std::string& name);
 // The absolute path that a shell would run, links unresolved; empty if there is none.
 std::string find_program(const std::string& name, const Environment& environment);
 

@@ -41,6 +41,9 @@ inline bool starts_with_any(std::string_view text, Choices prefixes) {
   return std::ranges::any_of(prefixes,
                              [&](std::string_view start) { return text.starts_with(start); });
 }
+inline bool ends_with_any(std::string_view text, Choices endings) {
+  return std::ranges::any_of(endings, [&](std::string_view end) { return text.ends_with(end); });
+}
 template <class T = std::string>
 void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());

@@ -3,19 +3,25 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/hash.h"
+#include "support/machine.h"
 #include "support/paths.h"
 #include "support/process.h"
 #include "support/shell_words.h"
 #include "toolchain/launcher.h"
+#include "toolchain/msvc_probe.h"
 
 namespace torchwick {
 namespace {
 
+// In the order of CompilerFamily.
+constexpr std::array<std::string_view, 4> kFamilyNames = {"gcc", "clang", "MSVC", "clang-cl"};
+
 // The compiler is the last word that names a program. What comes before it launches it.
 Compiler split_command(const std::string& setting, const std::string& origin,
                        const Environment& environment) {
-  const Strings words =
-      find_program(setting, environment).empty() ? split_words(setting, origin) : Strings{setting};
+  const Strings words = find_program(setting, environment).empty()
+                            ? split_command_line(setting, origin)
+                            : Strings{setting};
   Compiler compiler;
   for (auto word = words.begin(); word != words.end(); ++word) {
     const std::string path = word->starts_with('-') ? "" : find_program(*word, environment);
@@ -46,18 +52,19 @@ Compiler split_command(const std::string& setting, const std::string& origin,
 // searched folder stands alone after a space, a missing one ends a line in quotes, and a program
 // that the driver runs starts its line.
 void read_verbose_output(const std::string& output, Probe& probe, Hasher& identity) {
-  for (const std::string& line : split(output, "\n")) {
+  for (const std::string& line : split(output, "\r\n")) {
     const Strings pieces = split(line, "\"");
     const std::string text(trim(line));
-    if (line.starts_with(" /") && is_folder(text)) {
+    const bool starts_with_path = line.starts_with(' ') && is_absolute(line.substr(1));
+    if (starts_with_path && is_folder(text)) {
       identity.add(real_path(text));
-      probe.answer.add("include", text);
+      probe.answer.add("include", with_slashes(text));
     } else if (line.ends_with('"') && pieces.size() == 2 && is_absolute(pieces[1])) {
       probe.answer.add("include", pieces[1]);
       if (!status_of(pieces[1])) {
         probe.programs.push_back(pieces[1]);
       }
-    } else if (starts_with_any(line, {" /", " \"/"})) {
+    } else if (starts_with_path || (line.starts_with(" \"") && is_absolute(line.substr(2)))) {
       if (const std::string program = line[1] == '"' ? pieces[1] : split(line, " ")[0];
           is_file(program)) {
         identity.add(file_fingerprint(program));
@@ -86,13 +93,16 @@ Probe probe_compiler(const Compiler& compiler, const std::string& origin, const 
   append(words, {"-x", "c++", "-E", "-dM", "-v", "-include", "cstddef", kNullDevice});
   const Outcome outcome = run({words, host.environment.with("LC_ALL", "C"), "/"}, host.observer);
   const auto macro = [&](const std::string& name) {
-    return std::string(line_after(outcome.out, "#define " + name + " "));
+    return std::string(trim(line_after(outcome.out, "#define " + name + " ")));
   };
-  if (!outcome.succeeded() || macro("__GNUC__").empty()) {
+  if (!outcome.succeeded() || (macro("__GNUC__").empty() && macro("__clang__").empty())) {
+    if (std::optional<Probe> probe = probe_msvc(compiler, host)) {
+      return *std::move(probe);
+    }
     throw Error(origin + " (" + quote_words(compiler.command()) +
-                ") does not work as a C++ compiler of the gcc or " +
-                "clang kind; install one or point " + origin + " at one. Asked for its macros:\n" +
-                outcome.report().substr(0, 2000));
+                ") does not work as a C++ compiler of the gcc, " +
+                "clang or MSVC kind; install one or point " + origin +
+                " at one. Asked for its macros:\n" + outcome.report().substr(0, 2000));
   }
 
   Probe probe;
@@ -152,9 +162,13 @@ Strings Compiler::command() const {
   return words;
 }
 
+std::string Compiler::family_name() const {
+  return std::string(kFamilyNames.at(static_cast<size_t>(family)));
+}
+
 std::string Compiler::description() const {
-  return (family == CompilerFamily::kGcc ? "gcc " : "clang ") + version + " (" +
-         quote_words(command()) + (cache.empty() ? ")" : ", through " + cache + ")");
+  return family_name() + " " + version + (platform == this_platform() ? "" : " for " + platform) +
+         " (" + quote_words(command()) + (cache.empty() ? ")" : ", through " + cache + ")");
 }
 
 Compiler identify_compiler(const std::string& setting, const std::string& origin,
@@ -165,7 +179,9 @@ Compiler identify_compiler(const std::string& setting, const std::string& origin
   append(question, compiler.command());
   const Fields answer =
       host.remember(question, [&] { return probe_compiler(compiler, origin, host); });
-  compiler.family = answer.get("family") == "clang" ? CompilerFamily::kClang : CompilerFamily::kGcc;
+  compiler.family = static_cast<CompilerFamily>(
+      std::ranges::find(kFamilyNames, answer.get("family")) - kFamilyNames.begin());
+  compiler.linker = answer.get("linker");
   compiler.version = answer.get("version");
   compiler.major = static_cast<int>(leading_number(compiler.version).value_or(0));
   compiler.platform = answer.get("platform");
@@ -176,12 +192,13 @@ Compiler identify_compiler(const std::string& setting, const std::string& origin
   return compiler;
 }
 
-Compiler find_compiler(const Host& host) {
+Compiler find_compiler(const Host& host, const std::string& preferred) {
   if (const std::string setting(trim(host.environment.get("CXX"))); !setting.empty()) {
     return identify_compiler(setting, "CXX", host);
   }
-  for (const char* name : {"c++", "g++", "clang++"}) {
-    if (!find_program(name, host.environment).empty()) {
+  // torch for Windows has MSVC's ABI.
+  for (const char* name : {preferred.c_str(), kOnWindows ? "cl" : "", "c++", "g++", "clang++"}) {
+    if (*name != '\0' && !find_program(name, host.environment).empty()) {
       return identify_compiler(name, "CXX", host);
     }
   }

@@ -5,24 +5,30 @@
 
 namespace torchwick {
 
-enum class CompilerFamily : uint8_t { kGcc, kClang };
+enum class CompilerFamily : uint8_t { kGcc, kClang, kMsvc, kClangCl };
 
 struct Compiler {
   std::string cache;  // ccache or sccache, which only a compile goes through
   Strings launcher;   // any other words before the compiler
   std::string path;   // links unresolved, since a wrapper may act on the name that it is called by
   Strings flags;
+  std::string linker;  // for the families that do not link through the compiler
 
   CompilerFamily family = CompilerFamily::kGcc;
   int major = 0;
   std::string version;
   std::string platform;    // that it builds for, as in a wheel's tag: linux_x86_64
-  std::string string_abi;  // "cxx11", "pre-cxx11" or "libc++"
+  std::string string_abi;  // "cxx11", "pre-cxx11", "libc++" or "MSVC"
   Strings include_folders;
   std::string macros;  // a digest of those that it predefines
   // Equal for the same compiler however it was reached.
   std::string identity;
 
+  bool speaks_msvc() const {
+    return family == CompilerFamily::kMsvc || family == CompilerFamily::kClangCl;
+  }
+  bool is_for_windows() const { return platform.starts_with("win_"); }
+  std::string family_name() const;
   Strings command() const;
   std::string description() const;
 };
@@ -30,7 +36,7 @@ struct Compiler {
 // `setting` is a path or a command line, as in CXX. `origin` is named in errors.
 Compiler identify_compiler(const std::string& setting, const std::string& origin, const Host& host);
 
-// The one in CXX, or else the system's.
-Compiler find_compiler(const Host& host);
+// The one in CXX, or else `preferred` if there is such a program, or else the system's.
+Compiler find_compiler(const Host& host, const std::string& preferred = "");
 
 }  // namespace torchwick

@@ -45,12 +45,21 @@ Strings installed_compilers(const Limits& limits, const Environment& environment
 
 CudaHost choose_cuda_host(const CudaKit& kit, const Compiler& cxx, const Strings& flags,
                           const Host& host) {
+  if (cxx.is_for_windows() && cxx.family != CompilerFamily::kMsvc) {
+    throw Error("nvcc builds for Windows only with MSVC, and the compiler is " + cxx.description() +
+                "; set CXX to cl");
+  }
   const Strings stated = option_values(flags, {"-ccbin", "--compiler-bindir"});
   if (const std::string named = stated.empty() ? host.environment.get("NVCC_CCBIN") : stated.back();
       !named.empty()) {
-    return {identify_compiler(is_folder(named) ? named + "/gcc" : named,
-                              stated.empty() ? "NVCC_CCBIN" : "-ccbin", host),
-            true};
+    return {
+        identify_compiler(is_folder(named) ? named + (cxx.speaks_msvc() ? "/cl" : "/gcc") : named,
+                          stated.empty() ? "NVCC_CCBIN" : "-ccbin", host),
+        true};
+  }
+  // The others on the PATH are for this machine. nvcc itself says if this one is too new.
+  if (cxx.speaks_msvc() || cxx.platform != this_platform()) {
+    return {cxx};
   }
   const bool unchecked = std::ranges::any_of(
       flags, [](const std::string& flag) { return flag.ends_with("-allow-unsupported-compiler"); });

@@ -14,14 +14,6 @@
 namespace torchwick {
 namespace {
 
-#ifdef __aarch64__
-constexpr const char* kTarget = "/targets/sbsa-linux";
-constexpr const char* kDistributionLibraries = "/lib/aarch64-linux-gnu";
-#else
-constexpr const char* kTarget = "/targets/x86_64-linux";
-constexpr const char* kDistributionLibraries = "/lib/x86_64-linux-gnu";
-#endif
-
 constexpr const char* kHowToInstall =
     "Install the CUDA toolkit (from NVIDIA, with `conda install -c conda-forge cuda-nvcc`, or with "
     "`pip install \"cuda-toolkit[nvcc,cccl,cudart]\"`), or set CUDA_HOME to the folder that holds "
@@ -33,10 +25,24 @@ struct Candidate {
   std::string root;  // empty if it must be learned from nvcc
 };
 
-std::string find_headers(const std::string& root) {
-  for (const std::string& folder : {root + kTarget + "/include", root + "/include"}) {
-    if (is_file(folder + "/cuda_runtime.h")) {
-      return real_path(folder);
+// The folders under a kit's root that may hold include/ and lib/ for a platform. On Arm, servers
+// and Thor have sbsa-linux, and older Jetsons aarch64-linux.
+Strings kit_places(const std::string& platform) {
+  if (platform.starts_with("win_")) {
+    return {""};
+  }
+  Strings places = platform == "linux_aarch64"
+                       ? Strings{"/targets/sbsa-linux", "/targets/aarch64-linux"}
+                       : Strings{"/targets/x86_64-linux"};
+  // What is at the top is for the machine that the kit runs on.
+  append(places, platform == this_platform() ? Strings{""} : Strings());
+  return places;
+}
+
+std::string find_headers(const std::string& root, const std::string& platform = this_platform()) {
+  for (const std::string& place : kit_places(platform)) {
+    if (is_file(root + place + "/include/cuda_runtime.h")) {
+      return real_path(root + place + "/include");
     }
   }
   return "";
@@ -89,24 +95,31 @@ Probe probe_nvcc(const Candidate& candidate, const Host& host) {
   return probe;
 }
 
-void find_libraries(CudaKit& kit) {
-  for (const char* place : {kTarget, "", kDistributionLibraries}) {
-    for (const char* name : {"/lib64", "/lib", ""}) {
-      const std::string folder = kit.root + place + name;
+void find_libraries(CudaKit& kit, const std::string& platform) {
+  const bool is_windows = platform.starts_with("win_");
+  const Strings names =
+      is_windows ? Strings{platform == "win_amd64" ? "/lib/x64" : "/lib/arm64", "/lib"}
+                 : Strings{"/lib64", "/lib", "", "/lib/" + platform.substr(6) + "-linux-gnu"};
+  for (const std::string& place : kit_places(platform)) {
+    for (const std::string& name : names) {
+      const std::string folder = join({kit.root, place, name}, "");
       // pip's kits have only the name with a version.
-      const std::string shared = folder + "/" + kit.runtime_soname();
-      const std::string archive = folder + "/libcudart_static.a";
+      const std::string shared =
+          path_from(folder, is_windows ? "cudart.lib" : kit.runtime_soname());
+      const std::string archive =
+          path_from(folder, is_windows ? "cudart_static.lib" : "libcudart_static.a");
       if (is_file(shared) || is_file(archive)) {
         kit.library_folder = real_path(folder);
         kit.shared_runtime = is_file(shared) ? real_location(shared) : "";
         kit.static_runtime = is_file(archive) ? real_location(archive) : "";
+        kit.target = platform == this_platform() ? "" : base_name(place);
         return;
       }
     }
   }
 }
 
-CudaKit inspect(Candidate candidate, const Host& host) {
+CudaKit inspect(Candidate candidate, const std::string& platform, const Host& host) {
   CudaKit kit;
   kit.cache = take_compiler_cache(candidate.nvcc);
   kit.nvcc = candidate.nvcc;
@@ -121,9 +134,10 @@ CudaKit inspect(Candidate candidate, const Host& host) {
     kit.minor = static_cast<int>(leading_number(release.at(1)).value_or(0));
     kit.architectures = split(answer.get("architectures"), " ");
     kit.identity = answer.get("identity");
-    kit.root = kit.root.empty() || find_headers(kit.root).empty() ? answer.get("root") : kit.root;
+    kit.root = kit.root.empty() || find_headers(kit.root, platform).empty() ? answer.get("root")
+                                                                            : kit.root;
   }
-  kit.include_folder = find_headers(kit.root);
+  kit.include_folder = find_headers(kit.root, platform);
   if (kit.nvcc.empty() && !kit.include_folder.empty()) {
     const int64_t version =
         leading_number(line_after(read_file(kit.include_folder + "/cuda_runtime_api.h"),
@@ -132,10 +146,11 @@ CudaKit inspect(Candidate candidate, const Host& host) {
     kit.major = static_cast<int>(version / 1000);
     kit.minor = static_cast<int>(version % 1000 / 10);
   }
-  find_libraries(kit);
+  find_libraries(kit, platform);
   if (kit.include_folder.empty() || kit.library_folder.empty()) {
     throw Error("the CUDA toolkit in " + kit.root + " (from " + kit.origin + ") has no " +
                 (kit.include_folder.empty() ? "cuda_runtime.h" : "libcudart") +
+                (platform == this_platform() ? "" : " for " + platform) +
                 ". Install its runtime package (cuda-cudart-dev, or nvidia-cuda-runtime with pip), "
                 "or set CUDA_HOME to a whole toolkit");
   }
@@ -143,14 +158,14 @@ CudaKit inspect(Candidate candidate, const Host& host) {
 }
 
 Candidate in_folder(const std::string& root, const std::string& origin) {
-  const std::string nvcc = root + "/bin/nvcc";
-  return {is_executable(nvcc) ? Strings{real_location(nvcc)} : Strings{}, origin, real_path(root)};
+  const std::string nvcc = program_in(root + "/bin", "nvcc");
+  return {nvcc.empty() ? Strings() : Strings{nvcc}, origin, real_path(root)};
 }
 
 std::optional<Candidate> named_by_user(const KitSearch& search, const Environment& environment) {
   if (const std::string setting(trim(environment.get("PYTORCH_NVCC"))); !setting.empty()) {
     Strings words =
-        is_executable(setting) ? Strings{setting} : split_words(setting, "PYTORCH_NVCC");
+        is_executable(setting) ? Strings{setting} : split_command_line(setting, "PYTORCH_NVCC");
     for (std::string* word : {&words.front(), &words.back()}) {
       *word = find_program(*word, environment);
       if (word->empty()) {
@@ -168,7 +183,7 @@ std::optional<Candidate> named_by_user(const KitSearch& search, const Environmen
   const std::string stated = variable + " is \"" + root + "\", which ";
   if (!is_folder(root)) {
     throw Error(
-        stated + (contains(root, ":") ? "is a list" : "is not a folder") +
+        stated + (contains(root, kOnWindows ? ";" : ":") ? "is a list" : "is not a folder") +
         ". Set it to the one folder that holds bin/nvcc, or unset it to let torchwick search");
   }
   Candidate candidate = in_folder(root, variable);
@@ -183,13 +198,14 @@ std::optional<Candidate> named_by_user(const KitSearch& search, const Environmen
 std::vector<Candidate> installed_kits(const KitSearch& search, const Environment& environment) {
   std::vector<Candidate> found;
   const auto consider = [&](const std::string& root, const std::string& origin) {
-    if (is_executable(root + "/bin/nvcc") || (!search.needs_nvcc && !find_headers(root).empty())) {
+    if (!program_in(root + "/bin", "nvcc").empty() ||
+        (!search.needs_nvcc && !find_headers(root, search.platform).empty())) {
       found.push_back(in_folder(root, origin));
     }
   };
   for (const std::string& folder : folders_in(environment.get("PATH"))) {
-    if (is_executable(folder + "/nvcc")) {
-      found.push_back({{real_location(folder + "/nvcc")}, "PATH", ""});
+    if (const std::string nvcc = program_in(folder, "nvcc"); !nvcc.empty()) {
+      found.push_back({{nvcc}, "PATH", ""});
     }
   }
   if (const std::string prefix = environment.get("CONDA_PREFIX"); !prefix.empty()) {
@@ -207,7 +223,7 @@ std::vector<Candidate> installed_kits(const KitSearch& search, const Environment
     consider(folder + "/cuda", "the system");
     const Strings names = list_folder(folder);
     for (const std::string& name : std::views::reverse(names)) {
-      if (name.starts_with("cuda-")) {
+      if (name.starts_with("cuda-") || (folder.ends_with("/CUDA") && name.starts_with('v'))) {
         consider(path_from(folder, name), "the system");
       }
     }
@@ -219,13 +235,13 @@ std::vector<Candidate> installed_kits(const KitSearch& search, const Environment
 
 CudaKit find_cuda_kit(const KitSearch& search, const TorchInstall& torch, const Host& host) {
   if (const std::optional<Candidate> named = named_by_user(search, host.environment)) {
-    return inspect(*named, host);
+    return inspect(*named, search.platform, host);
   }
   std::optional<CudaKit> first;
   std::string problems;
   for (const Candidate& candidate : installed_kits(search, host.environment)) {
     try {
-      CudaKit kit = inspect(candidate, host);
+      CudaKit kit = inspect(candidate, search.platform, host);
       if (describe_mismatch(kit, torch).empty()) {
         return kit;
       }

@@ -1,6 +1,7 @@
 // Finding a CUDA toolkit, in NVIDIA's, a distribution's, conda's or pip's layout.
 #pragma once
 
+#include "support/machine.h"
 #include "toolchain/host.h"
 #include "toolchain/torch_install.h"
 
@@ -13,7 +14,8 @@ struct CudaKit {
   std::string root;
   std::string include_folder;
   std::string library_folder;
-  std::string shared_runtime;  // empty if the kit has none
+  std::string target;          // its folder under targets/, if the build is for another platform
+  std::string shared_runtime;  // or its import library; empty if the kit has none
   std::string static_runtime;  // likewise
 
   int major = 0;
@@ -33,7 +35,9 @@ struct CudaKit {
 struct KitSearch {
   bool needs_nvcc = true;
   Strings python_folders;  // Python's prefix and the folders that it installs packages in
-  Strings system_folders = {"/usr/local", "/opt"};
+  Strings system_folders = {"/usr/local", "/opt",
+                            "C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA"};
+  std::string platform = this_platform();  // that the binary is for
 };
 
 // A kit named by PYTORCH_NVCC, CUDA_HOME or CUDA_PATH is used or refused, never passed over. Among

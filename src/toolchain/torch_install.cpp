@@ -25,6 +25,8 @@ TorchInstall TorchInstall::read(const std::string& root) {
   torch.version = assigned_text(code, "__version__");
   torch.commit = assigned_text(code, "git_version");
   torch.cuda = assigned_text(code, "cuda");
+  torch.hip = assigned_text(code, "hip");
+  torch.has_xpu = !assigned_text(code, "xpu:").empty() || contains(torch.version, "+xpu");
   const Strings numbers = split(torch.version, ".");
   if (numbers.size() < 3) {
     throw Error(
@@ -55,6 +57,15 @@ Strings TorchInstall::include_folders() const {
   }
   throw Error("this build needs torch's own headers, and " + root +
               " has none; install a torch that includes them");
+}
+
+std::string TorchInstall::platform() const {
+  if (is_file(library_folder() + "/c10.lib")) {
+    return "win";
+  }
+  const std::string library = library_folder() + "/libc10.so";
+  const std::string machine = is_file(library) ? read_part(library, 18, 1) : "";  // ELF's e_machine
+  return machine == "\x3e" ? "linux_x86_64" : machine == "\xb7" ? "linux_aarch64" : "";
 }
 
 std::string TorchInstall::standard_flag() const {

@@ -24,6 +24,8 @@ struct TorchInstall {
   std::string header_folder() const;
   Strings include_folders() const;
   std::string library_folder() const { return root + "/lib"; }
+  // The start of a wheel's tag, such as linux_x86_64 or win; empty if its libraries do not show it.
+  std::string platform() const;
   // The -std flag that torch's own builder passes.
   std::string standard_flag() const;
 
@@ -31,6 +33,8 @@ struct TorchInstall {
   std::string version;  // such as 2.11.0+cu130
   std::string commit;
   std::string cuda;  // such as 13.0
+  std::string hip;   // such as 7.1.25424
+  bool has_xpu = false;
   int major = 0;
   int minor = 0;
   int patch = 0;

@@ -1,6 +1,7 @@
 #include "build/cache/build_lock.h"
 #include "build/cache/dependencies.h"
 #include "scratch.h"
+#include "support/process.h"
 
 namespace torchwick {
 namespace {
@@ -11,7 +12,8 @@ TEST(Store, KeepsNotesAndPathsWhateverTheyHold) {
   const Scratch scratch;
   const Store store(scratch.path(), {});
   Entry entry = {{{{"reason", "a=b\\n\nc "}}}, {}, scratch.write("manifest", "content")};
-  const std::string input = scratch.write("odd \n\\ name", "1");
+  const std::string input =
+      scratch.write(kOnWindows ? "odd = \xce\xb1 name" : "odd \n\\ name", "1");
   entry.inputs.add_file(input);
   store.add(kKey, entry);
   const Entry found = store.find(kKey).value_or(Entry());
@@ -41,7 +43,7 @@ TEST(BuildLock, AHolderThatHasStoppedIsNotAwaitedForEver) {
   const BuildLock holder(store, kKey, listener);
   const BuildLock waiter(store, kKey, listener, std::chrono::milliseconds(50));
   EXPECT_THAT(listener.heard,
-              testing::MatchesRegex("process [0-9]+ on .* has stopped making progress.*"));
+              testing::StartsWith(describe_this_process() + " has stopped making progress"));
 }
 
 TEST(Depfile, UndoesMakesEscapes) {

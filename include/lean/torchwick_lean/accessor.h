@@ -13,7 +13,7 @@ struct DefaultPtrTraits {
   using PtrType = T*;
 };
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIPCC__)
 template <class T>
 struct RestrictPtrTraits {
   using PtrType = T* __restrict__;

@@ -30,7 +30,7 @@
 #endif
 #include <torchwick_named/headers.h>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIPCC__)
 #define C10_HOST_DEVICE __host__ __device__
 #define C10_DEVICE __device__
 #define C10_HOST __host__
@@ -51,10 +51,17 @@
 #define C10_NOINLINE __attribute__((noinline))
 #define C10_RESTRICT __restrict
 #define C10_UNUSED [[maybe_unused]]
+#ifdef _WIN32
+#define C10_EXPORT __declspec(dllexport)
+#else
 #define C10_EXPORT __attribute__((__visibility__("default")))
+#endif
 #define C10_API C10_EXPORT
 #define TORCH_API C10_EXPORT
+// On AMD's GPUs it depends on the target, and torch's releases differ in how.
+#ifndef __HIP_PLATFORM_AMD__
 #define C10_WARP_SIZE 32
+#endif
 
 // JIT builds are not optimised by default, and a call costs as much as these functions' bodies.
 #define TORCHWICK_INLINE __attribute__((always_inline)) inline

@@ -1,6 +1,10 @@
 // c10::complex. Sums and products are taken in torch's order, which decides how they round.
 #pragma once
 
+#ifdef __HIPCC__
+#error "complex numbers in HIP source need torch's own headers"
+#endif
+
 #include <torchwick_lean/reduced_float.h>
 
 #include <complex>

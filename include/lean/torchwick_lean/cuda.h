@@ -1,7 +1,11 @@
 // torch's CUDA streams, device guards and error checks.
 #pragma once
 
+#ifdef __HIP_PLATFORM_AMD__
+#include <torchwick_lean/hip_names.h>
+#else
 #include <cuda_runtime_api.h>
+#endif
 #include <torchwick_lean/aten.h>
 
 namespace torchwick::lean {
@@ -194,6 +198,9 @@ namespace at::cuda {
 using namespace c10::cuda;
 }
 
+#ifdef __HIP_PLATFORM_AMD__
+#include <torchwick_lean/hip.h>
+#endif
 #ifdef TORCHWICK_USES_CUBLAS
 #include <torchwick_lean/cuda_blas.h>
 #endif

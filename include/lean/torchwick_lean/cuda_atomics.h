@@ -77,10 +77,14 @@ inline __device__ void gpuAtomicAdd(int64_t* address, int64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long*>(address), static_cast<unsigned long long>(value));
 }
 inline __device__ at::Half gpuAtomicAdd(at::Half* address, at::Half value) {
+#ifdef __HIPCC__
+  return torchwick::lean::update_atomically(address, [value](at::Half old) { return old + value; });
+#else
   return atomicAdd(reinterpret_cast<__half*>(address), value);
+#endif
 }
 inline __device__ at::BFloat16 gpuAtomicAdd(at::BFloat16* address, at::BFloat16 value) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+#if defined(__HIPCC__) || (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800)
   return torchwick::lean::update_atomically(address,
                                             [value](at::BFloat16 old) { return old + value; });
 #else

@@ -1,6 +1,10 @@
 // torch's cuBLAS handles, which are set to its current stream. cuda.h includes this.
 #pragma once
 
+#ifdef __HIP_PLATFORM_AMD__
+#error "BLAS handles for ROCm need torch's own headers"
+#endif
+
 #include <cublas_v2.h>
 #ifdef TORCHWICK_USES_CUBLAS_LT
 #include <cublasLt.h>

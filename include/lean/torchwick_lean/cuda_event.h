@@ -49,7 +49,7 @@ class CUDAEvent {
   void block(const CUDAStream& stream) {
     if (isCreated()) {
       const CUDAGuard guard(stream.device_index());
-      C10_CUDA_CHECK(cudaStreamWaitEvent(stream, event_));
+      C10_CUDA_CHECK(cudaStreamWaitEvent(stream, event_, 0));
     }
   }
   void synchronize() const {

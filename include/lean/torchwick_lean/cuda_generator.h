@@ -1,6 +1,10 @@
 // The CUDA generators, and reading a Philox state in a kernel.
 #pragma once
 
+#ifdef __HIP_PLATFORM_AMD__
+#error "GPU generators for ROCm need torch's own headers"
+#endif
+
 #include <torchwick_lean/cuda.h>
 #include <torchwick_lean/generator_impl.h>
 

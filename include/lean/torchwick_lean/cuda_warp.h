@@ -1,6 +1,10 @@
 // torch's names for the warp-level functions.
 #pragma once
 
+#ifdef __HIP_PLATFORM_AMD__
+#error "warp functions for ROCm need torch's own headers"
+#endif
+
 #include <torchwick_lean/aten.h>
 
 __device__ __forceinline__ unsigned ACTIVE_MASK() { return __activemask(); }

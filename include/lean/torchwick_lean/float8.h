@@ -1,6 +1,10 @@
 // The 8-bit floats. As with Half, arithmetic is done in float.
 #pragma once
 
+#ifdef __HIPCC__
+#error "8-bit floats in HIP source need torch's own headers"
+#endif
+
 #include <torchwick_lean/reduced_float.h>
 
 namespace torchwick::lean {

@@ -5,6 +5,13 @@
 
 #include <cassert>
 
+#if defined(__HIP_PLATFORM_AMD__)
+// As in torch for ROCm, a failure has no message, which would slow the kernel.
+#define CUDA_KERNEL_ASSERT_MSG(condition, message) \
+  if (C10_UNLIKELY(!(condition))) {                \
+    abort();                                       \
+  }
+#else
 // These assertions stay in a build with NDEBUG, for which <cassert> declares nothing.
 #ifdef NDEBUG
 extern "C" C10_HOST_DEVICE void __assert_fail(const char*, const char*, unsigned,
@@ -15,9 +22,10 @@ extern "C" C10_HOST_DEVICE void __assert_fail(const char*, const char*, unsigned
   if (C10_UNLIKELY(!(condition))) {                                              \
     __assert_fail(message, __FILE__, static_cast<unsigned>(__LINE__), __func__); \
   }
+#endif
 #define CUDA_KERNEL_ASSERT(condition) CUDA_KERNEL_ASSERT_MSG(condition, #condition)
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIPCC__)
 #if __CUDA_ARCH__ == 750
 constexpr uint32_t CUDA_MAX_THREADS_PER_SM = 1024;
 #elif __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 870 || __CUDA_ARCH__ == 890 || __CUDA_ARCH__ == 1200

@@ -247,7 +247,7 @@ tw_error fill_module(tw_scope scope) noexcept {
 // The entry point is CPython's own, so `import` opens a lean binary like any other.
 #define PYBIND11_MODULE(name, variable, ...)                                                  \
   static void C10_CONCATENATE(torchwick_fill_, name)(::pybind11::module_&);                   \
-  extern "C" __attribute__((visibility("default"))) void* C10_CONCATENATE(PyInit_, name)() {  \
+  extern "C" C10_EXPORT void* C10_CONCATENATE(PyInit_, name)() {                              \
     static const tw_module definition = {                                                     \
         C10_STRINGIZE(name), ::torchwick::lean::module_flags(__VA_ARGS__), &torchwick_binary, \
         ::torchwick::lean::fill_module<C10_CONCATENATE(torchwick_fill_, name)>};              \

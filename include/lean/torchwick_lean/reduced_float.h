@@ -7,6 +7,8 @@
 #ifdef __CUDACC__
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#elif defined(__HIPCC__)
+#include <hip/hip_fp16.h>
 #elif defined(__aarch64__)
 #error "on Arm, torch's Half converts through float16_t and needs torch's own headers"
 #endif
@@ -31,7 +33,7 @@ inline uint16_t half_from_float(float number) {
   const uint32_t exponent = magnitude >> 23;
   uint32_t result = 0;
   if (magnitude > 0x7f800000U) {
-#if defined(__F16C__) && !defined(__CUDACC__)
+#if defined(__F16C__) && !defined(__CUDACC__) && !defined(__HIP_DEVICE_COMPILE__)
     result = 0x7e00U | ((magnitude >> 13) & 0x3ffU);  // torch then uses the instruction
 #else
     result = 0x7e00U;
@@ -79,7 +81,7 @@ inline namespace torchwick_v1 {
 
 struct alignas(2) Half {
   TORCHWICK_RAW_BITS(Half, uint16_t)
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
   C10_HOST_DEVICE Half(float number) : x(__half_as_short(__float2half(number))) {}
   C10_HOST_DEVICE operator float() const {
     return __half2float(*reinterpret_cast<const __half*>(&x));
@@ -88,7 +90,7 @@ struct alignas(2) Half {
   C10_HOST_DEVICE Half(float number) : x(torchwick::lean::half_from_float(number)) {}
   C10_HOST_DEVICE operator float() const { return torchwick::lean::float_from_half(x); }
 #endif
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIPCC__)
   C10_HOST_DEVICE Half(const __half& number)
       : x(*reinterpret_cast<const unsigned short*>(&number)) {}
   C10_HOST_DEVICE operator __half() const { return *reinterpret_cast<const __half*>(&x); }
@@ -112,7 +114,9 @@ struct alignas(2) BFloat16 {
     return __bfloat162float(*reinterpret_cast<const __nv_bfloat16*>(&x));
   }
 #else
-  operator float() const { return torchwick::lean::same_bits<float>(uint32_t{x} << 16); }
+  C10_HOST_DEVICE operator float() const {
+    return torchwick::lean::same_bits<float>(uint32_t{x} << 16);
+  }
 #endif
 };
 
@@ -149,7 +153,7 @@ TORCHWICK_ARITHMETIC(Half)
 TORCHWICK_ARITHMETIC(BFloat16)
 
 C10_HOST_DEVICE inline Half operator-(const Half& a) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
   return __hneg(a);
 #else
   return -static_cast<float>(a);
@@ -157,12 +161,16 @@ C10_HOST_DEVICE inline Half operator-(const Half& a) {
 }
 C10_HOST_DEVICE inline BFloat16 operator-(const BFloat16& a) { return -static_cast<float>(a); }
 
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__HIPCC__)
 __device__ inline Half __ldg(const Half* address) {
+#ifdef __HIPCC__
+  return *address;
+#else
   return ::__ldg(reinterpret_cast<const __half*>(address));
+#endif
 }
 __device__ inline BFloat16 __ldg(const BFloat16* address) {
-#if __CUDA_ARCH__ >= 800
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   return ::__ldg(reinterpret_cast<const __nv_bfloat16*>(address));
 #else
   return *address;

@@ -2,8 +2,8 @@
 // name so that the binary imports none of them.
 #pragma once
 
-#include <dlfcn.h>
 #include <torchwick/abi.h>
+#include <torchwick/glue/find_symbol.h>
 #include <torchwick/glue/record.h>
 
 #ifdef TORCHWICK_CUDART_FUNCTIONS
@@ -15,7 +15,7 @@
 
 template <class Function>
 static Function* python_function(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+  return reinterpret_cast<Function*>(find_symbol(name));
 }
 
 #pragma GCC visibility push(hidden)

@@ -1,5 +1,6 @@
-// Stores the build record in a binary, as an ELF note that can be read without loading it.
-// The generated glue file defines TORCHWICK_RECORD, the record's text.
+// Stores the build record in a binary, as an ELF note that can be read without loading it. A DLL
+// has the same bytes in a section of its own. The generated glue file defines TORCHWICK_RECORD, the
+// text.
 #pragma once
 
 struct TorchwickNote {
@@ -10,6 +11,15 @@ struct TorchwickNote {
   char text[(sizeof(TORCHWICK_RECORD) + 3) / 4 * 4];
 };
 
-__attribute__((used, aligned(4),
-               section(".note.torchwick"))) static const TorchwickNote torchwick_note = {
-    sizeof("torchwick"), sizeof(TORCHWICK_RECORD), 1, "torchwick", TORCHWICK_RECORD};
+#if defined(_MSC_VER)
+#pragma section(".twick", read)
+#pragma comment(linker, "/include:torchwick_note")
+#define TORCHWICK_NOTE extern "C" __declspec(allocate(".twick"))
+#elif defined(_WIN32)
+#define TORCHWICK_NOTE __attribute__((used, aligned(4), section(".twick"))) static
+#else
+#define TORCHWICK_NOTE __attribute__((used, aligned(4), section(".note.torchwick"))) static
+#endif
+
+TORCHWICK_NOTE const TorchwickNote torchwick_note = {sizeof("torchwick"), sizeof(TORCHWICK_RECORD),
+                                                     1, "torchwick", TORCHWICK_RECORD};

@@ -18,8 +18,12 @@ ABI_SUFFIX = re.compile(r"\.(abi3t?|cpython-[\w-]+)\.so$")
 
 def suffix_for(record: Record) -> str:
     """The ending under which exactly the Pythons that can load the binary will find it."""
+    if (platform := record.get("platform", "")).startswith("win_"):
+        python = record.get("python", "").replace("cpython-", "cp")
+        return f".{python}-{platform}.pyd" if python else ".pyd"
     if "python" in record:
-        return str(sysconfig.get_config_var("EXT_SUFFIX"))
+        other = f".{record['python']}-{platform.removeprefix('linux_')}-linux-gnu.so"
+        return other if platform else str(sysconfig.get_config_var("EXT_SUFFIX"))
     return ".abi3.so" if "oldest_python" in record else ".so"
 
 
@@ -55,6 +59,8 @@ def settle_binaries(stage: Path) -> None:
         except (ValueError, OSError):  # another tool's
             continue
         target = binary.with_name(ABI_SUFFIX.sub(suffix_for(record), binary.name))
+        if record.get("platform", "").startswith("win_"):  # whatever ending setuptools gave it
+            target = binary.with_name(binary.name.split(".")[0] + suffix_for(record))
         if target != binary and target.exists():
             raise ValueError(
                 f"the wheel has both {binary.name} and {target.name}; remove the stale one"

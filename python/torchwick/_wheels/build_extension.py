@@ -74,8 +74,6 @@ class BuildExtension(build_ext):
         return describe(extension, self).forecast().record
 
     def _why_torch_builds(self, extension: setuptools.Extension) -> str:
-        if "sycl" in extension.libraries or has_source(extension, ".sycl"):
-            return "torchwick does not build SYCL"
         if has_source(extension, ".pyx"):
             return "torchwick does not run Cython"
         own = vars(self.compiler) if self.compiler and not isinstance(self.compiler, str) else {}

@@ -137,6 +137,7 @@ def _sdist_files(project: Project, metadata: StandardMetadata) -> list[str]:
         needed += filter(is_inside, read)
         optional += filter(is_inside, extension.include_dirs)
         flags = [*extension.cxx_flags, *extension.cuda_flags, *extension.link_flags]
+        flags += extension.sycl_flags
         flags += [flag for rule in extension.rules for flag in rule.flags]
         pieces = [piece for flag in flags for piece in re.split("[,=@]|^-I", flag)]
         optional += [p for p in pieces if is_inside(p) and os.path.isfile(root / p)]

@@ -15,9 +15,11 @@ from torchwick._executors import from_environment
 from torchwick._info import read_binary
 from torchwick._jit import Lending
 from torchwick._paths import from_engine, remove_at_exit, to_engine
-from torchwick._site import current_site
+from torchwick._site import current_site, kit_folders, torch_build, torch_xpu_list
 
 Record = dict[str, str]
+
+CUDA_ENDINGS = (".cu", ".cuh", ".hip")
 
 
 def say(message: str) -> None:
@@ -76,9 +78,11 @@ class Extension:
     cxx_flags: list[str] = field(default_factory=list)
     cuda_flags: list[str] = field(default_factory=list)
     link_flags: list[str] = field(default_factory=list)
+    sycl_flags: list[str] = field(default_factory=list)
     device_link: list[str] | None = None
     rules: list[FileRule] = field(default_factory=list)
     with_cuda: bool | None = None
+    with_sycl: bool | None = None
     headers: str = "auto"
     torch_target: str = ""
     oldest_python: str = ""
@@ -101,11 +105,14 @@ class Extension:
         request.include_paths = paths(self.include_dirs)
         request.cflags = words(self.cxx_flags)
         request.cuda_flags = words(self.cuda_flags)
+        request.sycl_flags = words(self.sycl_flags)
         request.ldflags = words(self.link_flags)
         request.headers = self.headers
         request.torch_target = self.torch_target
         if self.with_cuda is not None:
             request.with_cuda = self.with_cuda
+        if self.with_sycl:
+            request.with_sycl, request.torch_xpu_list = True, torch_xpu_list()
         if arch := self.arch or os.environ.get("TORCHWICK_ARCH"):
             request.arch = arch
         request.packaging = _core.Packaging(
@@ -126,14 +133,25 @@ class Extension:
             return Forecast(interface, reason, dict(record), list(map(from_engine, files)))
 
         site = current_site()
+        hidden = "" if site.torch_root else _torch_behind_isolation()
         forecast = ask()
-        if forecast.interface != "lean" and not site.torch_root:
-            site.torch_root = to_engine(_torch_behind_isolation())
+        # A torch for ROCm decides what CUDA source is built for.
+        if hidden and (forecast.interface != "lean" or torch_build(hidden) == "hip"):
+            site.torch_root = to_engine(hidden)
             forecast = ask()
         return site, forecast
 
     def forecast(self) -> Forecast:
         return self._settle()[1]
+
+    def missing_compiler(self) -> str:
+        """The one that its CUDA or HIP files need, if it is not installed."""
+        site = current_site()
+        site.torch_root = site.torch_root or to_engine(_torch_behind_isolation())
+        kit, compiler = (
+            ("rocm", "hipcc") if _core.is_for_amd(self._request(), site) else ("cuda", "nvcc")
+        )
+        return "" if kit_folders(kit) else compiler
 
     def lacks_torch(self) -> bool:
         site, forecast = self._settle()

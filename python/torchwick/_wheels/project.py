@@ -16,10 +16,9 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 from pyproject_metadata import ConfigurationError, StandardMetadata
 
-from torchwick._site import cuda_folders
 from torchwick._wheels import requirements
 from torchwick._wheels.binaries import ABI_SUFFIX
-from torchwick._wheels.extension import Extension, FileRule, requirements_for, say
+from torchwick._wheels.extension import CUDA_ENDINGS, Extension, FileRule, requirements_for, say
 from torchwick._wheels.project_files import files_under, is_inside, matching
 from torchwick._wheels.settings import (
     Table,
@@ -105,6 +104,8 @@ class Project:
             ["-O3", *table.get("cxx-flags", [])],
             [*table.get("cuda-flags", [])],
             table.get("link-flags", []),
+            table.get("sycl-flags", []),
+            with_sycl=any(path.endswith(".sycl") for path in sources),
             rules=[self._rule(rule, sources) for rule in table.get("files", [])],
             headers=table.get("headers", "auto"),
             torch_target=table.get("torch-target", ""),
@@ -131,9 +132,9 @@ class Project:
         return FileRule(files, table.get("flags", []), table.get("architectures", []))
 
     def _settle_cuda(self, extension: Extension, choice: str | None, is_for_here: bool) -> None:
-        cpu_sources = [path for path in extension.sources if not path.endswith((".cu", ".cuh"))]
-        if choice == "optional" and is_for_here and cuda_folders() is None:
-            say(f"no nvcc was found, so {extension.name} is built for the CPU alone")
+        cpu_sources = [path for path in extension.sources if not path.endswith(CUDA_ENDINGS)]
+        if choice == "optional" and is_for_here and (compiler := extension.missing_compiler()):
+            say(f"no {compiler} was found, so {extension.name} is built for the CPU alone")
             extension.sources = cpu_sources
         elif choice or cpu_sources != extension.sources:
             extension.with_cuda = True
@@ -193,7 +194,7 @@ class Project:
         for package in self.packages():
             for path in self.without_excluded(list(files_under(self.root, [package]))):
                 name = os.path.relpath(path, os.path.dirname(package) or os.curdir)
-                plain = ABI_SUFFIX.sub(".so", name)
+                plain = re.sub(r"(\.cp3\w+-win_\w+)?\.pyd$", ".so", ABI_SUFFIX.sub(".so", name))
                 if not (plain.endswith(".so") and plain.removesuffix(".so") in built):
                     files[name] = path
         return files

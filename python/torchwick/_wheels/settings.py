@@ -37,6 +37,7 @@ _EXTENSION_KEYS = {
     "include-dirs": _TEXTS,
     "cxx-flags": _TEXTS,
     "cuda-flags": _TEXTS,
+    "sycl-flags": _TEXTS,
     "link-flags": _TEXTS,
     "headers": ("auto", "lean", "full"),
     "cuda": ("required", "optional"),

@@ -11,13 +11,17 @@ from typing import TYPE_CHECKING, Any
 from torchwick import _core
 from torchwick._install import torch_original
 from torchwick._paths import AnyPath, from_engine, to_engine
-from torchwick._site import cuda_folders, torch_root
-from torchwick._wheels.extension import Extension
+from torchwick._site import cuda_folders, kit_folders, torch_build, torch_root
+from torchwick._wheels.extension import CUDA_ENDINGS, Extension
 
 if TYPE_CHECKING:
     import setuptools
 
-_TORCH_LIBRARIES = ("c10", "torch", "torch_cpu", "torch_python", "c10_cuda", "torch_cuda")
+_GPU_RUNTIMES = {"cuda": "cudart", "hip": "amdhip64", "xpu": "sycl"}
+_TORCH_LIBRARIES = (
+    *("c10", "torch", "torch_cpu", "torch_python"),
+    *(f"{part}_{gpu}" for part in ("c10", "torch") for gpu in _GPU_RUNTIMES),
+)
 
 
 def _cuda_folder(index: int, cudnn_part: str) -> list[str]:
@@ -29,12 +33,12 @@ def _cuda_folder(index: int, cudnn_part: str) -> list[str]:
 
 def include_paths(device_type: str = "cpu", torch_include_dirs: bool = True) -> list[str]:
     """The folders of torch's own headers and the GPU kit's, of those that are installed."""
-    if device_type == "xpu":
-        return list(torch_original("include_paths")(device_type))
     root = torch_root() if torch_include_dirs else ""
     folders = list(map(from_engine, _core.torch_include_folders(to_engine(root)))) if root else []
     if device_type == "cuda":
         folders += _cuda_folder(1, "include") + list(filter(None, [os.getenv("CUDA_INC_PATH")]))
+    if device_type == "xpu" and (kit := kit_folders("sycl")):
+        folders += [kit[1], os.path.join(kit[1], "sycl")]
     return folders
 
 
@@ -47,10 +51,10 @@ def library_paths(
     if cross_target_platform is not None:
         theirs = torch_original("library_paths")
         return list(theirs(device_type, torch_include_dirs, cross_target_platform))
-    if device_type == "xpu":
-        return list(torch_original("library_paths")(device_type))
     root = torch_root() if torch_include_dirs else ""
     folders = [os.path.join(root, "lib")] if root else []
+    if device_type == "xpu" and (kit := kit_folders("sycl")):
+        folders.append(kit[2])
     has_lib64 = os.path.isdir(os.path.join(os.getenv("CUDNN_HOME", "/"), "lib64"))
     return folders + (
         _cuda_folder(2, "lib64" if has_lib64 else "lib") if device_type == "cuda" else []
@@ -62,7 +66,9 @@ def _make(device_type: str, *args: Any, **kwargs: Any) -> setuptools.Extension:
 
     libraries = ["c10", "torch", "torch_cpu"]
     libraries += [] if kwargs.get("py_limited_api") else ["torch_python"]
-    libraries += ["cudart", "c10_cuda", "torch_cuda"] if device_type == "cuda" else []
+    if device_type != "cpu":
+        gpu = "hip" if device_type == "cuda" and torch_build() == "hip" else device_type
+        libraries += [_GPU_RUNTIMES[gpu], f"c10_{gpu}", f"torch_{gpu}"]
     added = {
         "include_dirs": include_paths(device_type),
         "library_dirs": library_paths(device_type),
@@ -102,6 +108,13 @@ def CUDAExtension(
     return _make("cuda", name, sources, *args, **kwargs)
 
 
+def SyclExtension(
+    name: str, sources: Sequence[AnyPath], *args: Any, **kwargs: Any
+) -> setuptools.Extension:
+    """As `CppExtension`, with SYCL. The flags for its `.sycl` files go under the key "sycl"."""
+    return _make("xpu", name, sources, *args, **kwargs)
+
+
 def _texts(items: Iterable[AnyPath] | None) -> list[str]:
     return [os.fspath(item) for item in items or () if item]
 
@@ -114,7 +127,7 @@ def uses_torch(extension: setuptools.Extension) -> bool:
     headers = (os.path.join(path, "torch/extension.h") for path in _texts(extension.include_dirs))
     return (
         any(library in _TORCH_LIBRARIES for library in extension.libraries)
-        or has_source(extension, ".cu", ".cuh", ".sycl")
+        or has_source(extension, *CUDA_ENDINGS, ".sycl")
         or any(map(os.path.exists, headers))
     )
 
@@ -154,7 +167,11 @@ def _link_flags(extension: Any, command: Any) -> list[str]:
         *_texts([*extension.extra_objects, *_shared(command, "link_objects", "objects")]),
         *(f"-L{folder}" for folder in folders if folder not in library_paths()),
         *(word for path in _texts(run_paths) for word in ("-Xlinker", "-rpath", "-Xlinker", path)),
-        *(f"-l{name}" for name in names if name not in (*_TORCH_LIBRARIES, "cudart")),
+        *(
+            f"-l{name}"
+            for name in names
+            if name not in (*_TORCH_LIBRARIES, *_GPU_RUNTIMES.values())
+        ),
         *(f for f in _texts(extension.extra_link_args) if f[2:] not in _TORCH_LIBRARIES),
     ]
 
@@ -175,9 +192,12 @@ def describe(extension: Any, command: Any) -> Extension:
     shared = _macro_flags(extension, command)
     flags = extension.extra_compile_args
     flags = flags if isinstance(flags, dict) else {"cxx": flags, "nvcc": flags}
-    with_cuda = "cudart" in extension.libraries or has_source(extension, ".cu", ".cuh")
+    links_gpu = not {"cudart", "amdhip64"}.isdisjoint(extension.libraries)
+    with_cuda = links_gpu or has_source(extension, *CUDA_ENDINGS)
+    with_sycl = "sycl" in extension.libraries or has_source(extension, ".sycl")
+    device_type = "cuda" if with_cuda else "xpu" if with_sycl else "cpu"
     # The engine adds these itself, or lean headers in their place.
-    known = {os.path.realpath(path) for path in include_paths("cuda" if with_cuda else "cpu")}
+    known = {os.path.realpath(path) for path in include_paths(device_type)}
     known.add(os.path.realpath(sysconfig.get_path("include")))
     # An isolated build's own folder has a new name each time, which would defeat the cache.
     shared_folders = filter(os.path.isdir, _texts(_shared(command, "include_dirs", "include_dirs")))
@@ -190,10 +210,12 @@ def describe(extension: Any, command: Any) -> Extension:
         [*_python_flags(command), *shared, *_texts(flags.get("cxx"))],
         [*shared, *_texts(flags.get("nvcc"))],
         _link_flags(extension, command),
+        _texts(flags.get("sycl")),
         [f for f in _texts(flags["nvcc_dlink"]) if f != "-dlink"]
         if "nvcc_dlink" in flags
         else None,
         with_cuda=with_cuda,
+        with_sycl=with_sycl,
         headers=command.headers,
         force=bool(command.force),
         oldest_python=command.oldest_python() if extension.py_limited_api else "",

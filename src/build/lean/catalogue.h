@@ -7,10 +7,15 @@
 namespace torchwick {
 
 struct Catalogue {
-  explicit Catalogue(const std::string& lean_folder)
+  Catalogue(const std::string& lean_folder, Gpu gpu)
       : operators(lean_folder + "/operators.tsv"),
         topics(lean_folder + "/topics.tsv"),
-        headers_(read_table(lean_folder + "/headers.tsv")) {}
+        headers_(read_table(lean_folder + "/headers.tsv")) {
+    // Only a torch for ROCm has these, and source may test for them.
+    std::erase_if(headers_, [&](const Strings& row) {
+      return gpu != Gpu::kHip && contains(row[0], "/hip/");
+    });
+  }
 
   // The text of the lean header at one of torch's include paths; nothing if there is none.
   std::string header(std::string path) const {

@@ -51,7 +51,7 @@ std::string users_text(const Location& location, const Spec& spec, const Tools& 
     }
   }
   Strings libraries = tools.cxx.include_folders;
-  append(libraries, tools.cuda_include_folders);
+  append(libraries, tools.gpu_include_folders);
   libraries.push_back(tools.site.own_headers);
   const std::string path = real_path(location.file);
   const bool is_library = contains(path, kGeneratedFolder) ||

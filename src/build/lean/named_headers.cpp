@@ -129,6 +129,17 @@ NamedHeaders generate_named_headers(const Names& names, HeaderSettings settings,
   if (has_cuda) {
     add_cuda_headers(names, settings.language, headers);
   }
+  if (settings.is_for_hip) {
+    for (const auto& [cuda, hip] : {std::pair("cuda.h", "hip/hip_runtime_api.h"),
+                                    {"cuda_fp16.h", "hip/hip_fp16.h"},
+                                    {"cuda_bf16.h", "hip/hip_bf16.h"},
+                                    {"cuda_fp8.h", "hip/hip_fp8.h"},
+                                    {"cuComplex.h", "hip/hip_complex.h"}}) {
+      if (headers.erase(cuda) != 0) {
+        headers.insert(hip);
+      }
+    }
+  }
   if (headers.contains("sstream")) {
     headers.insert("string");
   }

@@ -23,6 +23,7 @@ struct HeaderSettings {
   bool for_one_release = false;
   // torch's stable headers then bring its own header-only ones.
   bool beside_stable_headers = false;
+  bool is_for_hip = false;
 };
 
 NamedHeaders generate_named_headers(const Names& names, HeaderSettings settings,

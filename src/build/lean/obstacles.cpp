@@ -12,7 +12,7 @@ namespace {
 const Choices kRealFolders = {"ATen/", "c10/", "caffe2/", "pybind11/", "THC/", "torch/"};
 
 // Whether torch's headers, or Python's behind them, might define the macro while lean's do not.
-bool might_differ(const std::string& macro, const Names& names, bool is_cuda,
+bool might_differ(const std::string& macro, const Names& names, bool is_device,
                   const std::string& listed) {
   if (is_one_of(macro, {"TORCH_EXTENSION_NAME", "TORCH_API_INCLUDE_EXTENSION_H", "TORCH_VERSION",
                         "TORCH_VERSION_MAJOR", "TORCH_VERSION_MINOR", "TORCH_VERSION_PATCH",
@@ -21,7 +21,7 @@ bool might_differ(const std::string& macro, const Names& names, bool is_cuda,
   }
   const auto lacks = [&](const char* header) { return !names.includes.contains(header); };
   if (macro == "CUDA_VERSION") {
-    return !is_cuda && lacks("cuda.h");
+    return !is_device && lacks("cuda.h");
   }
   if (starts_with_any(macro, {"CUBLAS_VER", "CUSPARSE_VER", "CUSOLVER_VER"})) {
     return lacks("cublas_v2.h") || !macro.starts_with("CUBLAS");
@@ -47,7 +47,7 @@ bool abs_is_settled(const Names& names) {
   };
   return !includes(kRealFolders) ||
          includes({"torch/extension.h", "torch/torch.h", "torch/python.h", "pybind11/",
-                   "ATen/cuda/", "c10/cuda/", "stdlib.h", "math.h"});
+                   "ATen/cuda/", "c10/cuda/", "ATen/hip/", "c10/hip/", "stdlib.h", "math.h"});
 }
 
 }  // namespace
@@ -60,8 +60,8 @@ std::string obstacle_in_setup(const Spec& spec, const Tools& tools) {
     return "torch " + tools.torch.version +
            " is older than 2.10, the first that lean binaries run on";
   }
-  if (tools.kit && tools.kit->static_runtime.empty()) {
-    return tools.kit->description() + " has no libcudart_static.a, which a lean binary carries";
+  if (std::string obstacle = tools.gpu ? tools.gpu->obstacle_to_lean() : ""; !obstacle.empty()) {
+    return obstacle;
   }
   for (const std::string& flag : spec.ldflags) {
     if (starts_with_any(flag, {"-ltorch", "-lc10", "-lpython"}) ||
@@ -74,6 +74,15 @@ std::string obstacle_in_setup(const Spec& spec, const Tools& tools) {
 
 std::string obstacle_in_source(const Names& names, const Source& source, const Strings& flags,
                                const Catalogue& catalogue, const Tools& tools) {
+  if (tools.cxx.is_for_windows() && uses_stable_interface(names)) {
+    return source.name + ": lean binaries reach torch's stable interface only on Linux";
+  }
+  if (tools.cxx.speaks_msvc() && std::ranges::any_of(names.includes, [&](const std::string& path) {
+        return !catalogue.header(path).empty();
+      })) {
+    return "the lean headers are for gcc, clang and MinGW, and the compiler is " +
+           tools.cxx.family_name();
+  }
   const auto is_lean_header = [&](const std::string& path) {
     return !catalogue.header(path).empty() && !is_stable_header(path) && path != "Python.h";
   };
@@ -91,7 +100,7 @@ std::string obstacle_in_source(const Names& names, const Source& source, const S
         test.is_header
             ? is_real_header(test.subject, tools) && catalogue.header(test.subject).empty()
             : std::ranges::count(defined, test.subject) == 0 &&
-                  might_differ(test.subject, names, source.is_cuda, listed);
+                  might_differ(test.subject, names, source.is_device, listed);
     if (differs) {
       return test.place + ": the source tests " + test.subject +
              ", which only torch's headers can answer";
@@ -111,7 +120,7 @@ std::string obstacle_in_source(const Names& names, const Source& source, const S
              "does not";
     }
   }
-  if (!source.is_cuda && names.has("abs") && names.uses.find("abs")->second.called &&
+  if (!source.is_device && names.has("abs") && names.uses.find("abs")->second.called &&
       !abs_is_settled(names)) {
     return source.name +
            ": whether abs takes a float here depends on torch's release; include <stdlib.h> or "

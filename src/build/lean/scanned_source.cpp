@@ -8,7 +8,7 @@
 namespace torchwick {
 
 ScannedSource scan_source(Source source, const Spec& spec, const Environment& environment) {
-  Strings flags = source.is_cuda ? spec.cuda_flags : spec.cflags;
+  Strings flags = source.is_device ? spec.device_flags : spec.cflags;
   append(flags, source.flags);
   flags = with_nested_flags(flags, spec.flag_folder());
   Strings folders = spec.include_folders;

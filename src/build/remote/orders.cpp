@@ -36,7 +36,7 @@ Strings flags_in_variables(const Environment& environment) {
 
 Strings all_flags(const Spec& spec) {
   Strings flags = spec.cflags;
-  append(flags, spec.cuda_flags);
+  append(flags, spec.device_flags);
   return flags;
 }
 
@@ -44,7 +44,7 @@ Strings all_flags(const Spec& spec) {
 Strings gpus_that_matter(const Spec& spec, const Environment& environment) {
   const std::string list = spec.arch.value_or(environment.get("TORCH_CUDA_ARCH_LIST"));
   Strings gpus;
-  if (spec.has_cuda_source() && targets_in_flags(spec.cuda_flags).empty() &&
+  if (spec.has_device_source() && targets_in_flags(spec.device_flags).empty() &&
       (trim(list).empty() || contains(lower_case(list), "native"))) {
     std::ranges::transform(visible_gpus(), std::back_inserter(gpus),
                            [](int gpu) { return std::to_string(gpu); });
@@ -56,6 +56,9 @@ Strings gpus_that_matter(const Spec& spec, const Environment& environment) {
 Order start_order(const Spec& spec, const Strings& flags, const Site& site,
                   const TorchInstall& torch, const std::optional<CudaKit>& kit,
                   const Environment& environment) {
+  if (spec.gpu == Gpu::kHip || spec.gpu == Gpu::kSycl || spec.is_for_windows) {
+    throw StaysHere{"workers do not build for ROCm, SYCL or Windows"};
+  }
   const std::string& base = spec.flag_folder();
   const Strings more = flags_in_variables(environment);
   Strings fixed = {fixed_path_in(flags, base), fixed_path_in(more, base)};
@@ -140,7 +143,7 @@ Order order_for_file(const Unit& unit, const Plan& plan, const Spec& spec, const
   Spec alone = spec;
   alone.sources = {unit.source};
   // A worker's kit is chosen as the caller's was, but its architectures are in the arguments.
-  alone.cuda_flags = unit.source.is_cuda ? unit.arguments : Strings();
+  alone.device_flags = unit.source.is_device ? unit.arguments : Strings();
   Order order = start_order(alone, unit.arguments, tools.site, tools.torch, tools.kit, environment);
   order.compilers = describe_compilers(unit.source, tools);
   order.arguments = unit.arguments;

@@ -14,7 +14,7 @@ void each_member(auto& source, auto& pass)
   pass("path", source.path);
   pass("name", source.name);
   pass("text", source.text);
-  pass("cuda", source.is_cuda);
+  pass("cuda", source.is_device);
   pass("before", source.before);
   pass("after", source.after);
   pass("flags", source.flags);
@@ -32,11 +32,11 @@ void each_member(auto& spec, auto& pass)
   pass("force", spec.force);
   pass("source", spec.sources);
   pass("cflags", spec.cflags);
-  pass("cuda_flags", spec.cuda_flags);
+  pass("cuda_flags", spec.device_flags);
   pass("ldflags", spec.ldflags);
   pass("include", spec.include_folders);
   pass("build_folder", spec.build_folder);
-  pass("with_cuda", spec.with_cuda);
+  pass("gpu", spec.gpu);
   pass("headers", spec.headers);
 }
 
@@ -207,7 +207,7 @@ std::string in_same_role(const std::string& path, const Files& from, const Files
 
 std::string describe_compilers(const Source& source, const Tools& tools) {
   const Compiler& compiler = tools.compiler_for(source);
-  Strings words = {compiler.family == CompilerFamily::kGcc ? "gcc" : "clang", compiler.version};
+  Strings words = {compiler.family_name(), compiler.version};
   append(words, compiler.flags);
   return quote_words(words) + " for " + compiler.platform + " with the " + compiler.string_abi +
          " string ABI and the macros " + compiler.macros.substr(0, 8) +

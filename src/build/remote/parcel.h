@@ -4,8 +4,8 @@
 #pragma once
 
 #include "build/cache/inputs.h"
+#include "build/local_files.h"
 #include "build/plan.h"
-#include "build/remote/local_files.h"
 
 namespace torchwick {
 

@@ -45,6 +45,9 @@ bool can_link_elsewhere(const Spec& spec, const Environment& environment) {
 
 std::optional<Result> build_on_worker(const Spec& spec, const OwnKey& own, const Site& site,
                                       const Host& host, Help& help) {
+  if (own.is_for_other_platform) {
+    return std::nullopt;
+  }
   const Shelf shelf(spec, site, host.environment);
   const std::string sent_key = key_for_any_worker(spec, site, host.environment);
   const auto find_own = [&] { return own.key.empty() ? std::nullopt : shelf.find(own.key); };

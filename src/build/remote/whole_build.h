@@ -10,6 +10,7 @@ namespace torchwick {
 struct OwnKey {
   std::string key;
   std::string tools;
+  bool is_for_other_platform = false;  // then a worker's own compiler would not do
 };
 
 // False if the link reads libraries that are the caller's own.

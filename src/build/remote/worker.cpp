@@ -97,7 +97,7 @@ class Worker : public Observer {
     environment_.variables.try_emplace("MAX_JOBS", "1");
 
     Spec& spec = order_.spec;
-    for (Strings* flags : {&spec.cflags, &spec.cuda_flags}) {
+    for (Strings* flags : {&spec.cflags, &spec.device_flags}) {
       *flags = placed(*flags);
     }
     for (std::string& path : spec.include_folders) {

@@ -55,9 +55,10 @@ Names lean_vocabulary(const std::string& lean_folder) {
 
 // What a JIT build would learn from the compiler. A name that torch lacks too is left for the
 // compiler to report, which it does sooner with lean headers.
-std::string certain_obstacle(const std::vector<ScannedSource>& sources, const Tools& tools) {
+std::string certain_obstacle(const std::vector<ScannedSource>& sources, Gpu gpu,
+                             const Tools& tools) {
   const std::string lean = tools.site.own_headers + "/lean";
-  const Catalogue catalogue(lean);
+  const Catalogue catalogue(lean, gpu);
   const Names vocabulary = lean_vocabulary(lean);
   const std::string torch_names = read_file(lean + "/names.tsv");
   for (const ScannedSource& scanned : sources) {
@@ -93,14 +94,15 @@ Forecast judge(const std::vector<ScannedSource>& sources, const Spec& spec, cons
   std::string reason = spec.headers == Headers::kFull ? "full headers were asked for"
                                                       : obstacle_in_setup(spec, bare);
   if (reason.empty() && spec.headers == Headers::kAuto) {
-    reason = certain_obstacle(sources, bare);
+    reason = certain_obstacle(sources, spec.gpu, bare);
   }
   if (!reason.empty()) {
     return full_forecast(reason, bare.torch);
   }
   try {
     Forecast found = {Interface::kLean, "", plan_lean(spec, bare, environment, false).record};
-    if (spec.with_cuda && std::ranges::any_of(sources, uses_cublas, &ScannedSource::names)) {
+    if (spec.gpu == Gpu::kCuda &&
+        std::ranges::any_of(sources, uses_cublas, &ScannedSource::names)) {
       found.record.add("cuda", "torch's");
     }
     return found;

@@ -1,10 +1,12 @@
 #include "build/wheel/packaging.h"
 
+#include "build/gpu_choice.h"
 #include "support/error.h"
 #include "support/machine.h"
 #include "support/paths.h"
 #include "toolchain/architectures.h"
 #include "toolchain/flags.h"
+#include "toolchain/rocm_kit.h"
 
 namespace torchwick {
 namespace {
@@ -35,6 +37,44 @@ bool runs_on(const Architecture& code, int gpu) {
   return code.number / 10 == gpu / 10 || (code.with_ptx && code.suffix.empty());
 }
 
+void settle_for_nvidia(Spec& spec, const CudaKit& kit, const Tools& tools) {
+  std::set<int> gpus;
+  for (const std::string& target : tools.gpu_targets) {
+    gpus.insert(Version::parse(line_after(target, "_")).major());
+  }
+  for (const int gpu : gpus) {
+    const std::string flag = "-DTORCHWICK_SM_" + std::to_string(gpu) + "=1";
+    spec.cflags.push_back(flag);
+    spec.device_flags.push_back(flag);
+  }
+  // An architecture that is left out may be one that this nvcc does not have.
+  CudaKit any_kit = kit;
+  any_kit.architectures.clear();
+  for (Source& source : spec.sources) {
+    const std::string list = architectures_for(Gpu::kCuda, source.arch);
+    if (list.empty()) {
+      continue;
+    }
+    std::vector<Architecture> own = parse_architectures(
+        list, "the list of architectures for " + source.name, any_kit, visible_gpus);
+    std::erase_if(own, [&](const Architecture& code) {
+      return std::ranges::none_of(gpus, [&](int gpu) { return runs_on(code, gpu); });
+    });
+    source.architecture_flags = architecture_flags(own);
+  }
+}
+
+void settle_for_amd(Spec& spec, const Tools& tools) {
+  for (Source& source : spec.sources) {
+    const Strings own = split(lower_case(source.arch), "; ,");
+    for (const std::string& target : tools.gpu_targets) {
+      if (has_item(own, target) || has_item(own, target.substr(0, target.find(':')))) {
+        source.architecture_flags.push_back("--offload-arch=" + target);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void apply_packaging(Spec& spec) {
@@ -53,13 +93,13 @@ void apply_packaging(Spec& spec) {
     }
   }
   for (const Source& source : spec.sources) {
-    if (!source.is_cuda && !source.arch.empty()) {
+    if (!source.is_device && !source.arch.empty()) {
       throw UsageError(source.name + " is given GPU architectures, but it is not a CUDA file");
     }
   }
   if (spec.arch) {
-    spec.replaced_targets = targets_in_flags(spec.cuda_flags);
-    spec.cuda_flags = without_architectures(spec.cuda_flags);
+    spec.replaced_targets = targets_in_flags(spec.device_flags);
+    spec.device_flags = without_amd_architectures(without_architectures(spec.device_flags));
   }
   if (std::optional<Strings>& flags = spec.packaging->device_link) {
     *flags = without_architectures(*flags);
@@ -71,7 +111,7 @@ std::string settle_limited_api(Spec& spec, const Site& site) {
     return "";
   }
   std::string& oldest = spec.packaging->oldest_python;
-  Version version = std::max(take_limited_api(spec.cflags), take_limited_api(spec.cuda_flags));
+  Version version = std::max(take_limited_api(spec.cflags), take_limited_api(spec.device_flags));
   version = version ? version : Version::parse(oldest);
   oldest.clear();
   if (!version) {
@@ -84,36 +124,21 @@ std::string settle_limited_api(Spec& spec, const Site& site) {
   oldest = version.text();
   const std::string flag = "-DPy_LIMITED_API=0x03" + hex_byte(version.minor()) + "0000";
   spec.cflags.push_back(flag);
-  spec.cuda_flags.push_back(flag);
+  spec.device_flags.push_back(flag);
   return "";
 }
 
 void settle_file_architectures(Spec& spec, const Tools& tools) {
-  if (!tools.kit || std::ranges::all_of(spec.sources, &std::string::empty, &Source::arch)) {
+  if (!tools.gpu || std::ranges::all_of(spec.sources, &std::string::empty, &Source::arch)) {
     return;
   }
-  std::set<int> gpus;
-  for (const std::string& target : tools.gpu_targets) {
-    gpus.insert(Version::parse(line_after(target, "_")).major());
-  }
-  for (const int gpu : gpus) {
-    const std::string flag = "-DTORCHWICK_SM_" + std::to_string(gpu) + "=1";
-    spec.cflags.push_back(flag);
-    spec.cuda_flags.push_back(flag);
-  }
-  // An architecture that is left out may be one that this nvcc does not have.
-  CudaKit any_kit = *tools.kit;
-  any_kit.architectures.clear();
-  for (Source& source : spec.sources) {
-    if (source.arch.empty()) {
-      continue;
-    }
-    std::vector<Architecture> own = parse_architectures(
-        source.arch, "the list of architectures for " + source.name, any_kit, visible_gpus);
-    std::erase_if(own, [&](const Architecture& code) {
-      return std::ranges::none_of(gpus, [&](int gpu) { return runs_on(code, gpu); });
-    });
-    source.architecture_flags = architecture_flags(own);
+  if (tools.kit) {
+    settle_for_nvidia(spec, *tools.kit, tools);
+  } else if (spec.gpu == Gpu::kHip) {
+    settle_for_amd(spec, tools);
+  } else {
+    throw UsageError("the SYCL files of " + spec.name +
+                     " are linked together, so none can have architectures of its own");
   }
   std::erase_if(spec.sources, [](const Source& source) {
     return !source.arch.empty() && source.architecture_flags.empty();

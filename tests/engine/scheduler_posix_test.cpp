@@ -1,5 +1,4 @@
 #include "build/scheduler.h"
-
 #include "scratch.h"
 
 namespace torchwick {

@@ -1,4 +1,4 @@
-// The caller's own files that a compile may read, to be laid out again on a worker.
+// The caller's own files that a compile may read, to be laid out again on a worker or as HIP.
 #pragma once
 
 #include <set>
@@ -11,6 +11,9 @@ namespace torchwick {
 
 // Whether it holds the headers of the system, torch, Python or CUDA, and so not the user's own.
 bool is_system_folder(const std::string& folder);
+
+// Where an absolute path is, in a copy of the file system under `root`.
+std::string place_under(const std::string& root, const std::string& path);
 
 // Paths are absolute, and none passes through a link.
 struct LocalFiles {

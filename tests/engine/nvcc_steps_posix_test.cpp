@@ -1,7 +1,6 @@
-#include "build/nvcc_steps.h"
-
 #include <filesystem>
 
+#include "build/nvcc_steps.h"
 #include "scratch.h"
 
 namespace torchwick {

@@ -1,4 +1,4 @@
-#include "build/remote/local_files.h"
+#include "build/local_files.h"
 
 #include "build/lean/obstacles.h"
 #include "build/lean/stable_source.h"
@@ -13,12 +13,16 @@ bool is_system_folder(const std::string& folder) {
          is_file(folder + "/crt/host_config.h") || is_file(folder + "/bits/libc-header-start.h");
 }
 
+std::string place_under(const std::string& root, const std::string& path) {
+  return kOnWindows ? root + "/" + replace_all(path, ":", "%3A") : root + path;
+}
+
 void LocalFiles::lay_out(const std::string& root) const {
   const auto place = [&](const std::string& path) {
-    if (!path.starts_with('/') || has_item(split(path, "/"), "..")) {
+    if (!is_absolute(path) || has_item(split(path, "/"), "..")) {
       throw Error("the caller sent the path " + printable(path) + ", which leads elsewhere");
     }
-    return root + path;
+    return place_under(root, path);
   };
   for (const std::string& folder : folders) {
     make_folders(place(folder));
@@ -43,10 +47,10 @@ FileGatherer::FileGatherer(const Strings& include_folders, std::string torch_hea
 }
 
 std::string FileGatherer::follow(const std::string& path) {
-  std::string real = "/";
-  for (const std::string& part : split(path, "/")) {
+  std::string real = path.substr(0, path.find('/') + 1);  // the root, with any drive
+  for (const std::string& part : split(path.substr(real.size()), "/")) {
     found_.folders.insert(real);
-    const std::string next = (real == "/" ? "" : real) + "/" + part;
+    const std::string next = join({real, real.ends_with('/') ? "" : "/", part}, "");
     real = real_path(next);
     if (real != next && !is_one_of(part, {".", ".."})) {
       found_.links[next] = real;
@@ -92,14 +96,14 @@ void FileGatherer::add_source(const Source& source, const std::string& beside,
 
 void FileGatherer::note_fixed(const Mentions& mentions) {
   for (const std::string& name : mentions.all()) {
-    fixed_header_ = name.starts_with('/') ? name : fixed_header_;
+    fixed_header_ = is_absolute(name) ? name : fixed_header_;
   }
 }
 
 void FileGatherer::add_mentioned(const Mentions& mentions, const std::string& beside) {
   for (const Strings* names : {&mentions.quoted, &mentions.angled, &mentions.tested}) {
     for (const std::string& name : *names) {
-      Strings folders = name.starts_with('/') ? Strings{"/"} : include_folders_;
+      Strings folders = is_absolute(name) ? Strings{"/"} : include_folders_;
       if (names != &mentions.angled && !beside.empty()) {
         folders.push_back(beside);
       }

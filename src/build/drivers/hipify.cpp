@@ -1,0 +1,154 @@
+#include "build/drivers/hipify.h"
+
+#include "build/local_files.h"
+#include "build/plan.h"
+#include "support/error.h"
+#include "support/hash.h"
+#include "support/paths.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+namespace {
+
+constexpr const char* kTorchHipify = "/utils/hipify";
+
+// The others were only tested for, or are data that the assembler embeds.
+std::set<std::string> included_names(const Source& source, const Files& files) {
+  std::set<std::string> names = {base_name(source.path), base_name(real_path(source.path))};
+  const auto add_from = [&](const std::string& text) {
+    const Mentions mentions = mentions_in(text);
+    for (const Strings* list : {&mentions.quoted, &mentions.angled}) {
+      std::ranges::transform(*list, std::inserter(names, names.end()), base_name);
+    }
+  };
+  add_from(source.text);
+  for (const auto& [path, text] : files) {
+    add_from(text);
+  }
+  return names;
+}
+
+// An include by an absolute path would lead out of the copies.
+std::string with_includes_moved(std::string text, const Files& files, const std::string& mirror) {
+  for (const std::string& name : mentions_in(text).quoted) {
+    if (is_absolute(name) && files.contains(real_path(name))) {
+      text = replace_all(text, "include \"" + name, "include \"" + place_under(mirror, name));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Hipifier::Hipifier(RocmKit kit, const TorchInstall& torch, const Site& site)
+    : kit_(std::move(kit)), own_headers_(site.own_headers), python_(site.python) {
+  if (!python_.empty() && is_file(torch.root + kTorchHipify + "/hipify_python.py")) {
+    torch_root_ = torch.root;
+  }
+}
+
+std::string Hipifier::identity() const {
+  if (!torch_root_.empty()) {
+    return file_digest(torch_root_ + "/version.py") +
+           file_fingerprint(torch_root_ + kTorchHipify + "/cuda_to_hip_mappings.py");
+  }
+  return kit_.hipify_perl.empty() ? kit_.version.text() : file_fingerprint(kit_.hipify_perl);
+}
+
+const HipNames& Hipifier::names(bool is_lean, const Host& host) const {
+  if (!names_.contains(is_lean)) {
+    const auto ask_torch = [&] {
+      const Outcome outcome =
+          run({{python_, "-I", "-S", "-B", own_headers_ + "/../_hip_names.py", torch_root_},
+               host.environment,
+               ""},
+              host.observer);
+      if (!outcome.succeeded()) {
+        throw Error("the hipify in " + torch_root_ + " does not work:\n" + outcome.report());
+      }
+      return Probe{{{{"names", outcome.out}}}, {}, true};
+    };
+    names_[is_lean] =
+        torch_root_.empty()
+            ? HipNames::from_headers(kit_.include_folder)
+            : HipNames::from_table(
+                  host.remember({"hipify", torch_root_, identity()}, ask_torch).get("names"),
+                  !is_lean);
+  }
+  return names_.at(is_lean);
+}
+
+std::string Hipifier::through_perl(const std::string& text, const CompileStep& step) const {
+  // It may put lines before the first, so this marks where that is.
+  const std::string mark = "#line 1\n";
+  write_file(step.folder + "/original.cu", mark + text);
+  const Outcome outcome = run(
+      {{kit_.hipify_perl, "-quiet-warnings", "original.cu"}, step.host.environment, step.folder},
+      step.host.observer);
+  const size_t start = outcome.out.find(mark);
+  if (!outcome.succeeded() || start == std::string::npos) {
+    throw Error(kit_.hipify_perl + " does not work:\n" + outcome.report().substr(0, 2000));
+  }
+  return outcome.out.substr(start + mark.size());
+}
+
+void Hipifier::translate(CompileStep& step) const {
+  const Source& source = step.source;
+  if (source.name == kGlueName) {
+    return;
+  }
+  step.mirror = step.folder + "/hip";
+  Strings folders;
+  for (const std::string& name : include_folders_in(step.arguments)) {
+    if (const std::string folder = path_from(step.current_folder, name);
+        !folder.starts_with(own_headers_) && !is_inside(folder, step.folder) &&
+        !is_inside(folder + "/", kit_.include_folder) && !is_system_folder(folder)) {
+      folders.push_back(folder);
+    }
+  }
+  FileGatherer gatherer(folders, "");
+  gatherer.add_source(source, source.path.empty() ? step.beside : step.current_folder,
+                      step.arguments);
+  LocalFiles copies = gatherer.found();
+
+  const auto to_hip = [&](std::string text) {
+    text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    text = torch_root_.empty() && !kit_.hipify_perl.empty()
+               ? through_perl(text, step)
+               : names(step.is_lean, step.host).translate(text);
+    return with_includes_moved(std::move(text), gatherer.found().files, step.mirror);
+  };
+  const std::set<std::string> included = included_names(source, copies.files);
+  for (auto& [path, text] : copies.files) {
+    if (included.contains(base_name(path)) ||
+        contains_any(base_name(path), {".h", ".cuh", ".inc"})) {
+      text = "#line 1 " + c_literal(path) + "\n" + to_hip(text);
+    }
+  }
+  copies.lay_out(step.mirror);
+  if (source.path.empty()) {
+    write_file(step.input, to_hip(source.whole_text()));
+  } else {
+    step.input = place_under(step.mirror, step.input);
+  }
+
+  const auto in_mirror = [&](const std::string& path) {
+    const bool is_copied = has_item(folders, path) || copies.files.contains(real_path(path));
+    return is_copied ? place_under(step.mirror, path) : path;
+  };
+  step.arguments = with_paths_changed(step.arguments, step.current_folder, in_mirror);
+  // A header whose name is pasted together by a macro is read as it is, as with torch.
+  append(folders, source.path.empty() ? Strings() : Strings{parent_of(source.path)});
+  append(folders, step.beside.empty() ? Strings() : Strings{step.beside});
+  for (const std::string& folder : folders) {
+    append(step.arguments, {"-idirafter", folder});
+  }
+  step.beside = step.beside.empty() ? "" : place_under(step.mirror, step.beside);
+}
+
+std::string without_mirror(std::string_view text, const std::string& mirror) {
+  return kOnWindows ? replace_all(replace_all(text, mirror + "/", ""), "%3A/", ":/")
+                    : replace_all(text, mirror + "/", "/");
+}
+
+}  // namespace torchwick

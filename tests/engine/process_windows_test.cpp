@@ -1,0 +1,106 @@
+// Windows has no shell to play a child's part, so this program plays it.
+#include <fcntl.h>
+#include <io.h>
+
+#include <thread>
+
+#include "build/scheduler.h"
+#include "scratch.h"
+#include "support/shell_words.h"
+#include "support/windows.h"
+
+namespace torchwick {
+namespace {
+
+Command child(const std::string& part, Strings words = {}, const std::string& folder = "") {
+  words.insert(words.begin(), this_program());
+  return {words, Environment::current().with("TORCHWICK_CHILD", part), folder};
+}
+
+int play(const std::string& part) {
+  _setmode(1, _O_BINARY);
+  if (part == "words") {
+    const Strings words = split_for_windows(narrow(GetCommandLineW()));
+    std::fputs((join({words.begin() + 1, words.end()}, "|") + "@" + real_path(".")).c_str(),
+               stdout);
+  } else if (part == "code page") {
+    std::fputs("error \x82\xe9", stderr);
+    return 3;
+  } else if (part == "much") {
+    std::fputs(std::string(1 << 20, 'o').c_str(), stdout);
+    std::fputs(std::string(1 << 20, 'e').c_str(), stderr);
+  } else if (part == "parent") {
+    Observer observer;
+    run(child("late"), observer);
+  } else if (part == "late") {
+    write_file("started", "");
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    write_file("finished", "");
+  } else {
+    append_to_file("log", part);
+  }
+  return 0;
+}
+
+const bool kIsParent = [] {
+  if (const std::string part = Environment::current().get("TORCHWICK_CHILD"); !part.empty()) {
+    std::exit(play(part));
+  }
+  return true;
+}();
+
+TEST(Process, GetsItsWordsAndItsFolder) {
+  const Scratch scratch;
+  const std::string folder = parent_of(scratch.write("\xe4\xb8\xad x/file", ""));
+  const Strings words = {"a b", "\"", "c\\", "%PATH%", "&|^", "\xce\xb1"};
+  Observer observer;
+  EXPECT_EQ(run(child("words", words, folder), observer).out, join(words, "|") + "@" + folder);
+}
+
+TEST(Process, OutputInACodePageBecomesUtf8) {
+  Observer observer;
+  const Outcome outcome = run(child("code page"), observer);
+  EXPECT_EQ(outcome.code, 3);
+  EXPECT_THAT(outcome.err, testing::StartsWith("error "));
+  EXPECT_EQ(narrow(widen(outcome.err)), outcome.err);
+}
+
+TEST(Process, FullPipesDoNotStopIt) {
+  Observer observer;
+  const Outcome outcome = run(child("much"), observer);
+  EXPECT_EQ(outcome.out.size() + outcome.err.size(), 2 << 20);
+}
+
+TEST(Process, OneThatCannotStartSaysSo) {
+  Observer observer;
+  EXPECT_EQ(run({{"C:/absent.exe"}, {}, ""}, observer).start_error, ENOENT);
+}
+
+TEST(Process, TakesItsDescendantsWithIt) {
+  const Scratch scratch;
+  for (const Process parent(child("parent", {}, scratch.path()));
+       !is_file(scratch.path() + "/started");) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  std::this_thread::sleep_for(std::chrono::seconds(2));
+  EXPECT_FALSE(is_file(scratch.path() + "/finished"));
+}
+
+TEST(Scheduler, RunsJobsInTheirOrder) {
+  const Scratch scratch;
+  const auto job = [&](const std::string& part, std::vector<size_t> after) {
+    return Job{part,
+               child(part, {}, scratch.path()),
+               0,
+               1,
+               [](const Outcome&) { return std::vector<Job>(); },
+               std::move(after)};
+  };
+  Observer observer;
+  run_jobs({job("c", {1}), job("b", {2}), job("a", {})}, {4, 1000 * kMegabyte}, observer);
+  EXPECT_EQ(read_file(scratch.path() + "/log"), "abc");
+  EXPECT_THROW(run_jobs({job("code page", {})}, {1, kMegabyte}, observer), JobFailure);
+}
+
+}  // namespace
+}  // namespace torchwick

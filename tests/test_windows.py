@@ -1,0 +1,230 @@
+"""Builds for Windows. cl and link are stand-ins; clang-cl, lld-link, MinGW and Wine are real."""
+
+import glob
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import torchwick
+from audits import binary_of, false_claims
+from helpers import (
+    GXX,
+    compiled,
+    logged,
+    needs,
+    needs_lean,
+    run_cli,
+    script,
+    value_of,
+    value_source,
+    write,
+)
+from projects import built_wheel, names_in, project, setup_project, unpacked, wheel_of
+from toolchains import AGAINST_TABLE, SCALE, Recorder, made_up_torch, run_against_table
+
+pytestmark = needs_lean
+MINGW = "x86_64-w64-mingw32-g++-posix"
+CLANG_CL = shutil.which("clang-cl") or max(glob.glob("/usr/lib/llvm-*/bin/clang-cl"), default=None)
+ODD = "a b$#'\N{GREEK SMALL LETTER ALPHA}"
+
+CL = """
+value = lambda option: next(w[len(option):] for w in words if w.startswith(option))
+if "/EP" in words:
+    print(open(value("/Tp")).read().replace("_MSC_VER", "1944"), end="\\r\\n")
+elif "/c" not in words:
+    sys.exit("cl : Command line warning D9002 : ignoring unknown option")
+elif "BROKEN" in open(value("/Tp")).read():
+    sys.stdout.buffer.write("k.cpp(1): error C2065: \\u672a\\u58f0\\u660e BROKEN".encode("gbk"))
+    sys.exit(2)
+else:
+    open(value("/Fo"), "w")
+    open(words[-1], "w").write('{"Data": {"Includes": []}}')
+"""
+LINK = """
+if words[0].startswith("@"):
+    words = [w.strip('"') for w in open(words[0][1:], encoding="utf-16").read().splitlines()]
+json.dump(words, open(words[-1].removeprefix("/OUT:"), "w"))
+"""
+GPU_COMPILER = """
+if "--version" in words:
+    print("Cuda compilation tools, release 13.0, V13.0.1")
+elif "-dM" in words:
+    print("#define __clang__ 1\\r\\n#define _WIN32 1\\r")
+elif "-o" in words:
+    open(words[words.index("-o") + 1], "w")
+    open(words[words.index("-MF") + 1], "w").write("unit.obj: \\r\\n")
+"""
+
+
+@pytest.fixture
+def msvc(monkeypatch):
+    """The link's output is a list of its arguments."""
+    tools = Recorder("Visual Studio/cl.exe", CL), Recorder("Visual Studio/link.exe", LINK)
+    monkeypatch.setenv("CXX", str(tools[0].path))
+    return tools
+
+
+def torch_for_windows(monkeypatch, more=""):
+    return made_up_torch(monkeypatch, f"__version__ = '2.12.0'\n{more}", {"lib/c10.lib": ""})
+
+
+def posix_flags(words):
+    starts = (
+        "-fPIC",
+        "-Xcompiler=-f",
+        "-Wl,",
+        "-Xlinker",
+        "-shared",
+        "-l",
+        "-L",
+        "-fno-gnu",
+        "-ffile",
+    )
+    return [word for word in words if word.startswith(starts)]
+
+
+def test_msvc_gets_its_own_notation_and_import_libraries(msvc, monkeypatch):
+    cl, link = msvc
+    root = torch_for_windows(monkeypatch)
+    library = write(f"{ODD}/own.lib", "1")
+    options = {
+        "cpp_sources": "",
+        "extra_cflags": ["-O3", "/std:c++17", "-fopenmp"],
+        "extra_ldflags": [f"-L{library.parent}", "-lown", "other.lib"],
+    }
+    binary = torchwick.build_inline("k", **options)
+    assert binary.name == "k.pyd"
+    assert "MSVC" in torchwick.build_info(binary).reason
+    [words] = cl.calls("main.cpp")
+    assert {"/MD", "/EHsc", "/O2", "/openmp", "/utf-8", "-DTORCH_EXTENSION_NAME=k"} <= set(words)
+    assert [word for word in words if "std" in word[:4]] == ["/std:c++17"]
+    assert words[words.index(f"{root}/include") - 1] == "/external:I"
+    [linked] = link.calls("/DLL")
+    assert {"own.lib", "other.lib", "c10.lib", "torch_cpu.lib", "torch_python.lib"} <= set(linked)
+    assert {f"/LIBPATH:{library.parent}", f"/LIBPATH:{root}/lib"} <= set(linked)
+    assert posix_flags(words + linked) == []
+
+    assert torchwick.build_info(torchwick.build_inline("k", **options)).cached
+    library.write_text("2")
+    torchwick.build_inline("k", **options)
+    assert (len(cl.calls("main.cpp")), len(link.calls("/DLL"))) == (1, 2)
+    assert "MSVC 19.44 for win_amd64" in run_cli("doctor").stdout
+
+
+def test_msvcs_message_gets_through_in_any_code_page(msvc, monkeypatch):
+    torch_for_windows(monkeypatch)
+    with pytest.raises(RuntimeError, match="error C2065: .+ BROKEN"):
+        torchwick.build("k", write("k.cpp", "BROKEN"))
+
+
+def test_a_full_build_needs_a_torch_for_windows(msvc):
+    with pytest.raises(RuntimeError, match="is not for win_amd64"):
+        torchwick.build_inline("k", "")
+
+
+def test_nvcc_on_windows(msvc, monkeypatch):
+    torch_for_windows(monkeypatch, "cuda = '13.0'")
+    nvcc = Recorder("CUDA/v13.0/bin/nvcc.exe", GPU_COMPILER)
+    write("CUDA/v13.0/include/cuda_runtime.h", "")
+    runtime = write("CUDA/v13.0/lib/x64/cudart.lib", "")
+    monkeypatch.setenv("CUDA_HOME", str(runtime.parents[2]))
+    torchwick.build("k", write("k.cu", ""))
+    [words], [linked] = nvcc.calls("k.cu"), msvc[1].calls("/DLL")
+    assert words[words.index("-ccbin") + 1].endswith("/cl.exe")
+    assert "--use-local-env" in words and any(w.startswith("-Xcompiler=/MD,/EHsc") for w in words)
+    assert {str(runtime), "torch_cuda.lib", "/INCLUDE:?warp_size@cuda@at@@YAHXZ"} <= set(linked)
+    assert posix_flags(words + linked) == []
+
+
+def test_hip_on_windows(msvc, monkeypatch):
+    torch_for_windows(monkeypatch, "hip = '7.1.0'")
+    hipcc = Recorder("ROCm/bin/hipcc.exe", GPU_COMPILER)
+    write("ROCm/include/hip/hip_version.h", "#define HIP_VERSION_MAJOR 7")
+    write("ROCm/include/hip/hip_runtime_api.h", "")
+    runtime = write("ROCm/lib/amdhip64.lib", "")
+    monkeypatch.setenv("HIP_PATH", str(runtime.parents[1]))
+    torchwick.build("k", [write("k.cu", ""), write("host.cpp", "")], arch="gfx1100")
+    [words], [host], [linked] = (
+        hipcc.calls("k.cu"),
+        msvc[0].calls("host.cpp"),
+        msvc[1].calls("/DLL"),
+    )
+    assert {"-fms-extensions", "-Wno-ignored-attributes", "-fms-runtime-lib=dll"} <= set(words)
+    assert "-D__HIP_PLATFORM_AMD__=1" in host and "-idirafter" not in host
+    assert {str(runtime), "c10_hip.lib", "torch_hip.lib"} <= set(linked)
+    assert posix_flags(words + host + linked) == []
+
+
+def test_a_long_link_has_a_response_file_with_a_word_on_each_line(msvc):
+    libraries = [f"{'x' * 100} {number}.lib" for number in range(400)]
+    binary = torchwick.build(
+        "k", write("k.cpp", ""), extra_ldflags=[f'"{name}"' for name in libraries]
+    )
+    assert [len(words) for words in msvc[1].calls("")] == [1]
+    assert all(f'"{name}"' in binary.read_text() for name in libraries)
+
+
+def test_gcc_gets_response_files_too(monkeypatch):
+    guard = f'[ $(echo "$*" | wc -c) -lt 32767 ] && exec {GXX} "$@"'
+    monkeypatch.setenv("CXX", str(script("limited", guard)))
+    folders = [Path(f'{ODD}\\"{"x" * 100}{number}').absolute() for number in range(250)]
+    for folder in folders:
+        write(folder / f"{folder.name[-3:]}.h", "#define FOUND 7")
+    source = write("k.cpp", value_source("FOUND", "#include <249.h>"))
+    flags = {"extra_include_paths": folders, "extra_ldflags": [f"-L{folder}" for folder in folders]}
+    assert value_of(torchwick.build("k", source, **flags)) == 7
+
+
+def test_an_objects_path_does_not_grow_with_its_sources(msvc):
+    for folder in ("a", "/".join(["deeper"] * 60)):
+        torchwick.build("k", write(f"{folder}/source.cpp", ""))
+    outputs = [w for words in msvc[0].calls("source.cpp") for w in words if w.startswith("/Fo")]
+    assert len(outputs) == 2 and len(outputs[0]) == len(outputs[1])
+
+
+@pytest.mark.skipif(CLANG_CL is None, reason="no clang-cl")
+def test_clang_cl_and_lld_link_make_a_dll(monkeypatch):
+    monkeypatch.setenv("CXX", CLANG_CL)
+    header = write(f"{ODD}/include/name.h", "#define NAME first")
+    source = write(
+        f"{ODD}/k.cpp",
+        '#include <name.h>\nextern "C" __declspec(dllexport) int NAME() { return 1; }',
+    )
+    # There is no Windows SDK here. The second flag makes the command long.
+    flags = ["/NODEFAULTLIB", "/NOENTRY", *[f"/LIBPATH:{'x' * 100}"] * 400]
+
+    def build():
+        with logged() as messages:
+            binary = torchwick.build(
+                "k", source, extra_include_paths=header.parent, extra_ldflags=flags
+            )
+        return binary, compiled(messages)
+
+    binary, names = build()
+    assert (binary_of(binary)["platform"], names) == ("windows_x86_64", ["k.cpp"])
+    assert build()[1] == []
+    write(header, "#define NAME second")
+    assert b"second\0" in build()[0].read_bytes()
+    with pytest.raises(ImportError, match="built for win_amd64, and this is linux"):
+        torchwick.load_library(binary)
+
+
+@needs(MINGW)
+@needs("wine")
+@pytest.mark.skipif("WINEPREFIX" not in os.environ, reason="scripts/test-platforms sets up Wine")
+@pytest.mark.parametrize("way", ["pyproject.toml", "setup.py"])
+def test_a_lean_wheel_passes_its_audit_and_runs_under_wine(monkeypatch, way):
+    monkeypatch.setenv("CXX", MINGW)
+    if way == "setup.py":
+        wheel = built_wheel(
+            setup_project({"k.cpp": SCALE}, "ext_modules=[CppExtension('demo._C', ['k.cpp'])]")
+        )[0]
+    else:
+        wheel = wheel_of(project({"k.cpp": SCALE}))
+    assert wheel.name == "demo-1.0-py3-none-win_amd64.whl"
+    assert sorted(names_in(wheel)) == ["demo/_C.pyd", "demo/__init__.py"]
+    assert false_claims(wheel) == [] and run_cli("audit", wheel).returncode == 0
+    shutil.copy(unpacked(wheel) / "demo/_C.pyd", ".")
+    assert run_against_table("_C.pyd", MINGW, ["wine"], "-static") == AGAINST_TABLE
