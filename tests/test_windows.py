@@ -1,5 +1,6 @@
 """Builds for Windows. cl and link are stand-ins; clang-cl, lld-link, MinGW and Wine are real."""
 
+import contextlib
 import glob
 import os
 import shutil
@@ -23,6 +24,7 @@ from helpers import (
 )
 from projects import built_wheel, names_in, project, setup_project, unpacked, wheel_of
 from toolchains import AGAINST_TABLE, SCALE, Recorder, made_up_torch, run_against_table
+from torchwick._loader import dlls_in_reach
 
 pytestmark = needs_lean
 MINGW = "x86_64-w64-mingw32-g++-posix"
@@ -209,6 +211,30 @@ def test_clang_cl_and_lld_link_make_a_dll(monkeypatch):
     assert b"second\0" in build()[0].read_bytes()
     with pytest.raises(ImportError, match="built for win_amd64, and this is linux"):
         torchwick.load_library(binary)
+
+
+@pytest.mark.skipif(CLANG_CL is None, reason="no clang-cl")
+def test_the_loader_searches_beside_the_import_libraries(monkeypatch):
+    monkeypatch.setenv("CXX", CLANG_CL)
+    folders = [Path(name).absolute() for name in (ODD, "kit/lib/x64", "kit/bin/x64", "other/bin")]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    flags = [f"-L{folders[0]}", f"-LIBPATH:{folders[1]}", f"/libpath:{folders[3].parent}/lib"]
+    binary = torchwick.build(
+        "k", write("k.cpp", ""), extra_ldflags=["/NODEFAULTLIB", "/NOENTRY", *flags]
+    )
+    searched = []
+
+    @contextlib.contextmanager
+    def add(folder):
+        searched.append(Path(folder))
+        yield
+        searched.pop()
+
+    monkeypatch.setattr(os, "add_dll_directory", add, raising=False)
+    with dlls_in_reach(str(binary)):
+        assert set(searched) == {*folders, folders[2].parent}
+    assert searched == []
 
 
 @needs(MINGW)

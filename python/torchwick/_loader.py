@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.machinery
 import importlib.util
 import os
 import sysconfig
 import threading
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
@@ -78,6 +80,17 @@ def _check(record: dict[str, str]) -> None:
         raise refusal(f"ROCm {record['rocm']}", f"a torch for ROCm {hip}")
 
 
+@contextlib.contextmanager
+def dlls_in_reach(path: str) -> Iterator[None]:
+    """Python on Windows does not search the PATH for a binary's DLLs."""
+    with contextlib.ExitStack() as added:
+        if add := getattr(os, "add_dll_directory", None):
+            for folder in read_binary(path)[0].get("dll_folders", "").split("\n"):
+                if os.path.isdir(folder):
+                    added.enter_context(add(folder))
+        yield
+
+
 def open_module(name: str, path: str) -> ModuleType:
     import torch  # noqa: F401  # a binary finds libtorch and libcudart already loaded
 
@@ -92,7 +105,7 @@ def open_module(name: str, path: str) -> ModuleType:
             origin = _private_copy(path) if undecoded else path
             loader = importlib.machinery.ExtensionFileLoader(spec_name, origin)
             spec = importlib.machinery.ModuleSpec(spec_name, loader, origin=origin)
-            with failures_explained():
+            with failures_explained(), dlls_in_reach(path):
                 module = importlib.util.module_from_spec(spec)
             loader.exec_module(module)
             module.__name__, module.__file__ = name, path
@@ -114,7 +127,7 @@ def open_library(path: str) -> None:
 
     from torchwick._library import failures_raised
 
-    with failures_explained(), failures_raised():
+    with failures_explained(), failures_raised(), dlls_in_reach(path):
         torch.ops.load_library(path)
 
 

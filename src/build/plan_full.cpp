@@ -132,6 +132,7 @@ Plan plan_full(const Spec& spec, const Tools& tools, const Environment& environm
   if (tools.gpu) {
     tools.gpu->plan_link(spec, tools, plan);
   }
+  record_dll_folders(spec, plan);
   plan.units.push_back(glue_unit(record, "", "record.h", tools));
   return plan;
 }

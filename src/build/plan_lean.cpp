@@ -132,6 +132,7 @@ Plan plan_lean(const Spec& spec, const Tools& tools, const Environment& environm
   } else if (!tools.cxx.speaks_msvc()) {
     plan.link_arguments.emplace_back("-static");  // Windows has none of MinGW's libraries
   }
+  record_dll_folders(spec, plan);
   // What cl builds lean reads no lean header, and so needs no runtime.
   plan.units.push_back(
       glue_unit(record, definitions, tools.cxx.speaks_msvc() ? "record.h" : "connect.h", tools));

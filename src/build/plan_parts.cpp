@@ -100,4 +100,39 @@ void search_at_run_time(const std::string& folder, const Spec& spec, Plan& plan)
   }
 }
 
+void record_dll_folders(const Spec& spec, Plan& plan) {
+  if (spec.packaging || !spec.is_for_windows) {
+    return;
+  }
+  Strings named;
+  for (const std::string& flag : plan.link_arguments) {
+    if (starts_with_any(lower_case(flag), {"/libpath:", "-libpath:"})) {
+      named.emplace_back(line_after(flag, ":"));
+    } else if (flag.starts_with("-L") && flag.size() > 2) {
+      named.push_back(flag.substr(2));
+    } else if (is_absolute(flag) && ends_with_any(lower_case(flag), {".lib", ".dll.a"})) {
+      named.push_back(parent_of(flag));
+    }
+  }
+  Strings folders;
+  for (const std::string& name : named) {
+    if (!is_absolute(name) && spec.build_folder.empty()) {
+      continue;  // it starts in a temporary folder
+    }
+    const std::string folder = path_from(spec.build_folder, name);
+    add_once(folders, folder);
+    // A kit has its import libraries in lib or lib/x64, and its DLLs in bin or bin/x64.
+    const bool is_nested = base_name(folder) == "x64";
+    if (const std::string lib = is_nested ? parent_of(folder) : folder; base_name(lib) == "lib") {
+      add_once(folders, path_from(parent_of(lib), "bin"));
+      if (is_nested) {
+        add_once(folders, path_from(parent_of(lib), "bin/x64"));
+      }
+    }
+  }
+  if (!folders.empty()) {
+    plan.record.add("dll_folders", join(folders, "\n"));
+  }
+}
+
 }  // namespace torchwick

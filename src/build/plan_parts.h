@@ -25,5 +25,7 @@ Strings openmp_link_flags(const Spec& spec);
 
 // Has the link search a folder, and the loader too where the binary stays on this machine.
 void search_at_run_time(const std::string& folder, const Spec& spec, Plan& plan);
+// Windows has no run path, so there the record says where the DLLs of a complete link may be.
+void record_dll_folders(const Spec& spec, Plan& plan);
 
 }  // namespace torchwick

@@ -191,18 +191,22 @@ void touch(const std::string& path) {
 
 void remove_if_empty(const std::string& folder) { RemoveDirectoryW(long_path(folder).c_str()); }
 
-// As in Windows's own programs, only the last part may be a pattern.
+// FindFirstFile takes a pattern only in a path's last part.
 Strings matching_paths(const std::string& pattern) {
+  const std::string parent = parent_of(pattern);
   Strings paths;
-  WIN32_FIND_DATAW found = {};
-  HANDLE search = FindFirstFileW(widen(pattern).c_str(), &found);
-  for (bool more = search != INVALID_HANDLE_VALUE; more;
-       more = FindNextFileW(search, &found) != 0) {
-    if (found.cFileName[0] != L'.') {
-      paths.push_back(path_from(parent_of(pattern), narrow(found.cFileName)));
+  for (const std::string& folder :
+       contains(parent, "*") ? matching_paths(parent) : Strings{parent}) {
+    WIN32_FIND_DATAW found = {};
+    HANDLE search = FindFirstFileW(widen(path_from(folder, base_name(pattern))).c_str(), &found);
+    for (bool more = search != INVALID_HANDLE_VALUE; more;
+         more = FindNextFileW(search, &found) != 0) {
+      if (found.cFileName[0] != L'.') {
+        paths.push_back(path_from(folder, narrow(found.cFileName)));
+      }
     }
+    FindClose(search);
   }
-  FindClose(search);
   std::ranges::sort(paths);
   return paths;
 }
