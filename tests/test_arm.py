@@ -55,4 +55,4 @@ def test_the_core_and_the_runtime_work_beside_a_real_torch():
     printed = subprocess.check_output(
         [*QEMU, python, "-c", code], env=os.environ | {"PYTHONPATH": SITE}, text=True
     )
-    assert printed.splitlines() == ["[0.0, 2.0, 4.0]", "the factor is -1", "yes"]
+    assert printed.splitlines() == ["[0.0, 2.0, 4.0]", "the factor is -1", "compatible"]
