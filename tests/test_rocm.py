@@ -24,8 +24,10 @@ from helpers import (
     value_source,
     write,
 )
-from projects import built_wheel, project, setup_project, wheel_of
+from projects import built_wheel, project, setup_project, unpacked, wheel_of
 from toolchains import Recorder, as_gxx, made_up_torch
+from torchwick import _core
+from torchwick._wheels.extension import Extension
 
 pytestmark = needs_lean
 needs_hipcc = needs("hipcc")
@@ -141,7 +143,7 @@ def test_headers_and_host_source_are_translated_and_watched(request, translator)
     header = write(
         root / "include/status.h", "#include <cuda_runtime_api.h>\n#define STATUS cudaErrorNotReady"
     )
-    write(root / "common/two.def", "#ifdef __CUDACC__\n2\n#endif")
+    write(root / "common/two.def", "cudaErrorMemoryAllocation")
     kernel = KERNEL + 'int two() { return\n#include "../common/two.def"\n; }'
     sources = [
         write(root / "src/k.cu", kernel),
@@ -163,6 +165,72 @@ def test_headers_and_host_source_are_translated_and_watched(request, translator)
     write(header, "#include <cuda_runtime_api.h>\n#define STATUS cudaSuccess")
     assert build() == (2, ["main.cpp"])
     assert sorted(root.rglob("*")) == before
+
+
+LANES = "#if 0 || \\\n defined(__CUDACC__)\n#define LANES 32\n#elif {}\n#define LANES 64\n#endif"
+
+
+@pytest.mark.parametrize("otherwise", ["1", "defined(__HIPCC__)"])
+def test_conditionals_change_only_where_torch_changes_them(fake_hipcc, monkeypatch, otherwise):
+    monkeypatch.setenv("TORCHWICK_ARCH", "gfx90a")
+    header = write("outside/lanes.h", LANES.format(otherwise))
+    text, flag = value_source("LANES", '#include "lanes.h"'), "-D__HIPCC__"
+
+    def lanes(folder, *flags, **options):
+        options |= {"arch": "gfx90a", "extra_cuda_cflags": [flag, *flags]}
+        return value_of(torchwick.build("k", write(f"{folder}/k.cu", text), **options))
+
+    assert lanes("src", extra_include_paths=[header.parent]) == 32
+    assert lanes("src", f"-I{header.parent}") == lanes("outside") == 64
+    settings = f'include-dirs = ["{header.parent}"]\ncuda-flags = ["{flag}"]'
+    root = project({"k.cu": text}, settings)
+    for wanted in (64, 32):
+        assert (
+            value_of(shutil.copy(unpacked(wheel_of(root)) / "demo/_C.so", f"./{wanted}.so"))
+            == wanted
+        )
+        shutil.copy(header, root / "csrc")
+
+
+def test_a_setup_py_has_the_macros_that_torch_gives(fake_hipcc, monkeypatch):
+    made_up_torch(monkeypatch, "__version__ = '2.11.0'\nhip = '7.1.5'", {})
+    write("packages/torch/__init__.py", "")
+    flags = "{'cxx': ['-DB_CUDA=2'], 'nvcc': ['-DB_CUDA=2']}"
+    extensions = f"""[CppExtension('demo.plain', ['a.cpp']), CUDAExtension('demo._C', ['k.cu'],
+        define_macros=[('A_CUDA', '1')], extra_compile_args={flags})]"""
+    include = "#include <torch/extension.h>"
+    sources = {"a.cpp": value_source("USE_ROCM", include), "k.cu": value_source("A_CUDA + B_HIP")}
+    root = setup_project(sources, f"ext_modules={extensions}")
+    wheel = built_wheel(root, PYTORCH_ROCM_ARCH="gfx90a", PYTHONPATH=os.path.abspath("packages"))[0]
+    folder = unpacked(wheel) / "demo"
+    assert (value_of(folder / "plain.so"), value_of(folder / "_C.so")) == (1, 3)
+
+
+def test_a_torch_that_pip_hides_still_decides_the_maker(no_installed_torch, monkeypatch):
+    hidden = write("hidden/torch/version.py", "__version__ = '2.11.0'\ncuda = '13.0'").parent
+    monkeypatch.setattr("torchwick._wheels.extension._torch_behind_isolation", lambda: str(hidden))
+    monkeypatch.setenv("PYTORCH_ROCM_ARCH", "gfx90a")
+    extension = Extension("k", os.getcwd(), [str(write("k.cu", KERNEL))])
+    assert not _core.is_for_amd(extension._request(), extension._settle()[0])
+
+
+@needs_hipcc
+@pytest.mark.parametrize(("arch", "flag"), [("gfx90a", "--fmad=false"), ("gfx9999", "-O1")])
+def test_a_refused_flag_is_not_blamed_on_the_headers(arch, flag):
+    with pytest.raises(RuntimeError, match="(?s)(fmad|gfx9999).*headers would not cure this"):
+        torchwick.build("k", write("k.cu", KERNEL), arch=arch, extra_cuda_cflags=[flag])
+
+
+@needs_hipcc
+def test_features_reach_a_files_targets_and_a_wheels_name():
+    rule = (
+        '[[tool.torchwick.extension.files]]\nmatch = "csrc/k.cu"\narchitectures = ["gfx90a:xnack-"]'
+    )
+    done = run_cli("build", "--wheel", project({"k.cu": KERNEL}, rule), "--arch", "gfx90a")
+    assert "+gfx90a.xnackoff.rocm" in done.stdout, done.stderr
+    binary = binary_of(done.stdout.strip(), torch="2.10.0+rocm99.0")
+    assert binary["gpu"]["targets"] == ["gfx90a:xnack-"]
+    assert "is for ROCm 99.0" in finding(binary["findings"], "rocm-major")
 
 
 @needs_hipcc
@@ -214,8 +282,9 @@ def test_flags_change_only_in_their_names_and_that_is_logged(fake_hipcc):
     folder = write("CUDA/a.h", "").parent
     flags = ["-U__CUDA_NO_HALF_OPERATORS__", f"-I{folder}", "-DKIND=CUDA", "--use_fast_math"]
     with logged() as messages:
-        torchwick.build("k", write("k.cu", ""), extra_cuda_cflags=flags, arch="gfx942")
+        torchwick.build("k", write("k.cu", ""), ["-std=c++17"], flags, arch="gfx942")
     [words] = fake_hipcc.calls("k.cu")
+    assert [word for word in words if word.startswith("-std")] == ["-std=c++20"]
     assert words.index("-U__HIP_NO_HALF_OPERATORS__") > words.index("-D__HIP_NO_HALF_OPERATORS__=1")
     assert {"-DKIND=CUDA", "--offload-arch=gfx942", str(folder)} <= set(words)
     assert not {flags[0], flags[3]} & set(words)

@@ -19,7 +19,7 @@ from helpers import (
     value_source,
     write,
 )
-from projects import built_wheel, project, setup_project
+from projects import built_wheel, project, setup_project, wheel_of
 from toolchains import Recorder, as_gxx
 
 pytestmark = needs_lean
@@ -116,6 +116,22 @@ def test_a_setup_py_has_a_key_for_its_flags(fake_icpx):
         setup_project({"k.sycl": value_source("A + B")}, f"ext_modules=[{extension}]", before)
     )
     assert len(fake_icpx.calls("-fsycl-link")) == 1
+    [words] = fake_icpx.calls("k.sycl")
+    assert [words[words.index(flag) - 1] == "-Xarch_host" for flag in ("-DA=1", "-DB=2")] == [1, 0]
+
+
+def sycl_project(source, *settings):
+    root = project({"k.sycl": source}, *settings)
+    write(root / "pyproject.toml", (root / "pyproject.toml").read_text().replace("*.c*", "*.sycl"))
+    return root
+
+
+def test_a_project_names_its_devices_once_for_all_files(fake_icpx):
+    wheel_of(sycl_project("", "", 'architectures = ["9.0a", "Ampere", "gfx90a", "bmg"]'))
+    assert "-device bmg" in fake_icpx.calls("-fsycl-link")[0]
+    rule = 'files = [{ match = "csrc/k.sycl", flags = ["-fsycl-targets=spir64"] }]'
+    done = run_cli("build", "--wheel", sycl_project("", rule))
+    assert "k.sycl cannot have targets of its own" in done.stderr
 
 
 @needs_oneapi
@@ -151,10 +167,13 @@ def test_a_wheel_really_has_machine_code(monkeypatch):
     monkeypatch.setenv("SYCL_HOME", ONEAPI)
     source = """
     #include <sycl/sycl.hpp>
+    #if (defined(HOST) || defined(__FAST_MATH__)) == defined(__SYCL_DEVICE_ONLY__)
+    #error the C++ flags are for the host's part alone
+    #endif
     void fill(int* x) { sycl::queue().single_task([=] { *x = VALUE; }); }
     """
-    root = project({"k.sycl": source}, 'sycl-flags = ["-DVALUE=1"]')
-    write(root / "pyproject.toml", (root / "pyproject.toml").read_text().replace("*.c*", "*.sycl"))
+    host_flags = '["-DHOST", "-ffast-math", "-fvisibility=hidden", "-mavx2", "-O1"]'
+    root = sycl_project(source, f'sycl-flags = ["-DVALUE=1"]\ncxx-flags = {host_flags}')
     done = run_cli("build", "--wheel", root, "--arch", "tgllp")
     wheel = done.stdout.strip()
     assert "+xpu-py3-none-manylinux" in wheel, done.stderr

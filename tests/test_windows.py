@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import torchwick
-from audits import binary_of, false_claims
+from audits import binary_of, false_claims, finding
 from helpers import (
     GXX,
     compiled,
@@ -93,8 +93,8 @@ def test_msvc_gets_its_own_notation_and_import_libraries(msvc, monkeypatch):
     library = write(f"{ODD}/own.lib", "1")
     options = {
         "cpp_sources": "",
-        "extra_cflags": ["-O3", "/std:c++17", "-fopenmp"],
-        "extra_ldflags": [f"-L{library.parent}", "-lown", "other.lib"],
+        "extra_cflags": ["-O3", "/std:c++17", "-fopenmp", "-isystem/opt/own"],
+        "extra_ldflags": [f"-L{library.parent}", "-lown", "other.lib", "-LTCG", "-ltcg:status"],
     }
     binary = torchwick.build_inline("k", **options)
     assert binary.name == "k.pyd"
@@ -103,7 +103,9 @@ def test_msvc_gets_its_own_notation_and_import_libraries(msvc, monkeypatch):
     assert {"/MD", "/EHsc", "/O2", "/openmp", "/utf-8", "-DTORCH_EXTENSION_NAME=k"} <= set(words)
     assert [word for word in words if "std" in word[:4]] == ["/std:c++17"]
     assert words[words.index(f"{root}/include") - 1] == "/external:I"
+    assert words[words.index("/opt/own") - 1] == "/external:I"
     [linked] = link.calls("/DLL")
+    assert {"/LTCG", "/ltcg:status"} <= set(linked)
     assert {"own.lib", "other.lib", "c10.lib", "torch_cpu.lib", "torch_python.lib"} <= set(linked)
     assert {f"/LIBPATH:{library.parent}", f"/LIBPATH:{root}/lib"} <= set(linked)
     assert posix_flags(words + linked) == []
@@ -252,5 +254,7 @@ def test_a_lean_wheel_passes_its_audit_and_runs_under_wine(monkeypatch, way):
     assert wheel.name == "demo-1.0-py3-none-win_amd64.whl"
     assert sorted(names_in(wheel)) == ["demo/_C.pyd", "demo/__init__.py"]
     assert false_claims(wheel) == [] and run_cli("audit", wheel).returncode == 0
+    findings = binary_of(wheel, torch="2.10")["findings"]
+    assert "not have for Windows" in finding(findings, "platform", "doubt")
     shutil.copy(unpacked(wheel) / "demo/_C.pyd", ".")
     assert run_against_table("_C.pyd", MINGW, ["wine"], "-static") == AGAINST_TABLE

@@ -165,6 +165,7 @@ class Packaging:
         oldest_python: str,
         device_link: list[str] | None,
         rules: list[FileRule],
+        common_flags: list[str],
         /,
     ) -> None: ...
 

@@ -2,6 +2,8 @@
 
 #include "support/error.h"
 #include "support/machine.h"
+#include "toolchain/architectures.h"
+#include "toolchain/flags.h"
 #include "toolchain/hip_flags.h"
 #include "toolchain/rocm_kit.h"
 
@@ -37,6 +39,25 @@ bool is_for_amd(const Spec& spec, const TorchInstall& torch, const Environment& 
           project_architectures(spec, Gpu::kCuda).empty());
 }
 
+// Only a flag of one word can be kept from the device's part.
+bool changes_code(const std::string& flag) {
+  return flag.size() > 2 && starts_with_any(flag, {"-D", "-U", "-O", "-f", "-m"}) &&
+         !starts_with_any(flag, {"-DPy_LIMITED_API", "-fsycl", "-fopenmp", "-mllvm"});
+}
+
+// Intel's names are not listed anywhere, so they are what is left.
+Gpu maker_of(const std::string& entry) {
+  if (is_amd_architecture(lower_case(trim(entry)))) {
+    return Gpu::kHip;
+  }
+  try {
+    parse_architectures(entry, "", CudaKit(), [] { return std::vector{90}; });
+    return Gpu::kCuda;
+  } catch (const UsageError&) {
+    return entry == "all" ? Gpu::kCuda : Gpu::kSycl;
+  }
+}
+
 bool is_wanted(const std::optional<bool>& stated, bool has_source, const std::string& argument,
                const std::string& language) {
   if (has_source && !stated.value_or(true)) {
@@ -69,6 +90,9 @@ Gpu choose_gpu(const Request& request, const Spec& spec, const TorchInstall& tor
 std::string architectures_for(Gpu gpu, const std::string& list) {
   Strings entries = split(list, ";");
   std::erase_if(entries, [&](const std::string& entry) {
+    if (gpu == Gpu::kSycl) {
+      return maker_of(entry) != gpu;
+    }
     return entry != "native" && is_amd_architecture(lower_case(trim(entry))) != (gpu == Gpu::kHip);
   });
   return join(entries, ";");
@@ -78,14 +102,24 @@ std::string project_architectures(const Spec& spec, Gpu gpu) {
   return architectures_for(gpu, spec.packaging ? spec.packaging->default_arch : "");
 }
 
-void settle_device_flags(Spec& spec) {
+void settle_device_flags(Spec& spec, const TorchInstall& torch) {
+  const Strings common = spec.packaging ? spec.packaging->common_flags : Strings();
   Strings first;
-  if (spec.gpu == Gpu::kSycl) {
-    first = spec.cflags;
+  if (spec.gpu == Gpu::kNone && spec.packaging && !torch.hip.empty()) {
+    const Strings macros = rocm_macros();
+    spec.cflags.insert(spec.cflags.begin(), macros.begin(), macros.end());
+  } else if (spec.gpu == Gpu::kSycl) {
+    for (const std::string& flag : spec.cflags) {
+      // torch gives a package's C++ flags to the host's part alone.
+      if (spec.packaging && changes_code(flag) && !has_item(common, flag)) {
+        first.emplace_back("-Xarch_host");
+      }
+      first.push_back(flag);
+    }
   } else if (spec.gpu == Gpu::kHip) {
     const auto translate = [&](Strings& flags) {
       // torch renames a package's macros for nvcc, and leaves those of a JIT build.
-      HipFlags translated = flags_for_hip(flags, !spec.packaging, spec.cflags);
+      HipFlags translated = flags_for_hip(flags, !spec.packaging, common);
       flags = std::move(translated.flags);
       append(spec.flag_changes, translated.changes);
     };
@@ -95,10 +129,10 @@ void settle_device_flags(Spec& spec) {
         translate(source.flags);
       }
     }
-    // torch passes these in a JIT build alone.
+    // torch passes these in a JIT build alone, and then a standard of its own.
     if (!spec.packaging) {
       first = {"-DWITH_HIP"};
-      append(first, spec.cflags);
+      append(first, without_options(spec.cflags, {"-std"}));
     }
   }
   spec.device_flags.insert(spec.device_flags.begin(), first.begin(), first.end());

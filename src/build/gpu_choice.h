@@ -9,10 +9,10 @@ namespace torchwick {
 Gpu choose_gpu(const Request& request, const Spec& spec, const TorchInstall& torch,
                const Environment& environment);
 
-// The entries for that maker in one of a project's lists, which may be for NVIDIA and AMD.
+// The entries for that maker in one of a project's lists, which may be for several.
 std::string architectures_for(Gpu gpu, const std::string& list);
 std::string project_architectures(const Spec& spec, Gpu gpu);
 
-void settle_device_flags(Spec& spec);
+void settle_device_flags(Spec& spec, const TorchInstall& torch);
 
 }  // namespace torchwick

@@ -108,7 +108,7 @@ void record_dll_folders(const Spec& spec, Plan& plan) {
   for (const std::string& flag : plan.link_arguments) {
     if (starts_with_any(lower_case(flag), {"/libpath:", "-libpath:"})) {
       named.emplace_back(line_after(flag, ":"));
-    } else if (flag.starts_with("-L") && flag.size() > 2) {
+    } else if (flag.starts_with("-L") && flag.size() > 2 && !is_option_of_link(flag)) {
       named.push_back(flag.substr(2));
     } else if (is_absolute(flag) && ends_with_any(lower_case(flag), {".lib", ".dll.a"})) {
       named.push_back(parent_of(flag));

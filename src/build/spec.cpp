@@ -174,7 +174,7 @@ Spec make_spec(const Request& request, const TorchInstall& torch, const Environm
     spec.include_folders.push_back(real_path(path));
   }
   apply_packaging(spec);
-  settle_device_flags(spec);
+  settle_device_flags(spec, torch);
   return spec;
 }
 

@@ -268,6 +268,10 @@ Findings Auditor::judge_gpu(const Needs& needs) {
 Findings Auditor::judge(const Needs& needs, const Package& package,
                         const std::optional<Claims>& claims) {
   Findings findings = judge_loading(needs, package);
+  if (needs.torch.abi == "lean" && needs.binary->format == "pe") {
+    findings.push_back({Level::kDoubt, "platform", kNoRuntimeOnWindows,
+                        "build it with cl or clang-cl, and torch's own headers"});
+  }
   if (python_) {
     const bool is_vouched_for =
         claims && std::ranges::any_of(claims->tags, [&](const std::string& text) {

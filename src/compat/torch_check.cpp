@@ -46,11 +46,15 @@ std::optional<Finding> check_accelerator(const Needs& needs, const TorchView& to
           "install a torch for " + kind + ", or a build of the extension for " + torch.accelerator};
     }
   }
-  // The loader refuses it.
-  if (const std::string rocm = Fields::parse(needs.binary->record).get("rocm");
-      !rocm.empty() && torch.accelerator == "cuda") {
-    return Finding{Level::kFault, "wrong-accelerator",
-                   "it was built for ROCm " + rocm + ", and " + torch.name + " is for cuda", fix};
+  // The loader refuses these two.
+  const Version rocm = Version::parse(Fields::parse(needs.binary->record).get("rocm"));
+  const std::string built = "it was built for ROCm " + rocm.text() + ", and " + torch.name;
+  if (rocm && torch.accelerator == "cuda") {
+    return Finding{Level::kFault, "wrong-accelerator", built + " is for cuda", fix};
+  }
+  if (rocm && torch.rocm && rocm.major() != torch.rocm.major()) {
+    return Finding{Level::kFault, "rocm-major", built + " is for ROCm " + torch.rocm.text(),
+                   "rebuild it with that ROCm"};
   }
   if (needs.has_gpu_code() && needs.accelerator != torch.accelerator) {
     return Finding{Level::kDoubt, "wrong-accelerator",

@@ -20,6 +20,7 @@ void apply_label(TorchView& view, const std::string& label) {
                                                  : "cpu";
   const int number = Version::parse(label.substr(2)).major();
   view.cuda = view.accelerator == "cuda" ? Version(number / 10, number % 10) : Version();
+  view.rocm = Version::parse(line_after(label, "rocm"));
   // Of the builds of 2.6, only that for CUDA 12.6 and a marked one had the new strings.
   if (view.may_have_new_strings && (view.cuda == Version(12, 6) || contains(label, "cxx11"))) {
     view.string_abi = kNewStrings;
@@ -129,6 +130,8 @@ TorchView TorchView::from_files(const std::string& path) {
   view.platform = platform_of(package->binaries.front());
   view.accelerator = "cpu";
   view.cuda = is_wheel ? Version() : Version::parse(TorchInstall::read(path).cuda);
+  view.rocm = Version::parse(is_wheel ? std::string(line_after(version, "+rocm"))
+                                      : TorchInstall::read(path).hip);
   for (const Binary& binary : package->binaries) {
     const std::string name = base_name(binary.path);
     view.libraries[name] = binary.libraries;

@@ -36,6 +36,7 @@ struct TorchView {
   std::string platform;
   std::string accelerator;  // "cpu", "cuda", "rocm" or "xpu"; empty if it may be any
   Version cuda;             // that of PyPI's build, if the accelerator may be any
+  Version rocm;
   std::string string_abi;
   bool may_have_new_strings = false;  // the release has builds of both kinds
   const History* history = nullptr;   // null for real files

@@ -34,6 +34,9 @@ std::string python_tag(const NeedsList& all, const Interpreter& builder) {
 
 std::string platform_tag(const NeedsList& all, const std::string& platform, Strings& notices) {
   if (platform.starts_with("windows_")) {
+    if (std::ranges::any_of(all, [](const Needs* needs) { return needs->torch.abi == "lean"; })) {
+      notices.push_back(std::string(kNoRuntimeOnWindows) + "; do not publish this wheel");
+    }
     return platform == "windows_x86_64" ? "win_amd64" : "win_arm64";
   }
   const Version wanted(2, 28);
@@ -82,7 +85,13 @@ std::string gpu_label(const NeedsList& all) {
       if (!is_amd({target, {}})) {
         gpus.insert(Version::parse(line_after(target, "_")).major());
       } else if (!Fields::parse(needs->binary->record).get("rocm").empty()) {
-        amd.insert(replace_all(target.substr(0, target.find(':')), "-", "."));
+        std::string name;
+        for (const std::string& part : split(target, ":")) {
+          name += name.empty() ? replace_all(part, "-", ".")
+                               : "." + part.substr(0, part.size() - 1) +
+                                     (part.ends_with('+') ? "on" : "off");
+        }
+        amd.insert(name);
       }
     }
   }

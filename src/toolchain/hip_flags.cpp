@@ -5,10 +5,11 @@ namespace {
 
 // These tune nvcc, or choose NVIDIA's targets. clang has no such option, or always acts so.
 bool is_nvcc_switch(std::string_view name) {
-  return is_one_of(
-      name, {"expt-relaxed-constexpr", "expt-extended-lambda", "extended-lambda", "use_fast_math",
-             "lineinfo", "generate-line-info", "resource-usage", "allow-unsupported-compiler",
-             "forward-unknown-to-host-compiler", "dlto"});
+  return (name.size() > 1 && name[0] == 't' && is_digit(name[1])) ||
+         is_one_of(name,
+                   {"expt-relaxed-constexpr", "expt-extended-lambda", "extended-lambda",
+                    "use_fast_math", "lineinfo", "generate-line-info", "resource-usage",
+                    "allow-unsupported-compiler", "forward-unknown-to-host-compiler", "dlto"});
 }
 
 bool is_nvcc_option(std::string_view name) {
@@ -44,7 +45,9 @@ Strings hip_macro(const std::string& flag, bool keeps_macros) {
 
 }  // namespace
 
-HipFlags flags_for_hip(const Strings& flags, bool keeps_macros, const Strings& shared) {
+Strings rocm_macros() { return {"-D__HIP_PLATFORM_AMD__=1", "-DUSE_ROCM=1", "-DHIPBLAS_V2"}; }
+
+HipFlags flags_for_hip(const Strings& flags, bool keeps_macros, Strings common) {
   HipFlags result;
   for (size_t i = 0; i < flags.size(); ++i) {
     const std::string& flag = flags[i];
@@ -62,8 +65,11 @@ HipFlags flags_for_hip(const Strings& flags, bool keeps_macros, const Strings& s
     if (starts_with_any(flag, {"-D", "-U"})) {
       const std::string whole = join(given, "");
       const bool is_users = !whole.substr(2).starts_with("__");  // CUDA's own mean nothing here
-      taken =
-          is_users && has_item(shared, whole) ? given : hip_macro(whole, keeps_macros && is_users);
+      if (const auto stays = std::ranges::find(common, whole); is_users && stays != common.end()) {
+        common.erase(stays);
+      } else {
+        taken = hip_macro(whole, keeps_macros && is_users);
+      }
     } else if (is_renamed || is_nvcc_option(name) || is_nvcc_switch(name)) {
       taken = hip_counterpart(name, is_split ? given[1] : std::string(line_after(flag, "=")));
     }

@@ -11,7 +11,10 @@ struct HipFlags {
 };
 
 // Only the names of macros and options change, never a path or a value. With `keeps_macros`, the
-// user's own macros are set under both names. Those that `shared` sets too stay as they are.
-HipFlags flags_for_hip(const Strings& flags, bool keeps_macros, const Strings& shared = {});
+// user's own macros are set under both names. `common` were not written for nvcc alone, and stay.
+HipFlags flags_for_hip(const Strings& flags, bool keeps_macros, Strings common = {});
+
+// What torch for ROCm defines in every source.
+Strings rocm_macros();
 
 }  // namespace torchwick

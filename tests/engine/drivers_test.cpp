@@ -15,8 +15,9 @@ TEST(HipFlags, OnlyNamesChange) {
   EXPECT_EQ(flags_for_hip(untouched, false).changes, Strings());
   EXPECT_EQ(flags_for_hip({"-U__CUDA_NO_HALF_OPERATORS__", "-D", "CUDA_CUDA=CUDA"}, false).flags,
             (Strings{"-U__HIP_NO_HALF_OPERATORS__", "-DHIP_CUDA=CUDA"}));
-  EXPECT_EQ(flags_for_hip({"-DA_CUDA", "-DB_CUDA"}, true, {"-DB_CUDA"}).flags,
-            (Strings{"-DA_CUDA", "-DA_HIP", "-DB_CUDA"}));
+  EXPECT_EQ(flags_for_hip({"-DA_CUDA"}, true).flags, (Strings{"-DA_CUDA", "-DA_HIP"}));
+  EXPECT_EQ(flags_for_hip({"-DB_CUDA", "-DB_CUDA", "-t4"}, false, {"-DB_CUDA"}).flags,
+            (Strings{"-DB_CUDA", "-DB_HIP"}));
   EXPECT_EQ(flags_for_hip({"-gencode", "arch=compute_80,code=sm_80", "--threads=4", "-lineinfo",
                            "-Xcompiler", "-Wall,-mavx2", "-rdc=true"},
                           false)
@@ -42,10 +43,10 @@ TEST(Hipifier, CopiesKeepTheirPlacesAndDataIsUntouched) {
   RocmKit kit;
   kit.include_folder = parent_of(parent_of(scratch.write("rocm/hip/hip_runtime_api.h", "hipFree")));
   Source source;
-  source.text = "#include \"../common/a.def\"\nasm(\".incbin \\\"data\\\"\"); cudaFree";
+  source.text = "#include \"../common/a.def\"\nasm(\".incbin \\\"data.h\\\"\"); cudaFree";
   source.name = source.path = scratch.write("project/src/k.cu", source.text);
   const std::string header = scratch.write("project/common/a.def", "cudaFree");
-  const std::string data = scratch.write("project/src/data", "cudaFree");
+  const std::string data = scratch.write("project/src/data.h", "cudaFree");
   Observer observer;
   PathAliases aliases(scratch.path());
   const Host host = {{}, observer};
@@ -53,12 +54,12 @@ TEST(Hipifier, CopiesKeepTheirPlacesAndDataIsUntouched) {
                       "",     "",   {}, scratch.path(), aliases, host};
   Site site;
   site.own_headers = scratch.path() + "/own";
-  Hipifier(kit, {}, site).translate(step);
+  Hipifier(kit, {}, site, {}).translate(step);
 
   EXPECT_EQ(without_mirror(step.input, step.mirror), source.path);
   EXPECT_EQ(read_file(parent_of(step.input) + "/../common/a.def"),
             "#line 1 " + c_literal(header) + "\nhipFree");
-  EXPECT_EQ(read_file(parent_of(step.input) + "/data"), "cudaFree");
+  EXPECT_EQ(read_file(parent_of(step.input) + "/data.h"), "cudaFree");
   EXPECT_EQ(read_file(source.path), source.text);
 }
 

@@ -89,6 +89,8 @@ class Extension:
     arch: str | None = None
     default_arch: str = ""
     force: bool = False
+    common_flags: list[str] = field(default_factory=list)
+    """Those of its flags that were not written for one compiler."""
 
     def _request(self) -> _core.Request:
         def words(texts: Sequence[str]) -> list[str]:
@@ -124,6 +126,7 @@ class Extension:
                 _core.FileRule(paths(rule.files), words(rule.flags), ";".join(rule.architectures))
                 for rule in self.rules
             ],
+            words(self.common_flags),
         )
         return request
 
@@ -135,8 +138,12 @@ class Extension:
         site = current_site()
         hidden = "" if site.torch_root else _torch_behind_isolation()
         forecast = ask()
-        # A torch for ROCm decides what CUDA source is built for.
-        if hidden and (forecast.interface != "lean" or torch_build(hidden) == "hip"):
+        if hidden and (
+            forecast.interface != "lean"
+            # It has a say in whether CUDA source is built for AMD.
+            or torch_build(hidden) == "hip"
+            or _core.is_for_amd(self._request(), site)
+        ):
             site.torch_root = to_engine(hidden)
             forecast = ask()
         return site, forecast

@@ -28,6 +28,7 @@ from torchwick._wheels.settings import (
     refuse_unknown,
 )
 
+_WITH_CUDA = "-DTORCHWICK_WITH_CUDA=1"
 _PLACE = "tool.torchwick.extension"
 _CAN_BE_DYNAMIC = ("version", "dependencies", "requires-python")
 
@@ -111,6 +112,7 @@ class Project:
             torch_target=table.get("torch-target", ""),
             arch=";".join(arch) if isinstance(arch, list) else arch,
             default_arch=";".join(self.settings.get("architectures", [])),
+            common_flags=["-O3", _WITH_CUDA],
         )
         if not any(re.match(r"-O|--optimize", flag) for flag in extension.cuda_flags):
             extension.cuda_flags.insert(0, "-O3")
@@ -138,8 +140,8 @@ class Project:
             extension.sources = cpu_sources
         elif choice or cpu_sources != extension.sources:
             extension.with_cuda = True
-            extension.cxx_flags.insert(0, "-DTORCHWICK_WITH_CUDA=1")
-            extension.cuda_flags.insert(0, "-DTORCHWICK_WITH_CUDA=1")
+            extension.cxx_flags.insert(0, _WITH_CUDA)
+            extension.cuda_flags.insert(0, _WITH_CUDA)
 
     def metadata(self, extensions: list[Extension] | None) -> StandardMetadata:
         """Without extensions it is an sdist's, which leaves dynamic requirements open."""

@@ -191,6 +191,7 @@ def describe(extension: Any, command: Any) -> Extension:
     """`command` is a finalized build_ext."""
     shared = _macro_flags(extension, command)
     flags = extension.extra_compile_args
+    common = [*_python_flags(command), *shared, *([] if isinstance(flags, dict) else _texts(flags))]
     flags = flags if isinstance(flags, dict) else {"cxx": flags, "nvcc": flags}
     links_gpu = not {"cudart", "amdhip64"}.isdisjoint(extension.libraries)
     with_cuda = links_gpu or has_source(extension, *CUDA_ENDINGS)
@@ -219,4 +220,5 @@ def describe(extension: Any, command: Any) -> Extension:
         headers=command.headers,
         force=bool(command.force),
         oldest_python=command.oldest_python() if extension.py_limited_api else "",
+        common_flags=common,
     )

@@ -111,5 +111,7 @@ std::shared_ptr<const GpuDriver> sycl_driver(const Spec& spec, const Host& host,
 
 // What torch gives cl, and through nvcc too.
 Strings usual_msvc_flags();
+// One that would otherwise pass for gcc's -l or -L.
+bool is_option_of_link(const std::string& flag);
 
 }  // namespace torchwick

@@ -6,6 +6,7 @@
 #include "support/hash.h"
 #include "support/paths.h"
 #include "toolchain/flags.h"
+#include "toolchain/hip_flags.h"
 
 namespace torchwick {
 namespace {
@@ -44,10 +45,10 @@ bool is_relocatable(const Strings& flags) {
 
 class HipDriver : public GpuDriver {
  public:
-  HipDriver(RocmKit kit, HipCompiler hip, const Tools& tools)
+  HipDriver(RocmKit kit, HipCompiler hip, const Spec& spec, const Tools& tools)
       : kit_(std::move(kit)),
         hip_(std::move(hip)),
-        hipifier_(kit_, tools.torch, tools.site),
+        hipifier_(kit_, tools.torch, tools.site, spec),
         is_for_windows_(tools.cxx.is_for_windows()) {}
 
   std::string identity() const { return hipifier_.identity(); }
@@ -71,9 +72,7 @@ class HipDriver : public GpuDriver {
 
   std::string torch_libraries(const TorchInstall& /*torch*/) const override { return "hip"; }
 
-  Strings shared_flags() const override {
-    return {"-D__HIP_PLATFORM_AMD__=1", "-DUSE_ROCM=1", "-DHIPBLAS_V2"};
-  }
+  Strings shared_flags() const override { return rocm_macros(); }
 
   void prepare(CompileStep& step) const override { hipifier_.translate(step); }
 
@@ -160,7 +159,7 @@ std::shared_ptr<const GpuDriver> hip_driver(const Spec& spec, const Host& host, 
   for (const std::string& target : tools.gpu_targets) {
     tools.architecture_flags.push_back("--offload-arch=" + target);
   }
-  const auto driver = std::make_shared<HipDriver>(kit, hip, tools);
+  const auto driver = std::make_shared<HipDriver>(kit, hip, spec, tools);
   // Host source is translated too.
   tools.cxx_identity = Hasher().add_all({tools.cxx_identity, driver->identity()}).finish();
   tools.gpu_identity =

@@ -12,18 +12,27 @@ namespace {
 
 constexpr const char* kTorchHipify = "/utils/hipify";
 
-// The others were only tested for, or are data that the assembler embeds.
+// Of the others, some were only tested for, and some are data that the assembler embeds.
 std::set<std::string> included_names(const Source& source, const Files& files) {
   std::set<std::string> names = {base_name(source.path), base_name(real_path(source.path))};
+  std::set<std::string> tested;
   const auto add_from = [&](const std::string& text) {
     const Mentions mentions = mentions_in(text);
     for (const Strings* list : {&mentions.quoted, &mentions.angled}) {
       std::ranges::transform(*list, std::inserter(names, names.end()), base_name);
     }
+    std::ranges::transform(mentions.tested, std::inserter(tested, tested.end()), base_name);
   };
   add_from(source.text);
   for (const auto& [path, text] : files) {
     add_from(text);
+  }
+  // A macro may name these.
+  for (const auto& [path, text] : files) {
+    if (ends_with_any(path, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl"}) &&
+        !tested.contains(base_name(path))) {
+      names.insert(base_name(path));
+    }
   }
   return names;
 }
@@ -38,10 +47,36 @@ std::string with_includes_moved(std::string text, const Files& files, const std:
   return text;
 }
 
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  text.remove_prefix(line.size());
+  return line;
+}
+
+// A translation keeps each line in its place.
+std::string with_conditionals_of(std::string_view original, std::string_view translated) {
+  std::string result;
+  for (bool goes_on = false; !translated.empty();) {
+    const std::string_view before = take_line(original);
+    const std::string_view after = take_line(translated);
+    const std::string_view words = trim(before);
+    const bool is_conditional = goes_on || (words.starts_with('#') &&
+                                            starts_with_any(trim(words.substr(1)), {"if", "elif"}));
+    result += is_conditional ? before : after;
+    goes_on = is_conditional && words.ends_with('\\');
+  }
+  return result;
+}
+
 }  // namespace
 
-Hipifier::Hipifier(RocmKit kit, const TorchInstall& torch, const Site& site)
-    : kit_(std::move(kit)), own_headers_(site.own_headers), python_(site.python) {
+Hipifier::Hipifier(RocmKit kit, const TorchInstall& torch, const Site& site, const Spec& spec)
+    : kit_(std::move(kit)),
+      is_package_(spec.packaging.has_value()),
+      scope_(is_package_ ? Strings() : spec.include_folders),
+      own_headers_(site.own_headers),
+      python_(site.python) {
+  append(scope_, spec.flag_folder().empty() ? Strings() : Strings{spec.flag_folder()});
   if (!python_.empty() && is_file(torch.root + kTorchHipify + "/hipify_python.py")) {
     torch_root_ = torch.root;
   }
@@ -78,6 +113,13 @@ const HipNames& Hipifier::names(bool is_lean, const Host& host) const {
   return names_.at(is_lean);
 }
 
+bool Hipifier::torch_translates(const std::string& header) const {
+  return (ends_with_any(header, {".cuh", ".h", ".hpp"}) ||
+          (is_package_ && ends_with_any(header, {".cu", ".c", ".cc", ".cpp", ".in"}))) &&
+         std::ranges::any_of(scope_,
+                             [&](const std::string& folder) { return is_inside(header, folder); });
+}
+
 std::string Hipifier::through_perl(const std::string& text, const CompileStep& step) const {
   // It may put lines before the first, so this marks where that is.
   const std::string mark = "#line 1\n";
@@ -111,23 +153,27 @@ void Hipifier::translate(CompileStep& step) const {
                       step.arguments);
   LocalFiles copies = gatherer.found();
 
-  const auto to_hip = [&](std::string text) {
+  const auto to_hip = [&](std::string text, bool wholly) {
     text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-    text = torch_root_.empty() && !kit_.hipify_perl.empty()
-               ? through_perl(text, step)
-               : names(step.is_lean, step.host).translate(text);
+    if (wholly || !contains_any(text, {"__HIP", "USE_ROCM", "hip/hip_"})) {
+      const std::string hip = torch_root_.empty() && !kit_.hipify_perl.empty()
+                                  ? through_perl(text, step)
+                                  : names(step.is_lean, step.host).translate(text);
+      text = wholly ? hip : with_conditionals_of(text, hip);
+    }
     return with_includes_moved(std::move(text), gatherer.found().files, step.mirror);
   };
   const std::set<std::string> included = included_names(source, copies.files);
   for (auto& [path, text] : copies.files) {
-    if (included.contains(base_name(path)) ||
-        contains_any(base_name(path), {".h", ".cuh", ".inc"})) {
-      text = "#line 1 " + c_literal(path) + "\n" + to_hip(text);
+    if (included.contains(base_name(path))) {
+      const bool is_source = !source.path.empty() && path == real_path(source.path);
+      text =
+          "#line 1 " + c_literal(path) + "\n" + to_hip(text, is_source || torch_translates(path));
     }
   }
   copies.lay_out(step.mirror);
   if (source.path.empty()) {
-    write_file(step.input, to_hip(source.whole_text()));
+    write_file(step.input, to_hip(source.whole_text(), true));
   } else {
     step.input = place_under(step.mirror, step.input);
   }

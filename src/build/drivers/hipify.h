@@ -3,6 +3,9 @@
 // The copies keep their names and their places relative to each other, so no #include changes, and
 // each starts with a #line that names its original. The names come from torch's hipify, or else the
 // files go through ROCm's hipify-perl, or else HIP's headers show what each CUDA name is there.
+//
+// torch translates only some headers, and others may rely on that to tell CUDA from HIP. Such a
+// header keeps its conditionals, and is not changed at all if it knows of HIP.
 #pragma once
 
 #include "build/drivers/driver.h"
@@ -14,7 +17,7 @@ namespace torchwick {
 
 class Hipifier {
  public:
-  Hipifier(RocmKit kit, const TorchInstall& torch, const Site& site);
+  Hipifier(RocmKit kit, const TorchInstall& torch, const Site& site, const Spec& spec);
 
   // Changes when the translation may.
   std::string identity() const;
@@ -23,9 +26,12 @@ class Hipifier {
 
  private:
   const HipNames& names(bool is_lean, const Host& host) const;
+  bool torch_translates(const std::string& header) const;
   std::string through_perl(const std::string& text, const CompileStep& step) const;
 
   RocmKit kit_;
+  bool is_package_;
+  Strings scope_;  // the folders whose headers torch translates
   std::string own_headers_;
   std::string python_;
   std::string torch_root_;                  // empty unless its hipify can be run

@@ -10,6 +10,11 @@
 namespace torchwick {
 namespace {
 
+constexpr std::pair<const char*, const char*> kPathOptions[] = {{"-isystem", "/external:I"},
+                                                                {"-idirafter", "/external:I"},
+                                                                {"-iquote", "/I"},
+                                                                {"-include", "/FI"}};
+
 // cl ignores an option that it does not know, so none of these may reach it as it is.
 Strings msvc_counterpart(const std::string& flag) {
   if (is_one_of(flag, {"-fPIC", "-pthread", "-MMD"})) {
@@ -98,12 +103,12 @@ class MsvcDriver : public HostDriver {
     append(words, usual_msvc_flags());
     for (size_t i = 0; i < arguments.size(); ++i) {
       const std::string& flag = arguments[i];
-      if (is_one_of(flag, {"-isystem", "-idirafter", "-iquote", "-include"}) &&
-          i + 1 < arguments.size()) {
-        append(words, {flag == "-include"  ? "/FI"
-                       : flag == "-iquote" ? "/I"
-                                           : "/external:I",
-                       arguments[++i]});
+      const auto* option = std::ranges::find_if(
+          kPathOptions, [&](const auto& names) { return flag.starts_with(names.first); });
+      if (option != std::end(kPathOptions)) {
+        const std::string joined(line_after(flag, option->first));
+        append(words, {option->second,
+                       joined.empty() && i + 1 < arguments.size() ? arguments[++i] : joined});
       } else {
         append(words, msvc_counterpart(flag));
       }
@@ -169,7 +174,9 @@ class MsvcDriver : public HostDriver {
     for (const std::string& flag : step.arguments) {
       if (flag == "-shared") {
         words.emplace_back("/DLL");
-      } else if (flag.starts_with("-L") && !flag.starts_with("-LIBPATH:")) {
+      } else if (is_option_of_link(flag)) {
+        words.push_back("/" + flag.substr(1));
+      } else if (flag.starts_with("-L")) {
         words.push_back("/LIBPATH:" + flag.substr(2));
       } else if (flag.starts_with("-l") && !contains(flag, ":")) {
         words.push_back(flag.substr(2) + ".lib");
@@ -214,6 +221,12 @@ class MsvcDriver : public HostDriver {
 };
 
 }  // namespace
+
+bool is_option_of_link(const std::string& flag) {
+  return is_one_of(lower_case(flag.substr(0, flag.find(':'))),
+                   {"-largeaddressaware", "-libpath", "-linkrepro", "-linkreprofullpathrsp",
+                    "-linkreprotarget", "-lldmap", "-ltcg", "-ltcgout"});
+}
 
 Strings usual_msvc_flags() {
   Strings flags = {"/MD", "/EHsc"};

@@ -1,4 +1,5 @@
 // Intel's icpx. Its objects hold device code that a second step links and compiles for each GPU.
+#include "build/gpu_choice.h"
 #include "build/plan_parts.h"
 #include "support/error.h"
 #include "support/hash.h"
@@ -10,12 +11,21 @@ namespace torchwick {
 namespace {
 
 SyclTargets sycl_targets_for(const Spec& spec, const Environment& environment) {
+  for (const Source& source : spec.sources) {
+    if (without_sycl_targets(source.flags) != source.flags) {
+      throw UsageError("the SYCL files of " + spec.name + " are linked together, so " +
+                       source.name + " cannot have targets of its own; put them in sycl-flags");
+    }
+  }
   if (spec.arch) {
     return choose_sycl_targets(*spec.arch, "arch", spec.device_flags);
   }
   // Here an empty value is not the same as none.
   if (const char* variable = "TORCH_XPU_ARCH_LIST"; environment.variables.contains(variable)) {
     return choose_sycl_targets(environment.get(variable), variable, spec.device_flags);
+  }
+  if (const std::string list = project_architectures(spec, Gpu::kSycl); !list.empty()) {
+    return choose_sycl_targets(list, "the project's list of architectures", spec.device_flags);
   }
   return choose_sycl_targets(spec.torch_xpu_list.value_or(kDefaultXpuArchitectures),
                              "the default for TORCH_XPU_ARCH_LIST", spec.device_flags);

@@ -226,6 +226,12 @@ bool is_plain_mistake(const std::string& diagnostics, const Names& names, const 
                       {"Unsupported gpu architecture", "Unknown option"})) {
     return true;
   }
+  if (spec.gpu == Gpu::kHip &&
+      starts_with_any(line_after(diagnostics, ": error: "),
+                      {"unsupported option", "unknown argument", "invalid target ID",
+                       "unsupported HIP gpu architecture", "cannot find ROCm device library"})) {
+    return true;
+  }
   const FirstError error = first_error(diagnostics, spec, tools);
   if (error.line.starts_with("ptxas error")) {
     return contains(error.message, "uses too much");

@@ -66,10 +66,17 @@ void settle_for_nvidia(Spec& spec, const CudaKit& kit, const Tools& tools) {
 
 void settle_for_amd(Spec& spec, const Tools& tools) {
   for (Source& source : spec.sources) {
-    const Strings own = split(lower_case(source.arch), "; ,");
-    for (const std::string& target : tools.gpu_targets) {
-      if (has_item(own, target) || has_item(own, target.substr(0, target.find(':')))) {
-        source.architecture_flags.push_back("--offload-arch=" + target);
+    const std::string list = architectures_for(Gpu::kHip, source.arch);
+    if (list.empty()) {
+      continue;
+    }
+    for (const std::string& own : parse_amd_architectures(
+             list, "the list of architectures for " + source.name, amd_gpus())) {
+      // Where only one of the two names features, as gfx90a:xnack- does, that one is built.
+      for (const std::string& target : tools.gpu_targets) {
+        if (own == target || own.starts_with(target + ":") || target.starts_with(own + ":")) {
+          add_once(source.architecture_flags, "--offload-arch=" + std::max(own, target));
+        }
       }
     }
   }
