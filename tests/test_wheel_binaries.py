@@ -32,8 +32,8 @@ pytestmark = needs_lean
 
 SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 KERNEL = """
-#include <cassert>
-namespace { __global__ void kernel(float* x) { assert(x); *x = 1; } }
+#include <cstdio>
+namespace { __global__ void kernel(float* x) { printf(__FILE__); *x = 1; } }
 static void launch() { kernel<<<1, 1>>>(nullptr); }
 static void (*volatile kept)() = launch;
 """

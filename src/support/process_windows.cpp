@@ -38,8 +38,8 @@ bool start_suspended(const Command& command, std::array<HANDLE, 3> handles,
   const std::unique_ptr<std::remove_pointer_t<LPPROC_THREAD_ATTRIBUTE_LIST>,
                         decltype(&DeleteProcThreadAttributeList)>
       list(startup.lpAttributeList, DeleteProcThreadAttributeList);
-  UpdateProcThreadAttribute(list.get(), 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, handles.data(),
-                            sizeof(handles), nullptr, nullptr);
+  UpdateProcThreadAttribute(list.get(), 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                            static_cast<void*>(handles.data()), sizeof(handles), nullptr, nullptr);
   std::wstring line = widen(quote_for_windows(command.words));
   const std::wstring folder = widen(command.folder);
   return CreateProcessW(

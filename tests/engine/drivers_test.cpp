@@ -46,7 +46,7 @@ TEST(Hipifier, CopiesKeepTheirPlacesAndDataIsUntouched) {
   source.text = "#include \"../common/a.def\"\nasm(\".incbin \\\"data.h\\\"\"); cudaFree";
   source.name = source.path = scratch.write("project/src/k.cu", source.text);
   const std::string header = scratch.write("project/common/a.def", "cudaFree");
-  const std::string data = scratch.write("project/src/data.h", "cudaFree");
+  scratch.write("project/src/data.h", "cudaFree");
   Observer observer;
   PathAliases aliases(scratch.path());
   const Host host = {{}, observer};

@@ -42,7 +42,7 @@ int play(const std::string& part) {
   return 0;
 }
 
-const bool kIsParent = [] {
+const bool kIsParent = []() noexcept {
   if (const std::string part = Environment::current().get("TORCHWICK_CHILD"); !part.empty()) {
     std::exit(play(part));
   }

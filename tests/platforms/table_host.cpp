@@ -118,6 +118,7 @@ const tw_table* connect_binary(const tw_binary* binary) {
 }  // namespace
 
 // What a binary asks of Python to find the table.
+// NOLINTBEGIN(readability-identifier-naming)
 EXPORTED int Py_IsInitialized() { return 1; }
 EXPORTED int PyGILState_Ensure() { return 0; }
 EXPORTED void PyGILState_Release(int /*state*/) {}
@@ -127,6 +128,7 @@ EXPORTED void* PyCapsule_Import(const char* name, int /*without_blocking*/) {
   return std::string(name) == TORCHWICK_CONNECT_CAPSULE ? reinterpret_cast<void*>(connect_binary)
                                                         : nullptr;
 }
+// NOLINTEND(readability-identifier-naming)
 
 int main(int count, char** words) {
   if (count != 4) {
