@@ -9,13 +9,16 @@ bool is_nvcc_switch(std::string_view name) {
          is_one_of(name,
                    {"expt-relaxed-constexpr", "expt-extended-lambda", "extended-lambda",
                     "use_fast_math", "lineinfo", "generate-line-info", "resource-usage",
+                    "res-usage", "extra-device-vectorization", "source-in-ptx", "src-in-ptx",
+                    "no-compress", "Wno-deprecated-gpu-targets", "dlink-time-opt",
                     "allow-unsupported-compiler", "forward-unknown-to-host-compiler", "dlto"});
 }
 
 bool is_nvcc_option(std::string_view name) {
-  return is_one_of(name, {"gencode", "generate-code", "arch", "gpu-architecture", "code",
-                          "gpu-code", "t", "threads", "Xptxas", "ptxas-options", "Xcudafe",
-                          "Xfatbin", "ccbin", "compiler-bindir", "maxrregcount", "diag-suppress"});
+  return is_one_of(
+      name, {"gencode", "generate-code", "arch", "gpu-architecture", "code", "gpu-code", "t",
+             "threads", "Xptxas", "ptxas-options", "Xcudafe", "Xfatbin", "ccbin", "compiler-bindir",
+             "maxrregcount", "diag-suppress", "split-compile", "compress-mode"});
 }
 
 // What stands for one flag, whose option is `name` and which has `value`.

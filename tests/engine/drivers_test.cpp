@@ -23,6 +23,8 @@ TEST(HipFlags, OnlyNamesChange) {
                           false)
                 .flags,
             (Strings{"-Wall", "-Xarch_host", "-mavx2", "-fgpu-rdc"}));
+  const Strings tuning = {"-res-usage", "--extra-device-vectorization", "--split-compile", "4"};
+  EXPECT_EQ(flags_for_hip(tuning, false).flags, Strings());
 }
 
 TEST(HipNames, TheLongestWholeNameIsChanged) {

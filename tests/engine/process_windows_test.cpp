@@ -42,7 +42,8 @@ int play(const std::string& part) {
   return 0;
 }
 
-const bool kIsParent = []() noexcept {
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a child that throws fails its test
+const bool kIsParent = [] {
   if (const std::string part = Environment::current().get("TORCHWICK_CHILD"); !part.empty()) {
     std::exit(play(part));
   }
