@@ -105,7 +105,7 @@ class Apart(Executor):
 
 
 @contextlib.contextmanager
-def _running(site, head, worker, host):
+def _running(site, head, worker, host, wait_for_nodes=lambda count: None):
     port = free_port()
     with open(site.folder / "log", "w") as log:
         output = {"stdout": log, "stderr": log}
@@ -113,6 +113,7 @@ def _running(site, head, worker, host):
         try:
             wait_until(lambda: is_listening(port, host))
             for name in ("first", "second"):
+                wait_for_nodes(len(processes))
                 processes.append(site.start(name, worker(port, name), **output))
             yield f"{host}:{port}", processes[1]
         finally:
@@ -155,7 +156,12 @@ def ray_cluster(site):
         def worker(port, name):
             return f"{start} --address {HOST}:{port} --num-cpus 1".split()
 
-        with _running(site, head, worker, HOST) as (address, first):
+        # A node takes the first socket name that is not there, so two that start together collide.
+        def wait_for_nodes(count):
+            sockets = Path(folder, "session_latest/sockets")
+            wait_until(lambda: len(list(sockets.glob("raylet*"))) == count)
+
+        with _running(site, head, worker, HOST, wait_for_nodes) as (address, first):
             ray.init(address, log_to_driver=False, _node_ip_address=HOST)
             try:
                 wait_until(lambda: ray.cluster_resources().get("CPU") == 2)
