@@ -73,6 +73,21 @@ def test_bad_settings_are_refused_by_name(options, message):
     assert not list(root.glob("dist/*"))
 
 
+@pytest.mark.parametrize(
+    ("field", "old", "new", "message"),
+    [
+        ("name", "demo", "", "project.name is empty"),
+        ("version", "1.0", "", "project.version"),
+        ("version", "1.0", "one", "project.version"),
+    ],
+)
+def test_a_wheel_needs_a_name_and_a_version(field, old, new, message):
+    path = project(VALUE) / "pyproject.toml"
+    path.write_text(path.read_text().replace(f'{field} = "{old}"', f'{field} = "{new}"'))
+    with pytest.raises(ValueError, match=message):
+        wheel_of(path.parent)
+
+
 def test_unknown_config_settings_are_refused():
     with pytest.raises(ValueError, match='no key "archs"; the nearest is "arch"'):
         wheel_of(project(VALUE), archs="9.0")

@@ -57,6 +57,9 @@ class Project:
             )
         except ConfigurationError as error:
             raise ValueError(f"{self.root / 'pyproject.toml'}: {error}") from None
+        # The library would call it "UNKNOWN".
+        if not pyproject["project"]["name"]:
+            raise ValueError(f"{self.root / 'pyproject.toml'}: project.name is empty")
         self._check_dynamic()
         self.name = canonicalize_name(self._stated.name).replace("-", "_")
         self.version = self._stated.version
