@@ -224,14 +224,33 @@ def lend_torch(python):
             (site / path.name).symlink_to(path)
 
 
+class IndexHandler(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def send_page(self, page, as_json):
+        self.send_response(200)
+        self.send_header(
+            "Content-Type", "application/vnd.pypi.simple.v1+json" if as_json else "text/html"
+        )
+        self.end_headers()
+        self.wfile.write(page.encode())
+
+
 @contextlib.contextmanager
+def index_on_loopback(handler):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/simple"
+        finally:
+            server.shutdown()
+
+
 def served(folder, as_json=False, login=None):
     """A simple index of the files in a folder, on loopback. SHA256SUMS there overrides hashes."""
 
-    class Handler(http.server.SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            pass
-
+    class Handler(IndexHandler):
         def do_GET(self):
             if self.headers.get("Authorization") != login:
                 return self.send_error(401)
@@ -250,12 +269,7 @@ def served(folder, as_json=False, login=None):
                 page = json.dumps(
                     {"meta": {"api-version": "1.0"}, "name": start[:-1], "files": rows}
                 )
-            self.send_response(200)
-            self.send_header(
-                "Content-Type", "application/vnd.pypi.simple.v1+json" if as_json else "text/html"
-            )
-            self.end_headers()
-            return self.wfile.write(page.encode())
+            return self.send_page(page, as_json)
 
     def stated_hash(path):
         sums = Path(folder, "SHA256SUMS")
@@ -263,12 +277,7 @@ def served(folder, as_json=False, login=None):
         return next((line.split()[0] for line in lines if path.name in line), sha256(path))
 
     handler = functools.partial(Handler, directory=str(Path(folder).absolute()))
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/simple"
-        finally:
-            server.shutdown()
+    return index_on_loopback(handler)
 
 
 def sha256(path):

@@ -1,21 +1,18 @@
 """`torchwick fetch`, from folders and from an index on loopback."""
 
-import contextlib
 import html
-import http.server
 import json
 import os
 import platform
 import subprocess
 import sys
-import threading
 import zipfile
 from pathlib import Path
 
 import pytest
 
 from helpers import NVCC, needs_nvcc, write
-from projects import plain_wheel, served, sha256
+from projects import IndexHandler, index_on_loopback, plain_wheel, served, sha256
 from torchwick._cli import main
 
 MACHINE = ["--torch", "2.11.0+cu130", "--gpu", "9.0", "--driver", "580"]
@@ -134,14 +131,10 @@ def test_bad_places(capsys):
     assert "cannot be reached" in fetch(capsys, url, status=2)[1]
 
 
-@contextlib.contextmanager
 def index_of(rows, as_json=True, api="1.0"):
     """Each row is a wheel in `house`, and more keys for its entry."""
 
-    class Handler(http.server.SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            pass
-
+    class Handler(IndexHandler):
         def do_GET(self):
             if self.path.endswith(".whl"):
                 return super().do_GET()
@@ -162,19 +155,9 @@ def index_of(rows, as_json=True, api="1.0"):
                 )
             if as_json:
                 page = json.dumps({"meta": {"api-version": api}, "name": "demo", "files": files})
-            self.send_response(200)
-            self.send_header(
-                "Content-Type", "application/vnd.pypi.simple.v1+json" if as_json else "text/html"
-            )
-            self.end_headers()
-            return self.wfile.write(page.encode())
+            return self.send_page(page, as_json)
 
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/simple"
-        finally:
-            server.shutdown()
+    return index_on_loopback(Handler)
 
 
 def made(version, build="", tag="py3-none-any", fields=""):
