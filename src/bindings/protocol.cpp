@@ -20,7 +20,7 @@ void each_member(Of<Source> auto& source, const auto& pass) {
 }
 
 // Only single files of a package go out, and the rest is in their arguments.
-void each_member(Of<Packaging> auto& packaging, const auto& pass) { pass("root", packaging.root); }
+void each_member(Of<Packaging> auto& /*packaging*/, const auto& /*pass*/) {}
 
 void each_member(Of<Spec> auto& spec, const auto& pass) {
   pass("name", spec.name);
@@ -35,6 +35,7 @@ void each_member(Of<Spec> auto& spec, const auto& pass) {
   pass("ldflags", spec.ldflags);
   pass("include_folders", spec.include_folders);
   pass("build_folder", spec.build_folder);
+  pass("project_folder", spec.project_folder);
   pass("gpu", spec.gpu);
   pass("headers", spec.headers);
 }

@@ -2,6 +2,7 @@
 
 #include "engine/cache/store.h"
 #include "engine/exec/scheduler.h"
+#include "engine/spec/lists.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/machine.h"
@@ -152,12 +153,9 @@ class Doctor {
       list = visible_gpus().empty() ? default_architectures() : "native";
       checkup.origin = list == "native" ? "the GPUs" : "the default, as there is no GPU";
     }
-    Strings names;
-    for (const Architecture& each :
-         parse_architectures(list, checkup.origin, kit_.value_or(CudaKit()), visible_gpus)) {
-      names.push_back(each.name());
-    }
-    checkup.value = join(names, ";");
+    const auto parsed =
+        parse_architectures(list, checkup.origin, kit_.value_or(CudaKit()), visible_gpus);
+    checkup.value = join(mapped(parsed, &Architecture::name), ";");
   }
 
   void rocm_kit(Checkup& checkup) {

@@ -98,15 +98,6 @@ Observed inputs_of(const std::string& source, const Strings& flags, const String
   return std::move(search.observed);
 }
 
-Entry describe(const std::string& name, const NvrtcOutput& output) {
-  return {{{{"kind", "kernel"},
-            {"name", name},
-            {"symbol", output.symbols[0]},
-            {"signature", output.symbols[1]}}},
-          {},
-          ""};
-}
-
 }  // namespace
 
 CompiledKernel compile_kernel(const KernelRequest& request, const PythonEnvironment& python,
@@ -126,10 +117,9 @@ CompiledKernel compile_kernel(const KernelRequest& request, const PythonEnvironm
   for (const std::string& folder : request.include_folders) {
     flags.push_back("-I" + real_path(folder));
   }
-  Strings own_folders = include_folders_in(flags);
-  own_folders.insert(own_folders.begin(), real_path("."));
-  for (std::string& folder : own_folders) {
-    folder = path_from(own_folders[0], folder);
+  Strings own_folders = {real_path(".")};
+  for (const std::string& folder : include_folders_in(flags)) {
+    own_folders.push_back(path_from(own_folders[0], folder));
   }
   const PathWatch watch(own_folders);
   const Names names = scan({"", "kernel.cu", request.source, true, "", ""}, own_folders, flags);
@@ -175,10 +165,12 @@ CompiledKernel compile_kernel(const KernelRequest& request, const PythonEnvironm
     if (Observed observed = inputs_of(request.source, flags, own_folders, watch);
         observed.settled) {
       const TemporaryFolder work(environment);
-      Entry entry = describe(request.name, output);
-      entry.inputs = std::move(observed.inputs);
-      write_file(entry.file = work.path() + "/kernel.cubin", output.image);
-      store.try_add(key, entry);
+      const Fields notes = {{{"kind", "kernel"},
+                             {"name", request.name},
+                             {"symbol", output.symbols[0]},
+                             {"signature", output.symbols[1]}}};
+      write_file(work.path() + "/kernel.cubin", output.image);
+      store.try_add(key, {notes, std::move(observed.inputs), work.path() + "/kernel.cubin"});
     }
   } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): only the cache entry is lost
   }

@@ -16,6 +16,10 @@ constexpr int64_t kLongestHeaderBuild = 900 * kSecond;
 
 constexpr const char* kDetach = R"(("$@" && mv running done || mv running failed) >log 2>&1 &)";
 
+Fields job_in(const std::string& folder) {
+  return Fields::parse(try_read_file(folder + "/job").value_or(""));
+}
+
 int64_t time_in(const Fields& job, const char* name) {
   return leading_number(job.get(name)).value_or(0);
 }
@@ -25,13 +29,9 @@ int64_t time_in(const Fields& job, const char* name) {
 BackgroundHeader::BackgroundHeader(const Store& store, std::string key)
     : folder_(store.path("drafts/header")), key_(std::move(key)) {}
 
-Fields BackgroundHeader::job() const {
-  return Fields::parse(try_read_file(folder_ + "/job").value_or(""));
-}
-
-std::optional<BackgroundHeader::Made> BackgroundHeader::collect(const std::string& folder,
-                                                                Observer& observer) const {
-  const Fields found = job();
+std::optional<int64_t> BackgroundHeader::collect(const std::string& folder,
+                                                 Observer& observer) const {
+  const Fields found = job_in(folder_);
   if (found.get("key") != key_) {
     return std::nullopt;
   }
@@ -44,15 +44,15 @@ std::optional<BackgroundHeader::Made> BackgroundHeader::collect(const std::strin
   }
   rename_path(folder_, folder);
   // Another build may have put its own header there meanwhile.
-  if (Fields::parse(read_file(folder + "/job")).get("key") != key_ || !is_file(folder + "/done")) {
+  if (job_in(folder).get("key") != key_ || !is_file(folder + "/done")) {
     return std::nullopt;
   }
-  return Made{folder + "/unit.o", folder + "/unit.d", time_in(found, "started")};
+  return time_in(found, "started");
 }
 
 bool BackgroundHeader::start(const Command& compiler, const Source& source,
                              Observer& observer) const {
-  const Fields found = job();
+  const Fields found = job_in(folder_);
   const bool is_abandoned = file_clock() - time_in(found, "started") > kLongestHeaderBuild;
   if (!is_abandoned && (found.get("key") == key_ || is_file(folder_ + "/running"))) {
     return false;
@@ -69,14 +69,13 @@ bool BackgroundHeader::start(const Command& compiler, const Source& source,
   } catch (const FileError&) {
     return false;
   }
-  Strings words = {"/bin/sh", "-c", kDetach, "sh"};
-  append(words, compiler.words);
-  append(words, {source.name, "-o", "unit.o", "-MD", "-MF", "unit.d"});
+  const Strings files = {source.name, "-o", "unit.o", "-MD", "-MF", "unit.d"};
+  const Strings words = concat({{"/bin/sh", "-c", kDetach, "sh"}, compiler.words, files});
   return run({words, compiler.environment.with("TMPDIR", "."), folder_}, observer).succeeded();
 }
 
 void BackgroundHeader::expect_soon() const {
-  Fields found = job();
+  Fields found = job_in(folder_);
   if (found.get("key") != key_) {
     return;
   }

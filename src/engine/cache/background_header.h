@@ -15,16 +15,11 @@ namespace torchwick {
 
 class BackgroundHeader {
  public:
-  struct Made {
-    std::string file;
-    std::string depfile;
-    int64_t started = 0;
-  };
-
   BackgroundHeader(const Store& store, std::string key);
 
-  // Moves a finished header into `folder`. It waits only for one that should be nearly done.
-  std::optional<Made> collect(const std::string& folder, Observer& observer) const;
+  // Moves a finished header's files into `folder`, and gives the time at which it was started. It
+  // waits only for one that should be nearly done.
+  std::optional<int64_t> collect(const std::string& folder, Observer& observer) const;
   // `compiler` lacks its input and output. False if another header is being made, or this has been
   // tried in vain, or the cache cannot be written.
   bool start(const Command& compiler, const Source& source, Observer& observer) const;
@@ -32,8 +27,6 @@ class BackgroundHeader {
   void expect_soon() const;
 
  private:
-  Fields job() const;
-
   std::string folder_;
   std::string key_;
 };

@@ -10,24 +10,6 @@
 namespace torchwick {
 namespace {
 
-// Keeps the lock's heartbeat going for as long as the build reports progress.
-class Heartbeat : public Observer {
- public:
-  Heartbeat(Observer& observer, BuildLock& lock) : observer_(observer), lock_(lock) {}
-  void detail(const std::string& message) override { observer_.detail(message); }
-  void compiling(const std::string& name) override { observer_.compiling(name); }
-  void warnings(const std::string& text) override { observer_.warnings(text); }
-  void notice(const std::string& message) override { observer_.notice(message); }
-  void waiting(const std::string& status) override {
-    lock_.beat();
-    observer_.waiting(status);
-  }
-
- private:
-  Observer& observer_;
-  BuildLock& lock_;
-};
-
 Result result_of(Entry entry, bool cached) {
   const bool is_lean = entry.notes.get("headers") == "lean";
   return {entry.file, entry.file, is_lean,          entry.notes.get("reason"),
@@ -37,17 +19,15 @@ Result result_of(Entry entry, bool cached) {
 }  // namespace
 
 BinaryCache::BinaryCache(const Spec& spec, const PythonEnvironment& python,
-                         const Environment& environment)
+                         const Environment& environment, std::string programs_key,
+                         std::shared_ptr<ProgramDigest> programs)
     : spec_(spec),
       environment_(environment),
       store_(store_for(spec, python, environment)),
       torch_(TorchInstall::read(python.torch_root).identity()),
-      python_(python.python_abi) {}
-
-void BinaryCache::use_programs(const std::string& key, std::shared_ptr<ProgramDigest> programs) {
-  programs_key_ = key;
-  programs_ = std::move(programs);
-}
+      python_(python.python_abi),
+      programs_key_(std::move(programs_key)),
+      programs_(std::move(programs)) {}
 
 Fields BinaryCache::notes(bool is_lean, bool is_tied_to_torch, const std::string& reason) const {
   return {{{"kind", "binary"},
@@ -78,15 +58,11 @@ Result BinaryCache::make_once(const std::string& key, Observer& observer,
   if (std::optional<Result> result = find(key)) {
     return *std::move(result);
   }
-  BuildLock lock(store_,
-                 Hasher()
-                     .add_all({key, spec_.headers == Headers::kLean ? "lean" : "", torch_, python_})
-                     .finish(),
-                 observer);
-  Heartbeat heartbeat(observer, lock);
+  const char* lean = spec_.headers == Headers::kLean ? "lean" : "";
+  BuildLock lock(store_, Hasher().add_all({key, lean, torch_, python_}).finish(), observer);
   try {
     const std::optional<Result> result = find(key);
-    return result ? *result : make(heartbeat);
+    return result ? *result : make(lock);
   } catch (const Error& error) {
     // The other kinds are this process's own trouble, or a waiter must learn them by their type.
     if (typeid(error) == typeid(Error) || dynamic_cast<const UsageError*>(&error) != nullptr) {
@@ -169,7 +145,8 @@ Remember remember_in(const Store& store, bool force) {
       Entry entry = {probe.answer, {}, ""};
       entry.notes.add("kind", "probe");
       for (const std::string& program : probe.programs) {
-        is_file(program) ? entry.inputs.add_probed(program) : entry.inputs.add_absent(program);
+        is_file(program) ? entry.inputs.add_file(program, Inputs::kFingerprint)
+                         : entry.inputs.add_absent(program);
       }
       store.try_add(key, entry);
     }

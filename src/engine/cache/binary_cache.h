@@ -24,12 +24,11 @@ struct Result {
 
 class BinaryCache {
  public:
-  BinaryCache(const Spec& spec, const PythonEnvironment& python, const Environment& environment);
+  // Under `programs_key`, only what these very programs made is found.
+  BinaryCache(const Spec& spec, const PythonEnvironment& python, const Environment& environment,
+              std::string programs_key, std::shared_ptr<ProgramDigest> programs);
 
   const Store& store() const { return store_; }
-  // Under the key of these tools, only what these very programs made is found.
-  void use_programs(const std::string& key, std::shared_ptr<ProgramDigest> programs);
-
   // What an entry's notes must say if it depends on torch or on Python.
   Fields notes(bool is_lean, bool is_tied_to_torch, const std::string& reason) const;
 

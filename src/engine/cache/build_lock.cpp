@@ -25,7 +25,8 @@ std::string prepared_note(const Store& store, const std::string& key) {
 // Some lock servers take only 32-bit offsets.
 BuildLock::BuildLock(const Store& store, const std::string& key, Observer& observer,
                      Clock::duration patience)
-    : note_(prepared_note(store, key)),
+    : observer_(observer),
+      note_(prepared_note(store, key)),
       lock_(store.path("lock"), std::stoll(key.substr(0, 7), nullptr, 16)) {
   const auto read_note = [&] { return try_read_file(note_).value_or(""); };
   const std::string at_arrival = read_note();
@@ -69,10 +70,11 @@ BuildLock::~BuildLock() {
   }
 }
 
-void BuildLock::beat() {
+void BuildLock::waiting(const std::string& status) {
   if (Clock::now() - last_beat_ > 1s) {
     write_note("holder", describe_this_process());
   }
+  observer_.waiting(status);
 }
 
 void BuildLock::fail(const std::string& message) {
@@ -82,9 +84,7 @@ void BuildLock::fail(const std::string& message) {
 
 void BuildLock::write_note(const std::string& kind, const std::string& text) {
   last_beat_ = Clock::now();
-  Fields fields;
-  fields.add(kind, text);
-  fields.add("token", random_name());
+  const Fields fields = {{{kind, text}, {"token", random_name()}}};
   try {
     if (!note_.empty()) {
       replace_file(note_, fields.text());

@@ -13,25 +13,28 @@
 
 namespace torchwick {
 
-class BuildLock {
+// The build reports its progress through the lock, which keeps the heartbeat going.
+class BuildLock : public Observer {
  public:
   using Clock = std::chrono::steady_clock;
 
   // Waits for its turn. Throws the holder's error if the build fails meanwhile.
   BuildLock(const Store& store, const std::string& key, Observer& observer,
             Clock::duration patience = std::chrono::seconds(30));
-  BuildLock(const BuildLock&) = delete;
-  BuildLock& operator=(const BuildLock&) = delete;
-  ~BuildLock();
+  ~BuildLock() override;
 
-  // Call often while building.
-  void beat();
+  void detail(const std::string& message) override { observer_.detail(message); }
+  void compiling(const std::string& name) override { observer_.compiling(name); }
+  void warnings(const std::string& text) override { observer_.warnings(text); }
+  void notice(const std::string& message) override { observer_.notice(message); }
+  void waiting(const std::string& status) override;
   // Leaves the error for those who are waiting.
   void fail(const std::string& message);
 
  private:
   void write_note(const std::string& kind, const std::string& text);
 
+  Observer& observer_;
   std::string note_;
   FileLock lock_;
   Clock::time_point last_beat_;

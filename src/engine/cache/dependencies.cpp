@@ -13,13 +13,15 @@ bool tells_time(std::string_view text) {
   return contains_any(text, {"__DATE__", "__TIME__", "__TIMESTAMP__"});
 }
 
-void add_others(const Strings& others, const Strings& absent, Search& search) {
-  for (const std::string& path : others) {
+Observed finish_search(Search& search, const Reads& reads) {
+  for (const std::string& path : reads.others) {
     search.add_file(path);
   }
-  for (const std::string& path : absent) {
+  for (const std::string& path : reads.absent) {
     search.look(parent_of(path), base_name(path));
   }
+  search.observed.settled &= reads.is_complete;
+  return std::move(search.observed);
 }
 
 }  // namespace
@@ -30,7 +32,6 @@ class DependencyTracker::Compile {
       : reads_(reads),
         search_(tracker.own_folders_, watch),
         from_flags_(mentions_in(reads.definitions)) {
-    search_.observed.settled = reads.is_complete;
     for (const std::string& folder : reads.include_folders) {
       // A compiler may report a header under either spelling of its folder.
       prefixes_.insert({folder, real_path(folder)});
@@ -38,14 +39,12 @@ class DependencyTracker::Compile {
         searched_.insert(folder);
       }
     }
-    for (const std::string& folder : reads.system_folders) {
-      system_prefixes_.insert({folder, real_path(folder)});
-    }
+    const Strings system = concat({reads.system_folders, mapped(reads.system_folders, real_path)});
     for (const std::string& path : reads.headers) {
       const std::string respelled = with_real_folder(path);
       note_name(path);
       note_name(respelled);
-      const bool is_users = std::ranges::none_of(system_prefixes_, [&](const std::string& folder) {
+      const bool is_users = std::ranges::none_of(system, [&](const std::string& folder) {
         return is_inside(path, folder) || is_inside(respelled, folder);
       });
       if (const Header* header = tracker.read_header(path, is_users)) {
@@ -67,8 +66,7 @@ class DependencyTracker::Compile {
         search_.look(folder, name);
       }
     }
-    add_others(reads_.others, reads_.absent, search_);
-    return std::move(search_.observed);
+    return finish_search(search_, reads_);
   }
 
  private:
@@ -110,9 +108,7 @@ class DependencyTracker::Compile {
         continue;
       }
       search_.check_unmoved(path);
-      Inputs& inputs = search_.observed.inputs;
-      is_dated&& is_users ? inputs.add_dated(path, header.status, header.digest)
-                          : inputs.add_file(path, header.status, header.digest);
+      search_.observed.inputs.add_file(path, header.status, header.digest, is_dated && is_users);
       for (const std::string& name : header.quoted) {
         search_.look(parent_of(path), name);
       }
@@ -209,7 +205,6 @@ class DependencyTracker::Compile {
   Mentions from_flags_;
   std::vector<File> files_;
   std::set<std::string> prefixes_;
-  std::set<std::string> system_prefixes_;
   std::set<std::string> searched_;
   std::set<std::string> names_;
   std::map<std::string, std::string> real_folders_;
@@ -238,7 +233,6 @@ Observed DependencyTracker::of_compile(const CompileReads& reads, const PathWatc
 
 Observed DependencyTracker::of_link(const LinkReads& reads, const PathWatch& watch) const {
   Search search(own_folders_, watch);
-  search.observed.settled = reads.is_complete;
   std::set<std::string> names(reads.library_names.begin(), reads.library_names.end());
   for (Strings left = reads.linked; !left.empty();) {
     const std::string path = std::move(left.back());
@@ -246,7 +240,7 @@ Observed DependencyTracker::of_link(const LinkReads& reads, const PathWatch& wat
     if (search.is_own(path) || search.observed.inputs.has_file(path)) {
       continue;
     }
-    search.add_file(path, &Inputs::add_linked);
+    search.add_file(path, Inputs::kLinked);
     try {
       append(left, thin_members_of(path));
     } catch (const FileError&) {
@@ -268,8 +262,7 @@ Observed DependencyTracker::of_link(const LinkReads& reads, const PathWatch& wat
       search.look(folder, name);
     }
   }
-  add_others(reads.others, reads.absent, search);
-  return std::move(search.observed);
+  return finish_search(search, reads);
 }
 
 }  // namespace torchwick

@@ -7,25 +7,25 @@
 namespace torchwick {
 
 // Paths are absolute.
-struct CompileReads {
+struct Reads {
+  Strings others;  // such as response files and plugins
+  Strings absent;  // these would have been used if they existed
+  bool is_complete = true;
+};
+
+struct CompileReads : Reads {
   Strings headers;                   // and the source
   std::optional<Strings> assembled;  // what the assembler read, if it said
-  Strings others;                    // such as response files and plugins
-  Strings absent;                    // these would have been used if they existed
   Strings include_folders;
   Strings system_folders;  // those among them that are not the user's
   Strings forced_includes;
   std::string definitions;  // the flags' macros, as #define lines
-  bool is_complete = true;
 };
 
-struct LinkReads {
+struct LinkReads : Reads {
   Strings linked;
-  Strings others;
-  Strings absent;
   Strings library_folders;
   Strings library_names;  // of files that may have been looked for in each
-  bool is_complete = true;
 };
 
 class DependencyTracker {

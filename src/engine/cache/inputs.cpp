@@ -1,6 +1,7 @@
 #include "engine/cache/inputs.h"
 
 #include "engine/cache/library_digest.h"
+#include "engine/spec/lists.h"
 #include "support/error.h"
 #include "support/paths.h"
 
@@ -11,22 +12,19 @@ constexpr const char* kNoStamp = "-";
 // In place of an absent name: the folder itself has not become a file.
 constexpr const char* kItself = ".";
 
-// A digest's first character tells how it was taken. With none of these, it is of the content.
-constexpr char kFingerprintMark = '~';
-constexpr char kLibraryMark = '^';
-constexpr char kDatedMark = '@';
+std::string dated(const FileStatus& status, const std::string& content_digest) {
+  return char{Inputs::kDated} + std::to_string(status.modified) + char{Inputs::kDated} +
+         content_digest;
+}
 
 std::string marked_digest(char mark, const std::string& path, const FileStatus& status) {
-  switch (mark) {
-    case kFingerprintMark:
-      return mark + file_fingerprint(path);
-    case kLibraryMark:
-      return mark + library_digest(path);
-    case kDatedMark:
-      return mark + std::to_string(status.modified) + mark + file_digest(path);
-    default:
-      return file_digest(path);
+  if (mark == Inputs::kFingerprint) {
+    return mark + file_fingerprint(path);
   }
+  if (const std::string part = mark == Inputs::kLinked ? library_digest(path) : ""; !part.empty()) {
+    return mark + part;
+  }
+  return mark == Inputs::kDated ? dated(status, file_digest(path)) : file_digest(path);
 }
 
 std::string trusted_stamp(const std::optional<FileStatus>& status) {
@@ -76,29 +74,16 @@ void Inputs::write_to(Fields& fields) const {
 }
 
 void Inputs::add_file(const std::string& path, const FileStatus& status,
-                      const std::string& content_digest) {
-  files_.emplace(path, File{content_digest, trusted_stamp(status)});
+                      const std::string& content_digest, bool is_dated) {
+  files_.emplace(
+      path, File{is_dated ? dated(status, content_digest) : content_digest, trusted_stamp(status)});
 }
 
-void Inputs::add_marked(const std::string& path, char mark) {
+void Inputs::add_file(const std::string& path, Part part) {
   if (!has_file(path)) {
     const FileStatus status = status_of(path).value_or(FileStatus());
-    add_file(path, status, marked_digest(mark, path, status));
+    add_file(path, status, marked_digest(part, path, status));
   }
-}
-
-void Inputs::add_file(const std::string& path) { add_marked(path, 0); }
-
-void Inputs::add_linked(const std::string& path) {
-  add_marked(path, is_large_library(path) ? kLibraryMark : '\0');
-}
-
-void Inputs::add_probed(const std::string& path) { add_marked(path, kFingerprintMark); }
-
-void Inputs::add_dated(const std::string& path, const FileStatus& status,
-                       const std::string& content_digest) {
-  add_file(path, status,
-           kDatedMark + std::to_string(status.modified) + kDatedMark + content_digest);
 }
 
 void Inputs::add_absent(const std::string& path) {
@@ -119,9 +104,9 @@ void Inputs::merge(const Inputs& other) {
   for (const auto& [path, file] : other.files_) {
     // Two parts that saw different content leave a digest that nothing matches.
     File& mine = files_.emplace(path, file).first->second;
-    if (file.digest.ends_with(kDatedMark + mine.digest)) {
+    if (file.digest.ends_with(char{kDated} + mine.digest)) {
       mine = file;
-    } else if (mine.digest != file.digest && !mine.digest.ends_with(kDatedMark + file.digest)) {
+    } else if (mine.digest != file.digest && !mine.digest.ends_with(char{kDated} + file.digest)) {
       mine = {"mixed", kNoStamp};
     }
   }
@@ -132,13 +117,7 @@ void Inputs::merge(const Inputs& other) {
   }
 }
 
-Strings Inputs::paths() const {
-  Strings paths;
-  for (const auto& [path, file] : files_) {
-    paths.push_back(path);
-  }
-  return paths;
-}
+Strings Inputs::paths() const { return mapped(files_, &decltype(files_)::value_type::first); }
 
 bool Inputs::unchanged() const {
   const auto file_holds = [](const auto& entry) {
@@ -179,7 +158,7 @@ Inputs Inputs::moved(const std::function<std::string(const std::string&)>& place
 }
 
 std::optional<Inputs> Inputs::restamped() const {
-  const Inputs bare = moved([](const std::string& path) { return path; });
+  const Inputs bare = moved(std::identity());
   Inputs stamped = bare;
   for (auto& [path, file] : stamped.files_) {
     file.stamp = trusted_stamp(status_of(path));

@@ -19,20 +19,22 @@ bool is_at_rest(const FileStatus& status);
 
 class Inputs {
  public:
+  // How much of a file counts. But for the first, each is the character that starts its digest.
+  enum Part : char {
+    kContent,
+    kDated = '@',        // its time of last change too
+    kLinked = '^',       // what a linker takes from it
+    kFingerprint = '~',  // enough for what a probe learns of a program, and not for what it makes
+  };
+
   static Inputs from_fields(const Fields& fields);
   void write_to(Fields& fields) const;
 
   // `status` must have been taken before the content was read.
   void add_file(const std::string& path, const FileStatus& status,
-                const std::string& content_digest);
-  // As that, for a file whose time of last change is part of the result too.
-  void add_dated(const std::string& path, const FileStatus& status,
-                 const std::string& content_digest);
-  // These read the file now: all of it, what a linker takes from it, or only its fingerprint. That
-  // is enough for what a probe learns of a program, and not for what the program makes.
-  void add_file(const std::string& path);
-  void add_linked(const std::string& path);
-  void add_probed(const std::string& path);
+                const std::string& content_digest, bool is_dated = false);
+  // This reads the file now.
+  void add_file(const std::string& path, Part part = kContent);
   void add_absent(const std::string& path);
   // One that was passed over in a search for a file of its name.
   void add_folder(const std::string& path);
@@ -58,8 +60,6 @@ class Inputs {
     std::string stamp;
     std::set<std::string> absent;
   };
-
-  void add_marked(const std::string& path, char mark);
 
   std::map<std::string, File> files_;
   std::map<std::string, Folder> folders_;

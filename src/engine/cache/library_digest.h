@@ -6,9 +6,7 @@
 
 namespace torchwick {
 
-bool is_large_library(const std::string& path);
-
-// For any other file, this is the digest of all of it.
+// Nothing unless it is a large and sound 64-bit shared library.
 std::string library_digest(const std::string& path);
 
 }  // namespace torchwick

@@ -22,12 +22,12 @@ void Search::check_nothing_left(const std::string& folder, const std::string& na
   observed.settled = observed.settled && !(status && watch_.has_changed(*status));
 }
 
-void Search::add_file(const std::string& path, void (Inputs::*add)(const std::string&)) {
+void Search::add_file(const std::string& path, Inputs::Part part) {
   if (is_own(path)) {
     return;
   }
   try {
-    (observed.inputs.*add)(path);
+    observed.inputs.add_file(path, part);
     check_unmoved(path);
   } catch (const FileError&) {
     observed.settled = false;

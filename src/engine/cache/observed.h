@@ -29,8 +29,7 @@ class Search {
   void check_unmoved(const std::string& path);
   // For a name that the tool may have found in this folder, and that is not there now.
   void check_nothing_left(const std::string& folder, const std::string& name);
-  void add_file(const std::string& path,
-                void (Inputs::*add)(const std::string&) = &Inputs::add_file);
+  void add_file(const std::string& path, Inputs::Part part = Inputs::kContent);
   // Gives whether a file has the name. If not, the first missing part of its path is watched.
   bool look(const std::string& folder, std::string_view name);
   // As that, and a file that is there is an input.

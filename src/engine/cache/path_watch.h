@@ -21,11 +21,9 @@ class PathWatch {
 
   bool has_changed(const FileStatus& status) const;
   // Call it after the tool has ended, and after the file has been read.
-  bool has_moved(const std::string& path) { return has_moved(path, 0); }
+  bool has_moved(const std::string& path, int links = 0);
 
  private:
-  bool has_moved(const std::string& path, int links);
-
   int64_t started_;
   std::unordered_map<std::string, uint64_t> inodes_;
   std::unordered_map<std::string, bool> verdicts_;

@@ -18,8 +18,6 @@ class ProgramDigest {
   // It covers the programs of `base` too.
   ProgramDigest(const Strings& programs, Store store, Environment environment,
                 std::shared_ptr<ProgramDigest> base = nullptr);
-  ProgramDigest(const ProgramDigest&) = delete;
-  ProgramDigest& operator=(const ProgramDigest&) = delete;
   ~ProgramDigest() { is_unwanted_ = true; }
 
   // Returns at once.

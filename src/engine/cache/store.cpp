@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "engine/cache/holds.h"
+#include "engine/spec/lists.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/paths.h"
@@ -85,13 +86,11 @@ int64_t last_use(const std::string& path) {
 // The cache's folder may hold other files, so only names of the forms that are made here are
 // touched.
 Strings entry_ids(const std::string& parent) {
-  Strings ids = list_folder(parent);
-  std::erase_if(ids, [&](const std::string& id) {
+  return filtered(list_folder(parent), [](const std::string& id) {
     const size_t dash = id.find_first_not_of("0123456789");
-    return dash < 18 || dash > 19 || id[dash] != '-' || id.size() != dash + 9 ||
-           !is_hexadecimal(id.substr(dash + 1));
+    return dash >= 18 && dash <= 19 && id[dash] == '-' && id.size() == dash + 9 &&
+           is_hexadecimal(id.substr(dash + 1));
   });
-  return ids;
 }
 
 bool is_own_draft(const std::string& path) {
@@ -161,8 +160,7 @@ bool Store::hold(const Entry& entry) const {
 std::string Store::add(const std::string& key, const Entry& entry, bool is_held) const {
   make_folders(path("drafts"));
   const TemporaryFolder draft(path("drafts/" + random_name()));
-  Fields manifest;
-  manifest.add("key", key);
+  Fields manifest = {{{"key", key}}};
   const std::string name = base_name(entry.file);
   if (!name.empty()) {
     manifest.add("name", name == "manifest" ? "manifest.bin" : name);
@@ -211,12 +209,10 @@ std::string Store::add(const std::string& key, const Entry& entry, bool is_held)
   return name.empty() ? "" : path_from(folder, manifest.get("name"));
 }
 
-bool Store::try_add(const std::string& key, const Entry& entry) const {
+void Store::try_add(const std::string& key, const Entry& entry) const {
   try {
     add(key, entry);
-    return true;
-  } catch (const FileError&) {
-    return false;
+  } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): only time is lost
   }
 }
 
@@ -224,8 +220,7 @@ void Store::verify(const std::string& folder) {
   const Fields manifest = read_manifest(folder).value_or(Fields());
   const std::string key = manifest.get("key");
   const std::string name = manifest.get("name");
-  if (key.size() != 32 || key.find_first_not_of("0123456789abcdef") != std::string::npos ||
-      name.empty() || name.starts_with('.') ||
+  if (key.size() != 32 || !is_hexadecimal(key) || name.empty() || name.starts_with('.') ||
       name.find_first_of({"/\\\0", 3}) != std::string::npos) {
     throw BadContent("has a damaged manifest");
   }
@@ -241,7 +236,7 @@ bool Store::take_in(const std::string& folder) const {
   const auto essence = [](const Fields& whole) {
     Fields fields = notes_in(whole);
     fields.add("digest", whole.get("digest"));
-    Inputs::from_fields(whole).moved([](const std::string& same) { return same; }).write_to(fields);
+    Inputs::from_fields(whole).moved(std::identity()).write_to(fields);
     return fields.text();
   };
   const std::string parent = path("entries/" + manifest.get("key"));

@@ -52,7 +52,7 @@ class Store {
   // Stores a copy of the entry's file and gives the copy's path. Throws FileError if it cannot.
   std::string add(const std::string& key, const Entry& entry, bool is_held = false) const;
   // For entries whose loss costs only time.
-  bool try_add(const std::string& key, const Entry& entry) const;
+  void try_add(const std::string& key, const Entry& entry) const;
 
   // Adds a copy of an entry's folder from another cache, unless an equal entry is here. Gives
   // whether it was added. A damaged entry is a BadContent.

@@ -38,36 +38,33 @@ void describe_tools(const BuildSetup& setup, Observer& observer) {
 }
 
 // Makes a binary that the cache does not have.
-class Builder {
- public:
-  Builder(const BuildSetup& setup, const BinaryCache& cache, const ProbeContext& probes,
-          ExecutionOptions& options)
-      : setup_(setup),
-        spec_(setup.spec),
-        tools_(setup.tools),
-        cache_(cache),
-        probes_(probes),
-        executor_(spec_, tools_, cache.store(), probes, options) {}
+struct Builder {
+  const BuildSetup& setup;
+  const BinaryCache& cache;
+  Workspace& workspace;
+  const Spec& spec = setup.spec;
+  const BuildTools& tools = setup.tools;
+  const ProbeContext& probes = workspace.probes;
 
   Result make() {
-    if (tools_.guessed_architectures) {
-      probes_.observer.notice("no GPU is visible and TORCH_CUDA_ARCH_LIST is not set, so " +
-                              spec_.name + " is built for " + default_architectures());
+    if (tools.guessed_architectures) {
+      probes.observer.notice("no GPU is visible and TORCH_CUDA_ARCH_LIST is not set, so " +
+                             spec.name + " is built for " + default_architectures());
     }
-    if (!spec_.flag_changes.empty()) {
-      probes_.observer.notice("in the flags of " + spec_.name + " for HIP, " +
-                              join(spec_.flag_changes, "; "));
+    if (!spec.flag_changes.empty()) {
+      probes.observer.notice("in the flags of " + spec.name + " for HIP, " +
+                             join(spec.flag_changes, "; "));
     }
-    if (!setup_.why_not_lean.empty()) {
-      return make_full(setup_.why_not_lean);
+    if (!setup.why_not_lean.empty()) {
+      return make_full(setup.why_not_lean);
     }
     try {
       return make_lean({});
     } catch (const NotLean& obstacle) {
-      if (spec_.headers == Headers::kLean) {
-        refuse(spec_, obstacle);
+      if (spec.headers == Headers::kLean) {
+        refuse(spec, obstacle);
       }
-      if (spec_.packaging) {
+      if (setup.follows_prediction) {
         throw PredictionMissed(obstacle.reason +
                                (obstacle.diagnostics.empty() ? "" : "\n" + obstacle.diagnostics));
       }
@@ -75,23 +72,22 @@ class Builder {
     }
   }
 
- private:
   Result make_lean(const LeanChoices& choices) {
-    const Plan plan = plan_lean(spec_, tools_, probes_.environment, choices);
+    const Plan plan = plan_lean(spec, tools, probes.environment, choices);
     const bool is_first_try = !choices.for_one_release && choices.unforeseen_headers.empty();
-    if (const std::string mismatch = tools_.kit ? describe_mismatch(*tools_.kit, tools_.torch) : "";
+    if (const std::string mismatch = tools.kit ? describe_mismatch(*tools.kit, tools.torch) : "";
         is_first_try && !mismatch.empty()) {
-      probes_.observer.notice(spec_.name + " will carry its own CUDA runtime, because " + mismatch);
+      probes.observer.notice(spec.name + " will carry its own CUDA runtime, because " + mismatch);
     }
     Product binary;
     try {
-      binary = executor_.make(plan);
+      binary = make_binary(plan, workspace);
     } catch (const JobFailure& failure) {
       return recover_from(failure, plan, choices);
     }
     const Strings inputs = binary.observed.inputs.paths();
     // A macro may piece a header's name together, and the scanner then learns of it only now.
-    if (Strings missed = unforeseen_headers(inputs, plan.lean.names.files_read, tools_);
+    if (Strings missed = unforeseen_headers(inputs, plan.lean.names.files_read, tools);
         !missed.empty() && choices.unforeseen_headers.empty()) {
       return make_lean({choices.for_one_release, std::move(missed)});
     }
@@ -105,73 +101,68 @@ class Builder {
   }
 
   Result recover_from(const JobFailure& failure, const Plan& plan, const LeanChoices& choices) {
-    const std::string reason = explain_failure(failure.report, spec_, tools_);
-    if (spec_.headers == Headers::kAuto &&
-        is_plain_mistake(failure.report, plan.lean.names, spec_, tools_, probes_)) {
-      throw Error("Error building extension '" + spec_.name + "', in " + failure.label + ": " +
+    const std::string reason = explain_failure(failure.report, spec, tools);
+    if (spec.headers == Headers::kAuto &&
+        is_plain_mistake(failure.report, plan.lean.names, spec, tools, probes)) {
+      throw Error("Error building extension '" + spec.name + "', in " + failure.label + ": " +
                   reason + "\n" + failure.report +
                   "\ntorch's own headers would not cure this, so they were not tried; "
                   "headers=\"full\" tries them.");
     }
     // What it lacks may be something that only some releases have.
-    if (plan.lean.has_release_variants && !choices.for_one_release && tools_.torch.installed()) {
+    if (plan.lean.has_release_variants && !choices.for_one_release && tools.torch.installed()) {
       return make_lean({true, choices.unforeseen_headers});
     }
     throw NotLean{reason, failure.report};
   }
 
   Result make_full(const std::string& reason) {
-    if (tools_.python.torch_is_stand_in) {
+    if (tools.python.torch_is_stand_in) {
       throw LacksTorch(reason);
     }
-    const Plan plan = plan_full(spec_, tools_, probes_.environment, reason, setup_.stable_target);
-    if (spec_.headers == Headers::kAuto && !setup_.stable_target) {
-      probes_.observer.notice(
-          spec_.name + " needs torch's own headers, which take far longer to compile: " + reason);
+    const Plan plan = plan_full(spec, tools, probes.environment, reason, setup.stable_target);
+    if (spec.headers == Headers::kAuto && !setup.stable_target) {
+      probes.observer.notice(
+          spec.name + " needs torch's own headers, which take far longer to compile: " + reason);
     }
-    if (tools_.cxx.string_abi == "libc++" || has_item(spec_.cflags, "-stdlib=libc++")) {
-      probes_.observer.notice(tools_.cxx.description() +
-                              " uses libc++ and torch uses libstdc++, so " + spec_.name +
-                              " may not load; add -stdlib=libstdc++ to CXX");
+    if (tools.cxx.string_abi == "libc++" || has_item(spec.cflags, "-stdlib=libc++")) {
+      probes.observer.notice(tools.cxx.description() +
+                             " uses libc++ and torch uses libstdc++, so " + spec.name +
+                             " may not load; add -stdlib=libstdc++ to CXX");
     }
     try {
-      const Product binary = executor_.make(plan);
-      check_linked_lean_libraries(binary.file, binary.observed.inputs.paths(), spec_, tools_,
-                                  probes_.environment);
+      const Product binary = make_binary(plan, workspace);
+      check_linked_lean_libraries(binary.file, binary.observed.inputs.paths(), spec, tools,
+                                  probes.environment);
       return keep(plan, binary, reason);
     } catch (const JobFailure& failure) {
-      throw Error("Error building extension '" + spec_.name + "', in " + failure.label + ":\n" +
+      throw Error("Error building extension '" + spec.name + "', in " + failure.label + ":\n" +
                   failure.report);
     }
   }
 
   Result keep(const Plan& plan, const Product& binary, const std::string& reason) const {
     const bool is_tied_to_torch = !plan.is_lean() || plan.lean.depends_on_install;
-    return cache_.keep(setup_.cache_key(),
-                       {cache_.notes(plan.is_lean(), is_tied_to_torch, reason),
-                        binary.observed.inputs, binary.file},
-                       binary.observed.settled, probes_.observer);
+    return cache.keep(setup.cache_key(),
+                      {cache.notes(plan.is_lean(), is_tied_to_torch, reason),
+                       binary.observed.inputs, binary.file},
+                      binary.observed.settled, probes.observer);
   }
-
-  const BuildSetup& setup_;
-  const Spec& spec_;
-  const BuildTools& tools_;
-  const BinaryCache& cache_;
-  const ProbeContext& probes_;
-  PlanExecutor executor_;
 };
 
-Result build_here(const BuildSetup& setup, const ProbeContext& probes, ExecutionOptions& options) {
+Result build_here(const BuildSetup& setup, const ProbeContext& probes,
+                  const ExecutionOptions& options) {
   const Spec& spec = setup.spec;
   describe_tools(setup, probes.observer);
   if (spec.headers == Headers::kLean && !setup.why_not_lean.empty()) {
     refuse(spec, {setup.why_not_lean});
   }
   const std::string key = setup.cache_key();
-  BinaryCache cache(spec, setup.tools.python, probes.environment);
-  cache.use_programs(key, setup.tools.programs);
+  const BinaryCache cache(spec, setup.tools.python, probes.environment, key, setup.tools.programs);
   Result result = cache.make_once(key, probes.observer, [&](Observer& observer) {
-    return Builder(setup, cache, {probes.environment, observer, probes.remember}, options).make();
+    const ProbeContext watched = {probes.environment, observer, probes.remember};
+    Workspace workspace(spec, setup.tools, cache.store(), watched, options);
+    return Builder{setup, cache, workspace}.make();
   });
   probes.observer.detail(
       spec.name + (result.cached ? " is cached" : " is built") + ", with " +

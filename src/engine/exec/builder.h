@@ -1,13 +1,13 @@
 // The engine's entry point: from a request to a binary, lean if it can be, cached if it is.
 #pragma once
 
-#include "engine/exec/execution_options.h"
+#include "engine/exec/remote_builder.h"
 #include "support/error.h"
 
 namespace torchwick {
 
 Result build(const Request& request, const PythonEnvironment& python,
-             const Environment& environment, Observer& observer, ExecutionOptions options = {});
+             const Environment& environment, Observer& observer, ExecutionOptions options);
 Result build(const Spec& spec, const PythonEnvironment& python, const Environment& environment,
              Observer& observer, ExecutionOptions options);
 

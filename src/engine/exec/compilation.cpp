@@ -6,20 +6,18 @@
 
 namespace torchwick {
 
-Compilation::Compilation(const Plan& plan, const Unit& unit, const BuildTools& tools,
-                         const Store& store, const std::string& current_folder)
-    : plan(plan),
-      unit(unit),
-      programs(tools.programs_for(unit.source)),
-      store(store),
-      key(Hasher()
-              .add_all({"object", kEngineDigest,
-                        unit.source.is_device ? tools.gpu_identity : tools.cxx_identity,
-                        digest_of(unit, tools), current_folder})
-              .finish()) {}
+std::string object_key(const Unit& unit, const Toolchain& tools,
+                       const std::string& current_folder) {
+  const std::string& compilers = unit.source.is_device ? tools.gpu_identity : tools.cxx_identity;
+  return Hasher()
+      .add_all({"object", kEngineDigest, compilers, digest_of(unit, tools), current_folder})
+      .finish();
+}
 
-std::optional<Entry> Compilation::find_cached() const {
-  return store.find(key, [&](const Fields& notes) { return programs.made(notes); });
+std::optional<Product> Compilation::find_cached() const {
+  const auto serves = [&](const Fields& notes) { return programs.made(notes); };
+  std::optional<Entry> entry = workspace.spec.force ? std::nullopt : store.find(key, serves);
+  return entry ? std::optional(Product{entry->file, {std::move(entry->inputs)}}) : std::nullopt;
 }
 
 Entry Compilation::entry_for(const Product& product) const {

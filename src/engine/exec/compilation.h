@@ -5,24 +5,26 @@
 
 namespace torchwick {
 
+// `current_folder` is where relative paths in the unit's flags start.
+std::string object_key(const Unit& unit, const Toolchain& tools, const std::string& current_folder);
+
 // It must outlive its jobs.
 struct Compilation {
-  // `current_folder` is where relative paths in the unit's flags start.
-  Compilation(const Plan& plan, const Unit& unit, const BuildTools& tools, const Store& store,
-              const std::string& current_folder);
-
-  std::optional<Entry> find_cached() const;
+  // Nothing for a build that is forced.
+  std::optional<Product> find_cached() const;
   Entry entry_for(const Product& product) const;
   // Takes the object, and stores it if its inputs are known.
   void finish(Product product);
+  bool is_finished() const { return !object.file.empty(); }
 
   const Plan& plan;
   const Unit& unit;
-  ProgramDigest& programs;
-  const Store& store;
-  std::string key;
+  Workspace& workspace;
+  const Store& store = workspace.store;
+  std::string key = object_key(unit, workspace.tools, workspace.spec.flag_folder());
+  ProgramDigest& programs = workspace.tools.programs_for(unit.source);
   const Product* header = nullptr;  // precompiled
-  Product object;
+  Product object = {};
 };
 
 }  // namespace torchwick

@@ -4,6 +4,7 @@
 #include "engine/exec/launcher_job.h"
 #include "engine/exec/line_markers.h"
 #include "engine/exec/nvcc_steps.h"
+#include "engine/exec/step_reads.h"
 #include "engine/lean/obstacles.h"
 #include "engine/scan/torch_paths.h"
 #include "toolchain/flags.h"
@@ -38,25 +39,26 @@ Strings lay_out_headers(const Compilation& compilation, const std::string& folde
 
 // It is copied into the callbacks of its jobs.
 struct CompileRun {
-  CompileRun(Compilation& compilation, Workspace& workspace)
-      : compilation(compilation),
-        workspace(workspace),
-        folder(workspace.new_folder()),
-        object(folder + "/unit" + workspace.spec.target.object_ending),
-        watch(folders_of_compile(compilation.unit, workspace.context)) {}
+  Compilation& compilation;
+  Workspace& workspace = compilation.workspace;
+  const Plan& plan = compilation.plan;
+  const Unit& unit = compilation.unit;
+  std::string folder = workspace.new_folder();
+  std::string object = folder + "/unit" + workspace.spec.target.object_ending;
+  PathWatch watch{folders_of_compile(unit, workspace)};
 
   Strings write_command() const {
-    const Source& source = compilation.unit.source;
+    const Source& source = unit.source;
     CompileStep step = {source,
-                        compilation.plan.is_lean(),
+                        plan.is_lean(),
                         lay_out_headers(compilation, folder),
                         source.path,
                         "",
                         folder,
                         object,
-                        compilation.unit.id,
-                        prefix_map_flags(workspace.placed(compilation.plan.folder_names)),
-                        workspace.context.current_folder,
+                        unit.id,
+                        prefix_map_flags(workspace.placed(plan.folder_names)),
+                        workspace.current_folder,
                         workspace.aliases,
                         workspace.probes};
     if (source.path.empty()) {
@@ -67,19 +69,19 @@ struct CompileRun {
     if (workspace.tools.gpu) {
       workspace.tools.gpu->prepare(step);
     }
-    workspace.set_path_restorer(source.name, step.restore_paths);
+    workspace.restorers[source.name] = step.restore_paths;
     return workspace.tools.adapter_for(source).compile(step);
   }
 
   Job::Callback last_step(const Strings& depfiles) const {
     return [*this, depfiles](const Outcome& outcome) {
-      const std::string& name = compilation.unit.source.name;
+      const std::string& name = unit.source.name;
       require_output(object, name, outcome);
-      Observed observed = observe_compile(compilation.unit, folder, depfiles, watch, workspace);
+      Observed observed = observe_compile(unit, folder, depfiles, watch, workspace);
       if (compilation.header != nullptr) {
         observed.merge(compilation.header->observed);
       }
-      if (const Plan& plan = compilation.plan; plan.is_lean()) {
+      if (plan.is_lean()) {
         const std::string reason =
             why_not_lean_after_compile(observed.inputs.paths(), plan.lean.reads_stable_headers);
         if (!reason.empty()) {
@@ -97,10 +99,10 @@ struct CompileRun {
     if (!steps) {
       return {whole};
     }
-    write_file(steps->module_id_file, compilation.unit.id);
-    const FolderNames names = workspace.placed(compilation.plan.marker_names);
+    write_file(steps->module_id_file, unit.id);
+    const FolderNames names = workspace.placed(plan.marker_names);
     for (Job& job : steps->jobs) {
-      job.expected_memory *= compilation.plan.is_lean() ? 1 : 7;
+      job.expected_memory *= plan.is_lean() ? 1 : 7;
       job.label = whole.label;
       const Strings& words = job.command.words;
       const Strings texts =
@@ -115,42 +117,31 @@ struct CompileRun {
     steps->jobs.back().on_success = last_step(steps->depfiles);
     return steps->jobs;
   }
-
-  Compilation& compilation;
-  Workspace& workspace;
-  std::string folder;
-  std::string object;
-  PathWatch watch;
 };
 
 }  // namespace
 
-Job compile_job(Compilation& compilation, Workspace& workspace) {
+Job compile_job(Compilation& compilation) {
+  Workspace& workspace = compilation.workspace;
   const Unit& unit = compilation.unit;
   const std::string& name = unit.source.name;
   if (name != kGlueName) {
     workspace.probes.observer.compiling(name);
   }
-  const CompileRun run(compilation, workspace);
+  const CompileRun run = {compilation};
   const std::string depfile = run.folder + "/unit.d";
   const CompilerAdapter& adapter = workspace.tools.adapter_for(unit.source);
   const Compiler& compiler = workspace.tools.compiler_for(unit.source.is_device);
   Strings words = run.write_command();
-  Job whole = {name,
-               workspace.command(words, compilation.plan, run.folder),
-               unit.expected_memory,
-               unit.threads,
-               run.last_step({depfile}),
-               {}};
-  append(whole.command.words, adapter.listing_flags(depfile));
-  append(whole.command.words, unit.whole_run_flags);
-  const bool lists_too_little = may_list_too_little(all_compile_flags(unit, workspace.context));
+  const Strings whole_words = concat({words, adapter.listing_flags(depfile), unit.whole_run_flags});
+  Job whole = {name, workspace.command(whole_words, run.plan, run.folder), unit.expected_memory,
+               unit.threads, run.last_step({depfile})};
+  const bool lists_too_little = may_list_too_little(all_compile_flags(unit, workspace));
   if (!unit.is_for_nvcc &&
       (lists_too_little || (compiler.is_wrapped && !unit.uses_compiler_cache))) {
     insert_before_input(whole.command.words, whole_listing_flags(depfile, compiler));
   }
-  if (unit.uses_compiler_cache &&
-      pass_through_launcher(compilation, run.folder, workspace, whole)) {
+  if (unit.uses_compiler_cache && pass_through_launcher(compilation, run.folder, whole)) {
     return whole;
   }
   whole.command.environment.variables["CCACHE_DISABLE"] = "1";  // for a link to it
@@ -167,7 +158,7 @@ Job compile_job(Compilation& compilation, Workspace& workspace) {
   const auto split_up = [run, whole](const Outcome& outcome) {
     return run.split_up(whole, outcome.err);
   };
-  return {name, workspace.command(words, compilation.plan, run.folder), 0, 1, split_up, {}};
+  return {name, workspace.command(words, compilation.plan, run.folder), 0, 1, split_up};
 }
 
 }  // namespace torchwick

@@ -7,7 +7,7 @@ namespace torchwick {
 
 // When it ends, the compilation has its object. Its callbacks throw NotLean if a lean unit turns
 // out to read real headers.
-Job compile_job(Compilation& compilation, Workspace& workspace);
+Job compile_job(Compilation& compilation);
 
 // Each of gcc's garbage collections walks all of a precompiled header.
 constexpr const char* kCollectLate = "--param=ggc-min-heapsize=1500000";

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "engine/exec/portable_paths.h"
+#include "engine/exec/step_reads.h"
 #include "engine/scan/local_files.h"
 #include "support/hash.h"
 #include "support/paths.h"
@@ -19,29 +20,28 @@ struct OwnFiles {
   bool asks_for_its_path = false;
 };
 
-OwnFiles read_own_files(const Unit& unit, const std::string& base, const StepContext& context) {
-  const BuildTools& tools = context.tools;
-  const CompileReads reads = reads_of_compile(unit, context);
-  Strings folders = reads.include_folders;
-  std::erase_if(folders, [&](const std::string& folder) {
-    return folder.starts_with(tools.python.own_headers) || has_item(reads.system_folders, folder) ||
-           is_system_folder(folder);
+OwnFiles read_own_files(const Unit& unit, const std::string& base, const Workspace& workspace) {
+  const BuildTools& tools = workspace.tools;
+  const CompileReads reads = reads_of_compile(unit, workspace);
+  const Strings folders = filtered(reads.include_folders, [&](const std::string& folder) {
+    return !folder.starts_with(tools.python.own_headers) &&
+           !has_item(reads.system_folders, folder) && !is_system_folder(folder);
   });
   FileGatherer gatherer(folders, "");
-  gatherer.add_source(unit.source, base, all_compile_flags(unit, context));
+  gatherer.add_source(unit.source, base, all_compile_flags(unit, workspace));
   const auto asks = [](const std::string& text) {
     return contains_any(text, {"__FILE__", "__BASE_FILE__", "__builtin_FILE", "source_location"});
   };
   OwnFiles own = {"", asks(unit.source.text)};
   Strings digests = {digest(unit.source.text), tools.programs_for(unit.source).value()};
-  bool is_known = reads.is_complete && !gatherer.embeds();
-  for (const auto& [path, content] : gatherer.found().files) {
+  bool is_known = reads.is_complete && !gatherer.embeds;
+  for (const auto& [path, content] : gatherer.found.files) {
     digests.push_back(digest(content));
     own.asks_for_its_path = own.asks_for_its_path || asks(content);
     is_known = is_known && !status_of(path + ".gch") && !status_of(path + ".pch");
   }
   for (const std::string& path : reads.others) {
-    digests.push_back(is_inside(path, context.scratch_folder) ? "" : file_digest(path));
+    digests.push_back(is_inside(path, workspace.folder.path()) ? "" : file_digest(path));
   }
   std::ranges::sort(digests);
   own.digest = is_known ? Hasher().add_all(digests).finish() : "";
@@ -54,7 +54,8 @@ std::string& input_of(Strings& words) {
 
 // See portable_paths.h.
 void make_paths_portable(const Compilation& compilation, const std::string& folder,
-                         Workspace& workspace, Command& command) {
+                         Command& command) {
+  Workspace& workspace = compilation.workspace;
   const Source& source = compilation.unit.source;
   const Plan& plan = compilation.plan;
   Strings& words = command.words;
@@ -101,17 +102,16 @@ void make_paths_portable(const Compilation& compilation, const std::string& fold
   command.folder = paths.folder();
   // Otherwise ccache takes that folder for part of a command with -g.
   command.environment.variables.try_emplace("CCACHE_NOHASHDIR", "1");
-  workspace.set_path_restorer(source.name,
-                              [paths](std::string text) { return paths.restore(std::move(text)); });
+  workspace.restorers[source.name] = std::bind_front(&PortablePaths::restore, paths);
 }
 
 }  // namespace
 
-bool pass_through_launcher(const Compilation& compilation, const std::string& folder,
-                           Workspace& workspace, Job& job) {
+bool pass_through_launcher(const Compilation& compilation, const std::string& folder, Job& job) {
+  const Workspace& workspace = compilation.workspace;
   const Unit& unit = compilation.unit;
   const std::string& base = workspace.spec.flag_folder();
-  const OwnFiles own_files = read_own_files(unit, base, workspace.context);
+  const OwnFiles own_files = read_own_files(unit, base, workspace);
   if (own_files.digest.empty()) {
     return false;
   }
@@ -135,7 +135,7 @@ bool pass_through_launcher(const Compilation& compilation, const std::string& fo
              !compilation.plan.compiler_cache.may_change_file_macro) {
     workspace.probes.observer.detail(cannot_share + ", which uses its own path");
   } else {
-    make_paths_portable(compilation, folder, workspace, job.command);
+    make_paths_portable(compilation, folder, job.command);
   }
   if (!unit.launcher.empty()) {
     job.command.words.insert(job.command.words.begin(), unit.launcher);

@@ -7,20 +7,17 @@
 namespace torchwick {
 namespace {
 
-bool has(const Strings& words, std::string_view word) {
-  return std::ranges::count(words, word) != 0;
-}
-
 // Zero for a step that is not known.
 uint64_t expected_memory(const Strings& words) {
   const std::string program = base_name(words[0]);
   if (is_one_of(program, {"cicc", "ptxas"})) {
     return (program == "cicc" ? 400 : 300) * kMegabyte;
   }
-  if (program == "cudafe++" || (has(words, "-x") && has(words, "-c"))) {
+  if (program == "cudafe++" || (has_item(words, "-x") && has_item(words, "-c"))) {
     return 250 * kMegabyte;
   }
-  return program == "fatbinary" || (has(words, "-x") && has(words, "-E")) ? 60 * kMegabyte : 0;
+  return program == "fatbinary" || (has_item(words, "-x") && has_item(words, "-E")) ? 60 * kMegabyte
+                                                                                    : 0;
 }
 
 std::string last_value(const Strings& words, Choices names) {
@@ -47,8 +44,8 @@ void connect(std::vector<Job>& jobs) {
 // Every step but a preprocessor reads another's output, and only the last is a compile.
 bool has_usual_shape(const NvccSteps& steps) {
   return !steps.module_id_file.empty() && std::ranges::all_of(steps.jobs, [&](const Job& job) {
-    return job.after.empty() == has(job.command.words, "-E") &&
-           has(job.command.words, "-c") == (&job == &steps.jobs.back());
+    return job.after.empty() == has_item(job.command.words, "-E") &&
+           has_item(job.command.words, "-c") == (&job == &steps.jobs.back());
   });
 }
 
@@ -95,12 +92,10 @@ std::optional<NvccSteps> read_nvcc_steps(std::string_view listing, const Command
     if (std::erase(words, "--gen_module_id_file") != 0) {
       steps.module_id_file = last_value(words, {"--module_id_file_name"});
     }
-    if (has(words, "-E")) {
+    if (has_item(words, "-E")) {
       append(words, {"-MD", "-MF", steps.depfiles.emplace_back(last_value(words, {"-o"}) + ".d")});
     }
-    Job& job = steps.jobs.emplace_back();
-    job.expected_memory = expected_memory(words);
-    job.command = {std::move(words), environment, nvcc.folder};
+    steps.jobs.push_back({"", {words, environment, nvcc.folder}, expected_memory(words), 1, {}});
   }
   connect(steps.jobs);
   return has_usual_shape(steps) ? std::optional(std::move(steps)) : std::nullopt;

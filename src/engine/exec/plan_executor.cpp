@@ -1,13 +1,12 @@
 #include "engine/exec/plan_executor.h"
 
-#include <deque>
-
 #include "binary/elf.h"
 #include "compat/rules/libraries.h"
 #include "compat/rules/symbols.h"
 #include "engine/exec/compile_job.h"
 #include "engine/exec/link_steps.h"
 #include "engine/exec/precompiled_header.h"
+#include "engine/exec/remote_builder.h"
 #include "engine/lean/diagnostics.h"
 #include "engine/lean/mistakes.h"
 #include "engine/plan/relink.h"
@@ -36,116 +35,109 @@ std::string describe_unresolved(const Strings& symbols) {
          ". If another library is always loaded first, link with -Wl,--warn-unresolved-symbols";
 }
 
-}  // namespace
-
-Product PlanExecutor::make(const Plan& plan) {
-  std::vector<Product> objects = compile(plan);
-  if (plan.link.device) {
-    objects.insert(objects.begin(), link_device_code(plan, *plan.link.device, objects, workspace_));
-  }
-  switch (plan.link.method) {
-    case LinkPlan::Method::kAllowOwnFunctions:
-      return link_allowing_own_functions(plan, objects);
-    case LinkPlan::Method::kForOtherSystems:
-      return link_for_other_systems(plan, std::move(objects));
-    default:
-      return link_binary(plan, objects, workspace_);
-  }
-}
-
-std::vector<Product> PlanExecutor::compile(const Plan& plan) {
-  std::deque<Compilation> all;
-  std::vector<Compilation*> needed;
-  for (const Unit& unit : plan.units) {
-    all.emplace_back(plan, unit, workspace_.tools, store_, workspace_.spec.flag_folder());
-    if (!reuse(all.back())) {
-      needed.push_back(&all.back());
-    }
-  }
-  if (remote_ != nullptr) {
-    needed = remote_->compile(needed, workspace_);
-  }
-  const auto uses_header = [](const Compilation* each) {
-    return each->unit.uses_precompiled_header;
-  };
-  const PrecompiledHeader header =
-      plan.precompiled_header && std::ranges::any_of(needed, uses_header)
-          ? find_precompiled_header(*plan.precompiled_header, plan, workspace_)
-          : PrecompiledHeader();
-  std::vector<Job> jobs;
-  for (Compilation* each : needed) {
-    each->header = header.ready && uses_header(each) ? &*header.ready : nullptr;
-    // Device code takes longest, so it starts first.
-    jobs.insert(each->unit.source.is_device ? jobs.begin() : jobs.end(),
-                compile_job(*each, workspace_));
-  }
-  workspace_.run(jobs, plan);
-  if (header.started) {
-    header.started->expect_soon();
-  }
-  std::vector<Product> objects;
-  objects.reserve(all.size());
-  for (Compilation& each : all) {
-    objects.push_back(std::move(each.object));
-  }
-  return objects;
-}
-
-bool PlanExecutor::reuse(Compilation& compilation) {
-  std::optional<Entry> entry = workspace_.spec.force ? std::nullopt : compilation.find_cached();
-  if (!entry) {
-    return false;
+void reuse_cached(Compilation& compilation) {
+  std::optional<Product> cached = compilation.find_cached();
+  if (!cached) {
+    return;
   }
   // Another process may prune the entry before the link has read it.
   try {
-    const std::string file = workspace_.new_folder() + "/cached.o";
-    link_or_copy(file, entry->file);
-    compilation.object = {file, {std::move(entry->inputs), true}};
+    const std::string file = compilation.workspace.new_folder() + "/cached.o";
+    link_or_copy(file, cached->file);
+    compilation.object = {file, std::move(cached->observed)};
   } catch (const FileError&) {
-    return false;
+    return;
   }
-  workspace_.probes.observer.detail(compilation.unit.source.name + " is unchanged");
-  return true;
+  compilation.workspace.probes.observer.detail(compilation.unit.source.name + " is unchanged");
 }
 
-Product PlanExecutor::link_allowing_own_functions(const Plan& plan,
-                                                  const std::vector<Product>& objects) {
+Product link_allowing_own_functions(const Plan& plan, const std::vector<Product>& objects,
+                                    Workspace& workspace) {
   try {
-    return link_binary(plan, objects, workspace_);
+    return link_binary(plan, objects, workspace);
   } catch (const JobFailure& failure) {
-    const Spec& spec = workspace_.spec;
+    const Spec& spec = workspace.spec;
     if (!lacks_only_own_functions(failure.report, plan.lean.names, spec)) {
       throw;
     }
-    workspace_.probes.observer.notice(spec.name + " is unlikely to load: " +
-                                      explain_failure(failure.report, spec, workspace_.tools));
+    workspace.probes.observer.notice(spec.name + " is unlikely to load: " +
+                                     explain_failure(failure.report, spec, workspace.tools));
     Plan lenient = plan;
     std::erase(lenient.link.arguments, kNoUndefinedSymbols);
-    return link_binary(lenient, objects, workspace_);
+    return link_binary(lenient, objects, workspace);
   }
 }
 
-Product PlanExecutor::link_for_other_systems(Plan plan, std::vector<Product> objects) {
+Product link_for_other_systems(Plan plan, std::vector<Product> objects, Workspace& workspace) {
   std::erase(plan.link.arguments, kNoUndefinedSymbols);
   const Binary linked =
-      parse_elf(Bytes::of_file(link_binary(plan, objects, workspace_).file), Depth::kLinks);
-  const Plan final = plan_final_link(plan, linked, workspace_.spec, workspace_.tools,
-                                     workspace_.probes.environment);
+      parse_elf(Bytes::of_file(link_binary(plan, objects, workspace).file), Depth::kLinks);
+  const Plan final =
+      plan_final_link(plan, linked, workspace.spec, workspace.tools, workspace.probes.environment);
   objects.pop_back();
-  append(objects, compile(final));
+  append(objects, compile_units(final, workspace));
   try {
     if (const std::optional<Plan> trial = plan_trial_link(final, linked)) {
-      link_binary(*trial, objects, workspace_);
+      link_binary(*trial, objects, workspace);
     }
-    return link_binary(final, objects, workspace_);
+    return link_binary(final, objects, workspace);
   } catch (const JobFailure& failure) {
     const Strings symbols = missing_symbols(failure.report);
     if (symbols.empty() || (plan.is_lean() && std::ranges::any_of(symbols, might_be_torchs))) {
       throw;
     }
-    throw Error("Error building extension '" + workspace_.spec.name +
+    throw Error("Error building extension '" + workspace.spec.name +
                 "': " + describe_unresolved(symbols));
   }
+}
+
+}  // namespace
+
+Product make_binary(const Plan& plan, Workspace& workspace) {
+  std::vector<Product> objects = compile_units(plan, workspace);
+  if (plan.link.device) {
+    objects.insert(objects.begin(), link_device_code(plan, *plan.link.device, objects, workspace));
+  }
+  switch (plan.link.method) {
+    case LinkPlan::Method::kAllowOwnFunctions:
+      return link_allowing_own_functions(plan, objects, workspace);
+    case LinkPlan::Method::kForOtherSystems:
+      return link_for_other_systems(plan, std::move(objects), workspace);
+    default:
+      return link_binary(plan, objects, workspace);
+  }
+}
+
+std::vector<Product> compile_units(const Plan& plan, Workspace& workspace) {
+  std::vector<Compilation> all;
+  for (const Unit& unit : plan.units) {
+    reuse_cached(all.emplace_back(Compilation{plan, unit, workspace}));
+  }
+  if (workspace.options.remote != nullptr) {
+    workspace.options.remote->compile(all, workspace);
+  }
+  const auto needs_header = [](const Compilation& each) {
+    return !each.is_finished() && each.unit.uses_precompiled_header;
+  };
+  const PrecompiledHeader header =
+      plan.precompiled_header && std::ranges::any_of(all, needs_header)
+          ? find_precompiled_header(*plan.precompiled_header, plan, workspace)
+          : PrecompiledHeader();
+  std::vector<Job> jobs;
+  for (Compilation& each : all) {
+    if (!each.is_finished()) {
+      each.header = header.ready && needs_header(each) ? &*header.ready : nullptr;
+      // Device code takes longest, so it starts first.
+      jobs.insert(each.unit.source.is_device ? jobs.begin() : jobs.end(), compile_job(each));
+    }
+  }
+  workspace.run(jobs, plan);
+  if (header.started) {
+    header.started->expect_soon();
+  }
+  std::vector<Product> objects(all.size());
+  std::ranges::transform(all, objects.begin(), [](auto& each) { return std::move(each.object); });
+  return objects;
 }
 
 }  // namespace torchwick

@@ -13,16 +13,18 @@ namespace {
 constexpr uint64_t kSmallestCache = 3000 * kMegabyte;
 
 std::optional<Product> collect_from(const BackgroundHeader& background,
-                                    const Compilation& compilation, Workspace& workspace) {
+                                    const Compilation& compilation) {
   const Store& store = compilation.store;
   make_folders(store.path("drafts"));
   const TemporaryFolder taken(store.path("drafts/" + random_name()));
-  const auto made = background.collect(taken.path() + "/header", workspace.probes.observer);
-  if (!made) {
+  const std::string folder = taken.path() + "/header";
+  const auto started = background.collect(folder, compilation.workspace.probes.observer);
+  if (!started) {
     return std::nullopt;
   }
-  Product header = {made->file, observe_compile(compilation.unit, taken.path(), {made->depfile},
-                                                PathWatch(made->started), workspace)};
+  Product header = {folder + "/unit.o",
+                    observe_compile(compilation.unit, taken.path(), {folder + "/unit.d"},
+                                    PathWatch(*started), compilation.workspace)};
   if (!header.observed.settled) {
     return std::nullopt;
   }
@@ -33,7 +35,7 @@ std::optional<Product> collect_from(const BackgroundHeader& background,
 PrecompiledHeader make_in_background(const Compilation& compilation, Workspace& workspace) {
   const BackgroundHeader background(compilation.store, compilation.key);
   try {
-    if (std::optional<Product> header = collect_from(background, compilation, workspace)) {
+    if (std::optional<Product> header = collect_from(background, compilation)) {
       return {std::move(header), std::nullopt};
     }
   } catch (const FileError&) {
@@ -42,9 +44,8 @@ PrecompiledHeader make_in_background(const Compilation& compilation, Workspace& 
   const Unit& unit = compilation.unit;
   const ProbeContext& probes = workspace.probes;
   const Limits limits = find_limits(probes.environment, available_resources());
-  Strings words = workspace.tools.cxx.command();
-  append(words, {kKeepLinks, kCollectLate});
-  append(words, unit.arguments);
+  Strings words =
+      concat({workspace.tools.cxx.command(), {kKeepLinks, kCollectLate}, unit.arguments});
   std::erase(words, "-MMD");
   append(words, whole_listing_flags("unit.d", workspace.tools.cxx));
   if (limits.jobs <= 1 || limits.memory <= 3 * unit.expected_memory ||
@@ -60,17 +61,17 @@ PrecompiledHeader make_in_background(const Compilation& compilation, Workspace& 
 PrecompiledHeader find_precompiled_header(const Unit& header, const Plan& plan,
                                           Workspace& workspace) {
   const Store store("", workspace.probes.environment);
-  Compilation compilation(plan, header, workspace.tools, store, "");
-  if (std::optional<Entry> entry =
-          workspace.spec.force ? std::nullopt : compilation.find_cached()) {
-    return {Product{entry->file, {std::move(entry->inputs), true}}, std::nullopt};
+  Compilation compilation = {plan, header, workspace, store,
+                             object_key(header, workspace.tools, "")};
+  if (std::optional<Product> cached = compilation.find_cached()) {
+    return {std::move(cached), std::nullopt};
   }
   if (!workspace.spec.use_pch) {
     return store.limit() < kSmallestCache ? PrecompiledHeader()
                                           : make_in_background(compilation, workspace);
   }
   try {
-    workspace.run({compile_job(compilation, workspace)}, plan);
+    workspace.run({compile_job(compilation)}, plan);
   } catch (const JobFailure&) {
     return {};
   }

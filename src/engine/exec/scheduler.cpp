@@ -78,9 +78,7 @@ class Scheduler {
       Strings labels;
       for (Running& running : running_) {
         processes.push_back(&running.process);
-        if (std::ranges::count(labels, running.job.label) == 0) {
-          labels.push_back(running.job.label);
-        }
+        add_once(labels, running.job.label);
       }
       Process::wait_for_any(processes);
       // This comes before the outcomes are read, since Ctrl-C reaches the compilers too.
@@ -127,10 +125,8 @@ class Scheduler {
 
   uint64_t memory_for(const Job& job) const {
     const auto measured = measured_.find(job.expected_memory);
-    const uint64_t each = measured == measured_.end()
-                              ? std::max(job.expected_memory, largest_running_)
-                              : std::max(measured->second, largest_running_);
-    return each * static_cast<uint64_t>(job.threads);
+    const uint64_t each = measured == measured_.end() ? job.expected_memory : measured->second;
+    return std::max(each, largest_running_) * static_cast<uint64_t>(job.threads);
   }
 
   bool has_room_for(const Job& job) const {
@@ -194,51 +190,51 @@ class Scheduler {
       add(job.on_success(*outcome));
       return true;
     }
-    if (const std::string problem = job.has_launcher ? launcher_failure(*outcome) : "";
-        !problem.empty()) {
-      observer_.notice(job.label + " is compiled without its launcher, which failed: " + problem);
+    observer_.notice(prepare_retry(job, running.had_company, *outcome));
+    queue_.push_front(&job);
+    return true;
+  }
+
+  // Gives what the user is told. Throws if another try would fail too.
+  std::string prepare_retry(Task& job, bool had_company, const Outcome& outcome) {
+    if (const std::string problem = launcher_failure(outcome);
+        !problem.empty() && std::exchange(job.has_launcher, false)) {
       job.command.words.erase(job.command.words.begin());
-      job.has_launcher = false;
-      queue_.push_front(&job);
-      return true;
+      return job.label + " is compiled without its launcher, which failed: " + problem;
     }
-    const Shortage shortage = shortage_in(*outcome);
+    const Shortage shortage = shortage_in(outcome);
     if (shortage == Shortage::kNone) {
-      if (outcome->start_error == ENOENT && !is_folder(job.command.folder)) {
+      if (outcome.start_error == ENOENT && !is_folder(job.command.folder)) {
         throw FileError("the folder " + job.command.folder + " was removed during the build",
                         ENOENT);
       }
-      if (outcome->start_error != 0 || outcome->signal == SIGINT || outcome->signal == SIGTERM) {
+      if (outcome.start_error != 0 || outcome.signal == SIGINT || outcome.signal == SIGTERM) {
         throw Error(job.command.words[0] + " did not finish " + job.label + ": " +
-                    outcome->report());
+                    outcome.report());
       }
-      throw JobFailure{job.label, outcome->report()};
+      throw JobFailure{job.label, outcome.report()};
     }
     if (shortage == Shortage::kDisk) {
       throw Error("the disk is full; free some space, or set TMPDIR to a folder that has some:\n" +
-                  outcome->report());
+                  outcome.report());
     }
     const bool is_memory = shortage == Shortage::kMemory;
     const std::string problem =
         "the compiler for " + job.label +
         (is_memory ? " was killed or ran out of memory" : " could not start a process");
     if (allowance_.share != nullptr && !std::exchange(job.wants_whole_share, true)) {
-      observer_.notice(problem + "; trying again with no other build beside it");
-      queue_.push_front(&job);
-      return true;
+      return problem + "; trying again with no other build beside it";
     }
-    if (!running.had_company || job.wants_whole_share) {
+    if (!had_company || job.wants_whole_share) {
       throw Error(problem + ", even with no other job running. " +
                   (is_memory
                        ? "Give it more memory, split the file or build for fewer architectures:\n"
                        : "Raise the limit on processes (ulimit -u, pids.max):\n") +
-                  outcome->report());
+                  outcome.report());
     }
     limits_.jobs = std::max<int64_t>(1, std::min(limits_.jobs, std::ssize(running_)) / 2);
-    observer_.notice(problem + "; trying again with " + std::to_string(limits_.jobs) +
-                     " at a time (see MAX_JOBS)");
-    queue_.push_front(&job);
-    return true;
+    return problem + "; trying again with " + std::to_string(limits_.jobs) +
+           " at a time (see MAX_JOBS)";
   }
 
   Limits limits_;

@@ -19,7 +19,7 @@ struct Job {
   int64_t threads = 1;
   Callback on_success;
   // The positions, in this job's own list, of jobs that must finish first.
-  std::vector<size_t> after;
+  std::vector<size_t> after = {};
   bool has_launcher = false;  // the first word is a compiler cache, which the job can do without
 };
 

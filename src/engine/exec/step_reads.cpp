@@ -1,6 +1,5 @@
 #include "engine/exec/step_reads.h"
 
-#include "engine/cache/listings.h"
 #include "engine/scan/local_files.h"
 #include "support/paths.h"
 #include "support/shell_words.h"
@@ -20,16 +19,13 @@ Strings placed_in(const std::string& folder, const Strings& paths) {
   return placed;
 }
 
-Strings folders_in_variables(const Environment& environment, Choices names) {
-  Strings folders;
-  for (const std::string_view name : names) {
-    append(folders, folders_in(environment.get(std::string(name))));
-  }
-  return folders;
+Strings folders_in_variables(const Environment& environment) {
+  return concat({folders_in(environment.get("CPATH")),
+                 folders_in(environment.get("CPLUS_INCLUDE_PATH")),
+                 folders_in(environment.get("C_INCLUDE_PATH"))});
 }
 
-Strings with_nvcc_variables(const Strings& arguments, const Environment& environment) {
-  Strings flags = arguments;
+Strings with_nvcc_variables(Strings flags, const Environment& environment) {
   for (const char* name :
        {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES",
         "CUDAFE_FLAGS", "NVVM_FLAGS", "PTXAS_FLAGS", "OCG_FLAGS", "NVLINK_FLAGS"}) {
@@ -55,32 +51,33 @@ bool must_ask(const Compiler& compiler, const Strings& flags, const Environment&
               std::array{"COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS"}, is_set));
 }
 
-std::optional<CompilerReport> ask_compiler(const Strings& words, const StepContext& context) {
-  const Environment environment = context.probes.environment.with("LC_ALL", "C")
+// An empty report, which leaves `reads` incomplete, if the compiler fails.
+CompilerReport ask_compiler(const Strings& words, const Workspace& workspace, Reads& reads) {
+  const Environment environment = workspace.probes.environment.with("LC_ALL", "C")
                                       .with("CCACHE_DISABLE", "1")
-                                      .with(kOnWindows ? "TMP" : "TMPDIR", context.scratch_folder);
+                                      .with(kOnWindows ? "TMP" : "TMPDIR", workspace.folder.path());
   const Outcome outcome =
-      run({words, environment, context.current_folder}, context.probes.observer);
-  return outcome.succeeded() ? std::optional(read_compiler_report(outcome.err)) : std::nullopt;
+      run({words, environment, workspace.current_folder}, workspace.probes.observer);
+  reads.is_complete &= outcome.succeeded();
+  return read_compiler_report(outcome.succeeded() ? outcome.err : "");
 }
 
 // The programs and files on the command lines that a compiler reports, and those that it would take
 // if they came.
 void add_reported_files(const CompilerReport& report, const Strings& flags, const Strings& programs,
-                        const StepContext& context, Strings& others, Strings& absent) {
-  const std::string& here = context.current_folder;
-  append(others, placed_in(here, report.settings_files));
+                        const Workspace& workspace, Reads& reads) {
+  const std::string& here = workspace.current_folder;
+  append(reads.others, placed_in(here, report.settings_files));
   for (const Strings& words : report.commands) {
-    append(others, files_named_in(with_nested_flags(words, here), here));
+    append(reads.others, files_named_in(with_nested_flags(words, here), here));
   }
   // -B gives a folder, or the start of a name.
-  Strings prefixes = option_values(flags, {"-B", "--prefix"});
-  append(prefixes, report.program_folders);
-  append(prefixes, folders_in(context.probes.environment.get("COMPILER_PATH")));
+  const Strings prefixes = concat({option_values(flags, {"-B", "--prefix"}), report.program_folders,
+                                   folders_in(workspace.probes.environment.get("COMPILER_PATH"))});
   for (const std::string& prefix : placed_in(here, prefixes)) {
     for (const std::string& name : programs) {
       for (const std::string& path : {prefix + name, path_from(prefix, name)}) {
-        (is_file(path) ? others : absent).push_back(path);
+        (is_file(path) ? reads.others : reads.absent).push_back(path);
       }
     }
   }
@@ -108,6 +105,11 @@ Strings library_folders_in(const Strings& flags) {
   return with_lists_split(option_values(flags, {"-L", "--library-path", "--library-directory"}));
 }
 
+// In those of the folders that have it.
+Strings copies_of(const std::string& name, const Strings& folders) {
+  return filtered(mapped(folders, [&](auto& folder) { return path_from(folder, name); }), is_file);
+}
+
 Strings library_files_for(const Strings& flags, const Target& target) {
   Strings files;
   for (const std::string& name : with_lists_split(option_values(flags, {"-l", "--library"}))) {
@@ -118,17 +120,16 @@ Strings library_files_for(const Strings& flags, const Target& target) {
 
 }  // namespace
 
-Strings all_compile_flags(const Unit& unit, const StepContext& context) {
-  const BuildTools& tools = context.tools;
-  const Compiler& compiler = tools.compiler_for(unit.source.is_device);
+Strings all_compile_flags(const Unit& unit, const Workspace& workspace) {
+  const Environment& environment = workspace.probes.environment;
+  const Compiler& compiler = workspace.tools.compiler_for(unit.source.is_device);
   Strings flags = compiler.flags;
-  append(flags, unit.is_for_nvcc ? with_nvcc_variables(unit.arguments, context.probes.environment)
-                                 : unit.arguments);
+  append(flags,
+         unit.is_for_nvcc ? with_nvcc_variables(unit.arguments, environment) : unit.arguments);
   for (const char* name : {"CL", "_CL_"}) {
-    append(flags, compiler.speaks_msvc() ? split_for_windows(context.probes.environment.get(name))
-                                         : Strings());
+    append(flags, compiler.speaks_msvc() ? split_for_windows(environment.get(name)) : Strings());
   }
-  return with_nested_flags(flags, context.current_folder);
+  return with_nested_flags(flags, workspace.current_folder);
 }
 
 bool may_list_too_little(const Strings& all_flags) {
@@ -138,32 +139,29 @@ bool may_list_too_little(const Strings& all_flags) {
   });
 }
 
-Strings folders_of_compile(const Unit& unit, const StepContext& context) {
-  Strings folders = include_folders_in(all_compile_flags(unit, context));
-  append(folders, folders_in_variables(context.probes.environment,
-                                       {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}));
-  append(folders, {context.current_folder, parent_of(unit.source.path)});
-  return placed_in(context.current_folder, folders);
+Strings folders_of_compile(const Unit& unit, const Workspace& workspace) {
+  const Strings folders = concat({include_folders_in(all_compile_flags(unit, workspace)),
+                                  folders_in_variables(workspace.probes.environment),
+                                  {workspace.current_folder, parent_of(unit.source.path)}});
+  return placed_in(workspace.current_folder, folders);
 }
 
-Strings folders_of_link(const Strings& arguments, const StepContext& context) {
-  const Strings flags = with_nested_flags(arguments, context.current_folder);
-  Strings folders = library_folders_in(flags);
-  append(folders, folders_in(context.probes.environment.get("LIBRARY_PATH")));
-  for (const std::string& file : files_named_in(flags, context.current_folder)) {
-    folders.push_back(parent_of(file));
-  }
-  folders.push_back(context.current_folder);
-  return placed_in(context.current_folder, folders);
+Strings folders_of_link(const Strings& arguments, const Workspace& workspace) {
+  const std::string& here = workspace.current_folder;
+  const Strings flags = with_nested_flags(arguments, here);
+  return placed_in(here, concat({library_folders_in(flags),
+                                 folders_in(workspace.probes.environment.get("LIBRARY_PATH")),
+                                 mapped(files_named_in(flags, here), parent_of),
+                                 {here}}));
 }
 
-CompileReads reads_of_compile(const Unit& unit, const StepContext& context) {
-  const BuildTools& tools = context.tools;
-  const Environment& environment = context.probes.environment;
-  const std::string& here = context.current_folder;
+CompileReads reads_of_compile(const Unit& unit, const Workspace& workspace) {
+  const BuildTools& tools = workspace.tools;
+  const Environment& environment = workspace.probes.environment;
+  const std::string& here = workspace.current_folder;
   const Compiler& compiler = tools.compiler_for(unit.source.is_device);
   const bool is_nvcc = unit.is_for_nvcc;
-  const Strings flags = all_compile_flags(unit, context);
+  const Strings flags = all_compile_flags(unit, workspace);
 
   CompileReads reads;
   reads.others = files_named_in(without_forced_includes(flags), here);
@@ -182,16 +180,12 @@ CompileReads reads_of_compile(const Unit& unit, const StepContext& context) {
     append(system, {tools.kit->include_folder, tools.kit->include_folder + "/cccl"});
     append(folders, tools.kit->wrapper_folders);
   }
-  append(folders, system);
-  const Strings from_variables =
-      folders_in_variables(environment, {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"});
-  append(folders, from_variables);
-  folders.push_back(here);
+  const Strings from_variables = folders_in_variables(environment);
+  append(folders, concat({system, from_variables, {here}}));
   std::erase_if(system,
                 [&](const std::string& folder) { return has_item(from_variables, folder); });
   system.push_back(tools.python.own_headers);
-  std::ranges::copy_if(option_values(flags, {"-isystem"}), std::back_inserter(system),
-                       is_system_folder);
+  append(system, filtered(option_values(flags, {"-isystem"}), is_system_folder));
   append(system, tools.torch.header_folder().empty() ? Strings() : tools.torch.include_folders());
 
   Strings host_flags = is_nvcc ? Strings() : unit.arguments;
@@ -200,20 +194,15 @@ CompileReads reads_of_compile(const Unit& unit, const StepContext& context) {
     append(host_flags, split(list, ", "));
   }
   if (must_ask(compiler, host_flags, environment)) {
-    Strings words = compiler.command();
-    append(words, without_forced_includes(host_flags));
-    append(words, {"-w", "-v", "-E", "-MD", "-MF", context.scratch_folder + "/asked.d", "-x", "c++",
-                   kNullDevice, "-o", context.scratch_folder + "/asked.i"});
-    if (const std::optional<CompilerReport> report = ask_compiler(words, context)) {
-      append(folders, report->include_folders);
-      append(folders, report->missing_folders);
-      add_reported_files(*report, flags, {"as", "cc1plus", "specs"}, context, reads.others,
-                         reads.absent);
-      for (const Strings& command : report->commands) {
-        append(reads.forced_includes, forced_includes_in(command));
-      }
-    } else {
-      reads.is_complete = false;
+    const std::string asked = workspace.folder.path() + "/asked";
+    Strings words = concat({compiler.command(), without_forced_includes(host_flags)});
+    append(words, {"-w", "-v", "-E", "-MD", "-MF", asked + ".d", "-x", "c++", kNullDevice, "-o",
+                   asked + ".i"});
+    const CompilerReport report = ask_compiler(words, workspace, reads);
+    append(folders, concat({report.include_folders, report.missing_folders}));
+    add_reported_files(report, flags, {"as", "cc1plus", "specs"}, workspace, reads);
+    for (const Strings& command : report.commands) {
+      append(reads.forced_includes, forced_includes_in(command));
     }
   }
   leave_out_toolchain(reads.others, tools);
@@ -222,34 +211,12 @@ CompileReads reads_of_compile(const Unit& unit, const StepContext& context) {
   return reads;
 }
 
-std::optional<Strings> read_assembler_listing(const std::string& listing, const Unit& unit,
-                                              const StepContext& context) {
-  const std::optional<std::string> text = try_read_file(listing);
-  // With link-time optimisation, the source's own assembly is put off until the link.
-  const auto defers = [](const std::string& flag) { return flag.starts_with("-flto"); };
-  if (!text || std::ranges::any_of(all_compile_flags(unit, context), defers)) {
-    return std::nullopt;
-  }
-  Strings files;
-  for (const std::string& name : parse_depfile(replace_all(*text, "\r\n", "\n"))) {
-    const std::string path = path_from(context.current_folder, name);
-    // It also lists the name in the .file directive, which has no folder.
-    const bool is_only_a_name =
-        name == base_name(unit.source.name) || name == "unit.cu" || name.starts_with("tmpxft_");
-    if (!is_only_a_name && (is_file(path) || (contains(name, "/") && !name.ends_with(".s")))) {
-      files.push_back(path);
-    }
-  }
-  return files;
-}
-
 LinkReads reads_of_link(const Strings& linker, const Strings& arguments, const Strings& listed,
-                        const StepContext& context) {
-  const BuildTools& tools = context.tools;
-  const Environment& environment = context.probes.environment;
-  const std::string& here = context.current_folder;
-  Strings flags = linker.empty() ? Strings() : tools.cxx.flags;
-  append(flags, arguments);
+                        const Workspace& workspace) {
+  const BuildTools& tools = workspace.tools;
+  const Environment& environment = workspace.probes.environment;
+  const std::string& here = workspace.current_folder;
+  Strings flags = concat({linker.empty() ? Strings() : tools.cxx.flags, arguments});
   for (const char* name : {"LINK", "_LINK_"}) {
     append(flags, tools.cxx.speaks_msvc() ? split_for_windows(environment.get(name)) : Strings());
   }
@@ -264,52 +231,40 @@ LinkReads reads_of_link(const Strings& linker, const Strings& arguments, const S
         return ends_with_any(lower_case(path), {".c", ".cc", ".cpp", ".cxx", ".c++", ".s"});
       });
   if (!linker.empty() && must_ask(tools.cxx, arguments, environment)) {
-    Strings words = linker;
-    append(words, arguments);
-    append(words, {"-###", kNullDevice, "-o", context.scratch_folder + "/asked"});
-    if (const std::optional<CompilerReport> report = ask_compiler(words, context)) {
-      Strings programs = {"ld", "real-ld", "collect2", "specs"};
-      for (const Strings& command : report->commands) {
-        append(flags, with_nested_flags(command, here));
-      }
-      for (const std::string& name : option_values(flags, {"-fuse-ld"})) {
-        add_once(programs, "ld." + name);
-      }
-      append(programs, contains(join(arguments, " "), "-flto") ? Strings{"lto1"} : Strings());
-      add_reported_files(*report, flags, programs, context, reads.others, reads.absent);
-      append(reads.library_folders, report->library_folders);
-    } else {
-      reads.is_complete = false;
+    const Strings question = {"-###", kNullDevice, "-o", workspace.folder.path() + "/asked"};
+    const CompilerReport report =
+        ask_compiler(concat({linker, arguments, question}), workspace, reads);
+    Strings programs = {"ld", "real-ld", "collect2", "specs"};
+    for (const Strings& command : report.commands) {
+      append(flags, with_nested_flags(command, here));
     }
+    for (const std::string& name : option_values(flags, {"-fuse-ld"})) {
+      add_once(programs, "ld." + name);
+    }
+    append(programs, contains(join(arguments, " "), "-flto") ? Strings{"lto1"} : Strings());
+    add_reported_files(report, flags, programs, workspace, reads);
+    reads.library_folders = report.library_folders;
   }
-  append(reads.library_folders, library_folders_in(flags));
-  append(reads.library_folders, option_values(flags, {"-B"}));
-  append(reads.library_folders, folders_in(environment.get("LIBRARY_PATH")));
-  append(reads.library_folders, tools.cxx.library_folders);
-  reads.library_folders.push_back(here);
-  reads.library_folders = placed_in(here, reads.library_folders);
+  reads.library_folders = placed_in(
+      here, concat({reads.library_folders, library_folders_in(flags), option_values(flags, {"-B"}),
+                    folders_in(environment.get("LIBRARY_PATH")), tools.cxx.library_folders,
+                    Strings(1, here)}));
   reads.library_names = library_files_for(flags, tools.cxx.target());
   // bfd lists a script that it found in a folder by its name alone. lld and mold shorten a path
   // that has dots, without regard to links.
   for (const std::string& path : listed) {
     const bool is_relative = is_inside(path, here);
     const std::string name = is_relative ? path.substr(here.size() + 1) : base_name(path);
-    const size_t before = reads.linked.size();
-    for (const std::string& folder : is_file(path) ? Strings() : reads.library_folders) {
-      append(reads.linked,
-             is_file(path_from(folder, name)) ? Strings{path_from(folder, name)} : Strings());
-    }
-    if (reads.linked.size() == before) {
-      reads.linked.push_back(path);
-      reads.is_complete &= !is_relative || is_file(path);
-    }
+    const Strings found = is_file(path) ? Strings{path} : copies_of(name, reads.library_folders);
+    append(reads.linked, found.empty() ? Strings{path} : found);
+    reads.is_complete &= !is_relative || !found.empty();
   }
   leave_out_toolchain(reads.others, tools);
   // Another spelling of a large library must not cause all of it to be read.
-  std::set<std::string> stamps;
   const auto stamp_of = [](const std::string& path) {
     return status_of(path).value_or(FileStatus()).stamp();
   };
+  std::set<std::string> stamps;
   std::ranges::transform(reads.linked, std::inserter(stamps, stamps.end()), stamp_of);
   std::erase_if(reads.others, [&](const std::string& path) {
     const bool is_linked = stamps.contains(stamp_of(path));
@@ -319,28 +274,25 @@ LinkReads reads_of_link(const Strings& linker, const Strings& arguments, const S
   return reads;
 }
 
-LinkReads reads_of_device_link(const Strings& arguments, const StepContext& context) {
-  const BuildTools& tools = context.tools;
-  const std::string& here = context.current_folder;
+LinkReads reads_of_device_link(const Strings& arguments, const Workspace& workspace) {
+  const BuildTools& tools = workspace.tools;
+  const std::string& here = workspace.current_folder;
   const Strings flags = with_nested_flags(
-      tools.kit ? with_nvcc_variables(arguments, context.probes.environment) : arguments, here);
+      tools.kit ? with_nvcc_variables(arguments, workspace.probes.environment) : arguments, here);
   LinkReads reads;
   reads.linked = files_named_in(flags, here);
   reads.library_folders = library_folders_in(flags);
   reads.library_names = library_files_for(flags, tools.cxx.target());
   if (tools.kit) {
-    append(reads.library_folders, folders_in(context.probes.environment.get("LIBRARY_PATH")));
+    append(reads.library_folders, folders_in(workspace.probes.environment.get("LIBRARY_PATH")));
     reads.library_folders.push_back(tools.kit->library_folder);
     reads.library_names.emplace_back("libcudadevrt.a");
     const std::string nvlink = program_in(tools.kit->root + "/bin", "nvlink");
     append(reads.others, nvlink.empty() ? Strings() : Strings{nvlink});
   }
   reads.library_folders = placed_in(here, reads.library_folders);
-  for (const std::string& folder : reads.library_folders) {
-    for (const std::string& name : reads.library_names) {
-      append(reads.linked,
-             is_file(path_from(folder, name)) ? Strings{path_from(folder, name)} : Strings());
-    }
+  for (const std::string& name : reads.library_names) {
+    append(reads.linked, copies_of(name, reads.library_folders));
   }
   return reads;
 }

@@ -6,28 +6,19 @@
 
 namespace torchwick {
 
-Workspace::Workspace(const Spec& spec, const BuildTools& tools, const ProbeContext& probes,
-                     Allowance& allowance)
-    : spec(spec),
-      tools(tools),
-      probes(probes),
-      allowance(allowance),
-      folder(probes.environment),
-      context{tools, probes,
-              spec.flag_folder().empty() ? folder.path() + "/source" : spec.flag_folder(),
-              folder.path()},
-      aliases(folder.path()),
-      tracker({folder.path(), tools.python.own_headers}) {
+Workspace::Workspace(const Spec& spec, const BuildTools& tools, const Store& store,
+                     const ProbeContext& probes, const ExecutionOptions& options)
+    : spec(spec), tools(tools), store(store), probes(probes), options(options) {
   tools.programs->start();
   remove_abandoned_folders(probes.environment);
-  make_folders(context.current_folder);
+  make_folders(current_folder);
   // A compiler quotes a faulty line from the file that #line names.
   for (const Source& source : spec.sources) {
     if (source.path.empty() && (spec.build_folder.empty() || spec.keep_intermediates)) {
-      replace_file(path_from(context.current_folder, source.name), source.text);
+      replace_file(path_from(current_folder, source.name), source.text);
     }
     if (!source.after.empty() && spec.build_folder.empty()) {
-      write_file(context.current_folder + "/bindings.cpp", source.after);
+      write_file(current_folder + "/bindings.cpp", source.after);
     }
   }
 }
@@ -50,14 +41,14 @@ Command Workspace::command(Strings words, const Plan& plan, const std::string& f
   const Environment environment = probes.environment.with(kOnWindows ? "TMP" : "TMPDIR", folder);
   // A lean build's errors are read to give the reason.
   return {std::move(words), plan.is_lean() ? environment.with("LANGUAGE", "en") : environment,
-          context.current_folder};
+          current_folder};
 }
 
 void Workspace::run(const std::vector<Job>& jobs, const Plan& plan) {
-  make_folders(context.current_folder);
+  make_folders(current_folder);
   try {
     run_jobs(jobs, find_limits(probes.environment, available_resources()), probes.observer,
-             &allowance);
+             &options.allowance);
   } catch (JobFailure& failure) {
     const std::string report = with_real_places(failure.report, placed(plan.marker_names));
     Strings lines = split(restore_paths(report, failure.label), "\n");
@@ -76,14 +67,10 @@ std::vector<Job> Workspace::show_warnings(const Outcome& outcome, const std::str
   return {};
 }
 
-void Workspace::set_path_restorer(const std::string& label, PathRestorer restorer) {
-  restorers_[label] = std::move(restorer);
-}
-
 std::string Workspace::restore_paths(std::string text, const std::string& label) const {
-  const auto found = restorers_.find(label);
-  return aliases.restore(found != restorers_.end() && found->second ? found->second(std::move(text))
-                                                                    : std::move(text));
+  const auto found = restorers.find(label);
+  return aliases.restore(found != restorers.end() && found->second ? found->second(text)
+                                                                   : std::move(text));
 }
 
 void require_output(const std::string& file, const std::string& label, const Outcome& outcome) {

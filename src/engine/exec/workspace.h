@@ -1,8 +1,9 @@
 // The private folder in which one build runs its tools, and what all of its steps share.
 #pragma once
 
+#include "engine/cache/dependencies.h"
 #include "engine/exec/scheduler.h"
-#include "engine/exec/step_reads.h"
+#include "engine/plan/build_tools.h"
 #include "support/temporary_folder.h"
 
 namespace torchwick {
@@ -13,12 +14,17 @@ struct Product {
   Observed observed;
 };
 
+class RemoteBuilder;
+
+struct ExecutionOptions {
+  Allowance allowance;
+  RemoteBuilder* remote = nullptr;
+};
+
 class Workspace {
  public:
-  using PathRestorer = std::function<std::string(std::string)>;
-
-  Workspace(const Spec& spec, const BuildTools& tools, const ProbeContext& probes,
-            Allowance& allowance);
+  Workspace(const Spec& spec, const BuildTools& tools, const Store& store,
+            const ProbeContext& probes, const ExecutionOptions& options);
 
   std::string new_folder();
   // With this workspace in place of kWorkFolder.
@@ -31,21 +37,23 @@ class Workspace {
   // Gives no jobs, so that it can end a job's callback.
   std::vector<Job> show_warnings(const Outcome& outcome, const std::string& label = "") const;
 
-  // A job may be given other names for the user's files. This says how to get theirs back.
-  void set_path_restorer(const std::string& label, PathRestorer restorer);
   std::string restore_paths(std::string text, const std::string& label) const;
 
   const Spec& spec;
   const BuildTools& tools;
+  const Store& store;
   const ProbeContext& probes;
-  Allowance& allowance;
-  const TemporaryFolder folder;
-  const StepContext context;
-  PathAliases aliases;
-  DependencyTracker tracker;
+  ExecutionOptions options;
+  const TemporaryFolder folder{probes.environment};
+  // Where the tools run.
+  const std::string current_folder =
+      spec.flag_folder().empty() ? folder.path() + "/source" : spec.flag_folder();
+  PathAliases aliases{folder.path()};
+  DependencyTracker tracker{{folder.path(), tools.python.own_headers}};
+  // A job may be given other names for the user's files. By its label, these give theirs back.
+  std::map<std::string, std::function<std::string(std::string)>> restorers;
 
  private:
-  std::map<std::string, PathRestorer> restorers_;
   size_t folders_ = 0;
 };
 

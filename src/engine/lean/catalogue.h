@@ -16,7 +16,7 @@ inline std::string_view short_name(std::string_view include) {
 struct Catalogue {
   Catalogue(const std::string& lean_folder, Gpu gpu)
       : operators(lean_folder + "/operators.tsv"),
-        topics(lean_folder + "/topics.tsv"),
+        topics(read_table(lean_folder + "/topics.tsv")),
         torch_names(lean_folder),
         headers_(read_table(lean_folder + "/headers.tsv")) {
     // Only a torch for ROCm has these, and source may test for them.
@@ -40,7 +40,7 @@ struct Catalogue {
   }
 
   OperatorTable operators;
-  TopicTable topics;
+  std::vector<Strings> topics;
   TorchNames torch_names;
 
  private:

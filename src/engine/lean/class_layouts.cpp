@@ -245,12 +245,9 @@ class ClassReader {
 
 std::string class_layouts_header(const ScannedSource& scanned) {
   const Source& source = scanned.source;
-  Strings texts = {source.path.empty() ? source.whole_text() : read_file(source.path)};
-  for (const std::string& path : scanned.names.files_read) {
-    texts.push_back(read_file(path));
-  }
   ClassReader reader;
-  for (const std::string& text : texts) {
+  for (const std::string& text :
+       concat({{source.whole_text()}, mapped(scanned.names.files_read, read_file)})) {
     // pybind11 gives a method with such a name raw memory to construct its object in.
     if (contains_any(text, {"\"__init__\"", "\"__setstate__\""})) {
       throw NotLean{source.name +

@@ -38,8 +38,7 @@ class Matcher {
   Matcher(const ScannedSource& scanned, const Catalogue& catalogue, const Toolchain& tools)
       : scanned_(scanned), names_(scanned.names), catalogue_(catalogue), tools_(tools) {
     if (!tools.python.torch_is_stand_in && !tools.torch.header_folder().empty()) {
-      real_folders_ = tools.torch.include_folders();
-      append(real_folders_, tools.python.python_headers);
+      real_folders_ = concat({tools.torch.include_folders(), tools.python.python_headers});
     }
   }
 
@@ -47,14 +46,16 @@ class Matcher {
     read_includes();
     for (const Test& test : names_.tests) {
       if (!(test.kind == Test::Kind::kMacro ? match_macro(test) : match_header(test))) {
-        refuse(test.place, test.kind == Test::Kind::kComputedHeader
-                               ? "the source tests a header whose name a macro pieces together"
-                               : "the source tests " + test.subject);
+        const std::string subject = test.kind == Test::Kind::kComputedHeader
+                                        ? "a header whose name a macro pieces together"
+                                        : test.subject;
+        refuse(test.place,
+               "the source tests " + subject + ", which only torch's headers can answer");
       }
     }
     for (const auto& [name, use] : first_torch_include_ ? names_.uses : decltype(names_.uses)()) {
-      if (use.is_macro && is_option_of_torchs(name) && needs_.obstacle.empty()) {
-        needs_.obstacle = scanned_.source.name + ": only torch's headers act on " + name;
+      if (use.is_macro && is_option_of_torchs(name)) {
+        refuse(scanned_.source.name, "only torch's headers act on " + name);
       }
       const std::optional<Home> home =
           use.bare || use.in_std ? catalogue_.torch_names.home_of(name) : std::nullopt;
@@ -66,10 +67,9 @@ class Matcher {
   }
 
  private:
+  // The first reason stands.
   void refuse(const std::string& place, const std::string& what) {
-    if (needs_.obstacle.empty()) {
-      needs_.obstacle = place + ": " + what + ", which only torch's headers can answer";
-    }
+    needs_.obstacle = needs_.obstacle.empty() ? place + ": " + what : needs_.obstacle;
   }
 
   bool is_worth_including(const Home& home, const NameUse& use) const {
@@ -114,10 +114,9 @@ class Matcher {
       // torch's and Python's folders come before the system's.
       const std::string hiding = include.path.empty() ? "" : find_in(real_folders_, include.name);
       needs_.depends_on_install |= !include.path.empty();
-      if (!hiding.empty() && real_path(hiding) != real_path(include.path) &&
-          needs_.obstacle.empty()) {
-        needs_.obstacle = include.place + ": the source includes " + hiding +
-                          ", and a lean build would read " + include.path + " instead";
+      if (!hiding.empty() && real_path(hiding) != real_path(include.path)) {
+        refuse(include.place, "the source includes " + hiding + ", and a lean build would read " +
+                                  include.path + " instead");
       }
     }
   }
@@ -168,13 +167,10 @@ class Matcher {
     const bool is_lean = !catalogue_.header(name).empty();
     if (real_folders_.empty()) {
       // With no torch at hand, only a header that has a lean form of its own is known to exist.
-      const bool is_known = is_lean && !tools_.torch.installed() && !name.starts_with("ATen/ops/");
-      if (is_known) {
-        needs_.lean_headers.insert(name);
+      if (!is_lean || tools_.torch.installed() || name.starts_with("ATen/ops/")) {
+        return !catalogue_.torch_names.may_be_torchs_header(name);
       }
-      return is_known || !catalogue_.torch_names.may_be_torchs_header(name);
-    }
-    if (find_in(real_folders_, name).empty()) {
+    } else if (find_in(real_folders_, name).empty()) {
       needs_.lean_headers.erase(name);
       return true;
     }

@@ -50,14 +50,12 @@ std::string users_text(const Location& location, const Spec& spec, const Toolcha
       return location.file == source.name ? source.text : source.after;
     }
   }
-  Strings libraries = tools.cxx.include_folders;
-  append(libraries, tools.gpu_include_folders);
-  libraries.push_back(tools.python.own_headers);
+  const Strings libraries =
+      concat({tools.cxx.include_folders, tools.gpu_include_folders, {tools.python.own_headers}});
   const std::string path = real_path(location.file);
-  const bool is_library = contains(path, kGeneratedFolder) ||
-                          std::ranges::any_of(libraries, [&](const std::string& folder) {
-                            return is_inside(path, real_path(folder));
-                          });
+  const auto holds_it = [&](auto& folder) { return is_inside(path, real_path(folder)); };
+  const bool is_library =
+      contains(path, kGeneratedFolder) || std::ranges::any_of(libraries, holds_it);
   return is_library || !is_absolute(location.file) ? "" : try_read_file(path).value_or("");
 }
 
@@ -96,8 +94,7 @@ FirstError first_error(const std::string& diagnostics, const Spec& spec, const T
   error.message = line_after(line_after(*first, "error"), ": ");
   // An error inside a header leads to the user's line through the notes before it (gcc) or after
   // it (clang and nvcc).
-  Strings nearby = {*first};
-  nearby.insert(nearby.end(), std::make_reverse_iterator(first), lines.rend());
+  Strings nearby(std::make_reverse_iterator(first + 1), lines.rend());
   std::erase_if(nearby, [](const std::string& line) {
     return contains_any(line, {"warning", "In file included", "   from "});
   });

@@ -10,46 +10,40 @@
 namespace torchwick {
 namespace {
 
-class Judge {
- public:
-  using IsDeclared = std::function<bool(const std::string&)>;
+std::string with_plain_quotes(std::string text) {
+  for (const char* quote : {"‘", "’", "'"}) {
+    text = replace_all(text, quote, "\"");
+  }
+  return replace_all(text, "torchwick_v1::", "");
+}
 
-  Judge(const TorchNames& index, const Names& names, const FirstError& error,
-        IsDeclared is_in_c_library)
-      : index_(index),
-        is_in_c_library_(std::move(is_in_c_library)),
-        names_(names),
-        error_(error),
-        message_(with_plain_quotes(error.message)),
-        quoted_(quoted_in(message_)) {}
+Strings quoted_in(const std::string& message) {
+  Strings quoted;
+  for (size_t open = message.find('"'); open != std::string::npos;) {
+    const size_t close = std::min(message.find('"', open + 1), message.size());
+    quoted.push_back(message.substr(open + 1, close - open - 1));
+    open = message.find('"', close + 1);
+  }
+  return quoted;
+}
+
+struct Judge {
+  const TorchNames& index;
+  const Names& names;
+  const FirstError& error;
+  std::function<bool(const std::string&)> is_in_c_library;
+  std::string message = with_plain_quotes(error.message);
+  Strings quoted = quoted_in(message);
 
   bool is_mistake() const {
-    return error_.is_in_users_code && !quoted_.empty() && is_about_a_name()
+    return error.is_in_users_code && !quoted.empty() && is_about_a_name()
                ? is_unknown_name()
                : is_misuse_of_tensor() ||
-                     (error_.is_in_users_code &&
+                     (error.is_in_users_code &&
                       (is_syntax() || is_redeclaration() || is_about_plain_code()));
   }
 
- private:
-  static std::string with_plain_quotes(std::string text) {
-    for (const char* quote : {"‘", "’", "'"}) {
-      text = replace_all(text, quote, "\"");
-    }
-    return replace_all(text, "torchwick_v1::", "");
-  }
-
-  static Strings quoted_in(const std::string& message) {
-    Strings quoted;
-    for (size_t open = message.find('"'); open != std::string::npos;) {
-      const size_t close = std::min(message.find('"', open + 1), message.size());
-      quoted.push_back(message.substr(open + 1, close - open - 1));
-      open = message.find('"', close + 1);
-    }
-    return quoted;
-  }
-
-  bool says(Choices phrases) const { return contains_any(message_, phrases); }
+  bool says(Choices phrases) const { return contains_any(message, phrases); }
 
   bool is_about_a_name() const {
     return says({"was not declared in this scope", "is undefined", "undeclared identifier",
@@ -61,20 +55,17 @@ class Judge {
     if (says({"in namespace", "is not a member of", "has no member", "no member named",
               "no type named"})) {
       // gcc adds a guess, and nvcc and one of gcc's messages put the owner first.
-      const size_t given = says({"did you mean"}) ? quoted_.size() - 1 : quoted_.size();
+      const size_t given = says({"did you mean"}) ? quoted.size() - 1 : quoted.size();
       const bool owner_is_first = says({"has no member"});
-      return given >= 2 && is_unknown_member(quoted_[owner_is_first ? 0 : given - 1],
-                                             quoted_[owner_is_first ? given - 1 : 0]);
+      return given >= 2 && is_unknown_member(quoted[owner_is_first ? 0 : given - 1],
+                                             quoted[owner_is_first ? given - 1 : 0]);
     }
-    const std::string& name = quoted_[0];
-    if (!names_.has(name)) {
-      return false;
-    }
+    const std::string& name = quoted[0];
+    const NameUse use = names.use_of(name);
     // A call can find a function in its arguments' namespaces.
-    const bool reaches_namespaces =
-        names_.opens_namespaces || names_.uses.at(name).before_parenthesis;
-    return !index_.has(name, reaches_namespaces ? "dgts" : "dg") &&
-           !names_.uses.at(name).qualified && !is_in_c_library_(name);
+    const bool reaches_namespaces = names.opens_namespaces || use.before_parenthesis;
+    return names.has(name) && !index.has(name, reaches_namespaces ? "dgts" : "dg") &&
+           !use.qualified && !is_in_c_library(name);
   }
 
   bool is_unknown_member(const std::string& owner_text, const std::string& name) const {
@@ -84,13 +75,13 @@ class Judge {
       return false;
     }
     if (is_one_of(owner, {"at::Tensor", "torch::Tensor"})) {
-      return !index_.has(name, "dm");
+      return !index.has(name, "dm");
     }
     if (is_one_of(owner, {"at", "c10", "torch", "at::cuda", "c10::cuda", "torch::cuda", "py",
                           "pybind11"})) {
-      return !index_.has(name, "dt");
+      return !index.has(name, "dt");
     }
-    return owner == "std" && !index_.has(name, "ds");
+    return owner == "std" && !index.has(name, "ds");
   }
 
   // No release lets a tensor stand for a number, or its type() for a dtype.
@@ -101,20 +92,20 @@ class Judge {
     const auto is_tensor = [](const std::string& type) {
       return is_one_of(type, {"at::Tensor", "const at::Tensor"});
     };
-    if (quoted_.size() < 2) {
+    if (quoted.size() < 2) {
       return false;
     }
-    const std::string& from = quoted_[quoted_.size() - 2];
-    const std::string& to = quoted_.back();
+    const std::string& from = quoted[quoted.size() - 2];
+    const std::string& to = quoted.back();
     if (says({"cannot convert", "could not convert", "no suitable conversion",
               "no viable conversion"}) &&
         !says({"argument"})) {
-      return (is_tensor(from) && is_number(to) && error_.is_in_users_code) ||
+      return (is_tensor(from) && is_number(to) && error.is_in_users_code) ||
              (contains(from, "DeprecatedTypeProperties") && to.ends_with("ScalarType") &&
-              contains(error_.statement, "AT_DISPATCH"));
+              contains(error.statement, "AT_DISPATCH"));
     }
     return says({"no match for \"operator+=\""}) && is_number(from) && is_tensor(to) &&
-           error_.is_in_users_code;
+           error.is_in_users_code;
   }
 
   // A name that is missing gives one of the messages above before it can give one of these.
@@ -136,10 +127,10 @@ class Judge {
 
   // An error about types or arguments, in a statement where torch's headers have no say.
   bool is_about_plain_code() const {
-    const Names statement = scan({"", "", error_.statement, false, "", ""}, {}, {});
+    const Names statement = scan({"", "", error.statement, false, "", ""}, {}, {});
     const bool calls_torch = std::ranges::any_of(statement.uses, [&](const auto& entry) {
       const auto& [name, use] = entry;
-      return (use.before_parenthesis || use.qualified || use.in_std) && index_.has(name, "dgtsm") &&
+      return (use.before_parenthesis || use.qualified || use.in_std) && index.has(name, "dgtsm") &&
              !is_one_of(name, {"Tensor", "data_ptr", "size", "numel", "stride", "dim"});
     });
     return !calls_torch && !says({"::", "half", "bfloat", "tw_"}) &&
@@ -149,13 +140,6 @@ class Judge {
                  "invalid conversion from", "assignment of read-only", "arguments, but",
                  "requires a pointer"});
   }
-
-  const TorchNames& index_;
-  IsDeclared is_in_c_library_;
-  const Names& names_;
-  const FirstError& error_;
-  std::string message_;
-  Strings quoted_;
 };
 
 // A macro can make sense of any text, and C++20 is not the standard of every release.
@@ -183,17 +167,15 @@ bool is_in_c_library(const std::string& name, const TorchNames& index, const Spe
   const std::string file = folder.path() + "/name.cpp";
   write_file(file,
              text + "#ifndef " + name + "\nnamespace test { using ::" + name + "; }\n#endif\n");
-  Strings words = tools.cxx.command();
-  std::ranges::copy_if(spec.cflags, std::back_inserter(words), [](const std::string& flag) {
+  const Strings flags = filtered(spec.cflags, [](const std::string& flag) {
     return flag.size() > 2 && starts_with_any(flag, {"-D", "-U", "-std="});
   });
-  append(words, {"-fsyntax-only", file});
+  const Strings words = concat({tools.cxx.command(), flags, {"-fsyntax-only", file}});
   return run({words, probes.environment, folder.path()}, probes.observer).succeeded();
 }
 
 bool is_missing_everywhere(const std::string& header, const Toolchain& tools) {
-  Strings folders = tools.torch.include_folders();
-  append(folders, tools.python.python_headers);
+  const Strings folders = concat({tools.torch.include_folders(), tools.python.python_headers});
   return !contains(header, "torchwick") &&
          std::ranges::none_of(
              folders, [&](const std::string& folder) { return is_file(folder + "/" + header); });
@@ -250,7 +232,7 @@ bool is_plain_mistake(const std::string& diagnostics, const Names& names, const 
     return is_in_c_library(name, index, spec, tools, probes);
   };
   return !tools.torch.is_newer_than(2, index.newest_minor()) && !may_read_otherwise(names, index) &&
-         Judge(index, names, error, asks_compiler).is_mistake();
+         Judge{index, names, error, asks_compiler}.is_mistake();
 }
 
 }  // namespace torchwick

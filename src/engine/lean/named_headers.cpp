@@ -125,9 +125,9 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
                                     const TorchInstall& torch) {
   const bool has_cuda = settings.language != Language::kCpp;
   const int release = settings.for_one_release ? torch.minor : 0;
-  const bool has_generators = catalogue.topics.select(names, {}).used.contains("GENERATOR");
+  const bool has_generators = select_topics(catalogue.topics, names, {}).used.contains("GENERATOR");
   const OperatorCode code = catalogue.operators.generate(names, has_generators, release);
-  Topics topics = catalogue.topics.select(names, code.topics);
+  Topics topics = select_topics(catalogue.topics, names, code.topics);
 
   NamedHeaders named;
   named.uses_torch_version = any_name(names, [](std::string_view name) {

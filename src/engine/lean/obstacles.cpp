@@ -11,14 +11,11 @@ namespace {
 
 // Whether it may get another answer from a lean type than from torch's.
 bool may_see_lean(const Detection& detection, const Names& names, const TorchNames& index) {
-  const bool names_rarer_class = std::ranges::any_of(
-      Choices{"List", "SmallVector", "DimVector", "Generator", "complex", "TensorAccessor",
-              "accessor"},
-      [&](std::string_view name) {
-        const auto use = names.uses.find(name);
-        return use != names.uses.end() &&
-               (use->second.as_torchs || (name == "accessor" && use->second.as_member));
-      });
+  const bool names_rarer_class =
+      names.use_of("accessor").as_member ||
+      std::ranges::any_of(Choices{"List", "SmallVector", "DimVector", "Generator", "complex",
+                                  "TensorAccessor", "accessor"},
+                          [&](std::string_view name) { return names.use_of(name).as_torchs; });
   return (detection.is_own && detection.is_open) ||
          std::ranges::any_of(detection.members, [&](const std::string& member) {
            return index.has(member, detection.is_own && !detection.asks_for_type ? "k"
@@ -30,14 +27,12 @@ bool may_see_lean(const Detection& detection, const Names& names, const TorchNam
 // False if the source includes only those of torch's headers that bring <stdlib.h> in some
 // releases.
 bool abs_is_settled(const Names& names) {
-  const auto includes = [&](Choices prefixes) {
-    return std::ranges::any_of(names.includes, [&](const std::string& header) {
-      return starts_with_any(header, prefixes);
-    });
-  };
   return std::ranges::none_of(names.includes, is_in_real_folder) ||
-         includes({"torch/extension.h", "torch/torch.h", "torch/python.h", "pybind11/",
-                   "ATen/cuda/", "c10/cuda/", "ATen/hip/", "c10/hip/", "stdlib.h", "math.h"});
+         std::ranges::any_of(names.includes, [](const std::string& header) {
+           return starts_with_any(
+               header, {"torch/extension.h", "torch/torch.h", "torch/python.h", "pybind11/",
+                        "ATen/cuda/", "c10/cuda/", "ATen/hip/", "c10/hip/", "stdlib.h", "math.h"});
+         });
 }
 
 }  // namespace
@@ -98,14 +93,13 @@ std::string why_not_lean(const Names& names, const Source& source, const Catalog
            ", and torch's exceptions have that type only with its own headers";
   }
   for (const Mention& type : names.caught) {
-    if (names.has("Error") && names.has(type.subject) && names.uses.at(type.subject).thrown) {
+    if (names.has("Error") && names.use_of(type.subject).thrown) {
       return type.place +
              ": the source catches c10::Error and throws a copy, which changes its type; `throw;` "
              "does not";
     }
   }
-  if (!source.is_device && names.has("abs") && names.uses.find("abs")->second.called &&
-      !abs_is_settled(names)) {
+  if (!source.is_device && names.use_of("abs").called && !abs_is_settled(names)) {
     return source.name +
            ": whether abs takes a float here depends on torch's release; include <stdlib.h> or "
            "write std::abs";

@@ -33,11 +33,11 @@ bool is_users_library(const std::string& path) {
 
 bool is_elf_file(const std::string& path) { return is_linked_elf(read_part(path, 0, 64)); }
 
+Binary links_of(const std::string& path) { return parse_elf(Bytes::of_file(path), Depth::kLinks); }
+
 // Nothing for any other file, such as an archive or one of the compiler's libraries.
 std::optional<Binary> users_shared_library(const std::string& path) {
-  return is_users_library(path) && is_elf_file(path)
-             ? std::optional(parse_elf(Bytes::of_file(path), Depth::kLinks))
-             : std::nullopt;
+  return is_users_library(path) && is_elf_file(path) ? std::optional(links_of(path)) : std::nullopt;
 }
 
 std::set<std::string> symbols_of(const Binary& binary) {
@@ -121,11 +121,7 @@ std::string list_statics(const Names& names, const Spec& spec) {
   for (const SharedStatic& each : names.shared_statics) {
     // What a function remembers about a kernel holds only for its own binary's copy of the kernel.
     const std::string& own = each.definition.digest;
-    std::string path;
-    for (const std::string& part : each.path) {
-      path += mangled(part);
-    }
-    if (is_plain_name(path)) {
+    if (const std::string path = join(mapped(each.path, mangled), ""); is_plain_name(path)) {
       lines.insert(path + " " + (each.definition.reaches_kernel ? digest(own + spec.name) : own) +
                    "/" + std::to_string(each.surroundings) + "\n");
     }
@@ -150,8 +146,7 @@ std::string why_not_lean_after_link(const std::string& binary, const Strings& fi
     if (std::ranges::any_of(symbols, has_real_torch_type)) {
       return "it links " + path + ", which was built with them";
     }
-    const std::set<std::string> used =
-        library ? symbols_of(parse_elf(Bytes::of_file(binary), Depth::kLinks)) : symbols;
+    const std::set<std::string> used = library ? symbols_of(links_of(binary)) : symbols;
     for (const std::string& symbol : used) {
       if (const std::string place =
               symbols.contains(symbol) ? place_in_interface(symbol, names) : "";
@@ -179,7 +174,7 @@ void check_linked_lean_libraries(const std::string& binary, const Strings& files
          scan_sources(spec, tools, Catalogue(tools.lean_folder(), spec.gpu), environment)) {
       own.add(each.names);
     }
-    for (const Import& import : parse_elf(Bytes::of_file(binary), Depth::kLinks).imports) {
+    for (const Import& import : links_of(binary).imports) {
       const std::string readable = demangle(import.name);
       if (offered.contains(readable) &&
           (has_real_torch_type(import.name) || !place_in_interface(import.name, own).empty())) {

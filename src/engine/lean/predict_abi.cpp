@@ -29,36 +29,15 @@ bool is_purely_stable(const std::vector<ScannedSource>& sources) {
          std::ranges::none_of(sources, needs_more);
 }
 
-AbiPrediction stable_prediction(const std::vector<ScannedSource>& sources,
-                                const TorchInstall& torch) {
-  AbiPrediction found = {Interface::kStable, "it uses only torch's stable interface", {}};
-  for (const ScannedSource& scanned : sources) {
-    if (uses_stable_interface(scanned.names)) {
-      found.record.oldest_torch =
-          std::max(found.record.oldest_torch, stable_target(scanned.names, torch));
-    }
-  }
-  return found;
-}
-
-// Every word of the lean headers and their operators. A name outside it is surely not lean.
-Names lean_vocabulary(const std::string& lean_folder) {
-  Source all;
-  for (const std::string& header : matching_paths(lean_folder + "/torchwick_lean/*.h")) {
-    all.text += read_file(header);
-  }
-  Names words = scan(all, {}, {});
-  for (const std::string& line : split(read_file(lean_folder + "/operators.tsv"), "\n")) {
-    words.uses[line.substr(0, line.find('\t'))];
-  }
-  return words;
-}
-
 // What a JIT build would learn from the compiler. A name that torch lacks too is left for the
 // compiler to report, which it does sooner with lean headers.
 std::string certain_obstacle(const std::vector<ScannedSource>& sources, const Catalogue& catalogue,
                              const Toolchain& tools) {
-  const Names vocabulary = lean_vocabulary(tools.lean_folder());
+  // A name that is neither a word of the lean headers nor an operator is surely not lean.
+  Source all;
+  all.text =
+      join(mapped(matching_paths(tools.lean_folder() + "/torchwick_lean/*.h"), read_file), "");
+  const Names vocabulary = scan(all, {}, {});
   for (const ScannedSource& scanned : sources) {
     const Names& names = scanned.names;
     for (const auto& [header, place, is_certain, is_own, path] : names.includes_in_order) {
@@ -69,18 +48,13 @@ std::string certain_obstacle(const std::vector<ScannedSource>& sources, const Ca
     }
     for (const auto& [name, place] : names.certain_names) {
       if (!uses_stable_interface(names) && !vocabulary.has(name) && !vocabulary.has("k" + name) &&
-          dispatch_macro(name).empty() && catalogue.torch_names.has(name, "dgtsm")) {
+          !catalogue.operators.has(name) && dispatch_macro(name).empty() &&
+          catalogue.torch_names.has(name, "dgtsm")) {
         return place + ": the source uses " + name + ", which the lean headers lack";
       }
     }
   }
   return "";
-}
-
-AbiPrediction full_prediction(std::string reason, const TorchInstall& torch) {
-  AbiPrediction found = {Interface::kFull, std::move(reason), {}};
-  found.record.torch = torch.version;
-  return found;
 }
 
 // A lean binary carries the runtime. Any other library of the toolkit that it calls or links has a
@@ -105,21 +79,29 @@ bool shares_cuda_libraries(const std::vector<ScannedSource>& sources, const Spec
 AbiPrediction judge(const std::vector<ScannedSource>& sources, const Spec& spec,
                     const Toolchain& tools, const Catalogue& catalogue) {
   if (spec.headers != Headers::kLean && is_purely_stable(sources)) {
-    return stable_prediction(sources, tools.torch);
+    AbiPrediction stable = {Interface::kStable, "it uses only torch's stable interface", {}};
+    for (const ScannedSource& scanned : sources) {
+      if (uses_stable_interface(scanned.names)) {
+        stable.record.oldest_torch =
+            std::max(stable.record.oldest_torch, stable_target(scanned.names, tools.torch));
+      }
+    }
+    return stable;
   }
-  std::string reason = why_not_lean(spec, tools);
-  if (reason.empty() && spec.headers == Headers::kAuto) {
-    reason = certain_obstacle(sources, catalogue, tools);
-  }
-  if (!reason.empty()) {
-    return full_prediction(reason, tools.torch);
+  AbiPrediction full = {Interface::kFull, why_not_lean(spec, tools), {}};
+  full.record.torch = tools.torch.version;
+  if (full.reason.empty() && spec.headers == Headers::kAuto) {
+    full.reason = certain_obstacle(sources, catalogue, tools);
   }
   try {
-    return {Interface::kLean, "", prepare_lean(sources, spec, tools, catalogue, false).record,
-            spec.gpu == Gpu::kCuda && shares_cuda_libraries(sources, spec)};
+    if (full.reason.empty()) {
+      return {Interface::kLean, "", prepare_lean(sources, spec, tools, catalogue, false).record,
+              spec.gpu == Gpu::kCuda && shares_cuda_libraries(sources, spec)};
+    }
   } catch (const NotLean& obstacle) {
-    return full_prediction(obstacle.reason, tools.torch);
+    full.reason = obstacle.reason;
   }
+  return full;
 }
 
 }  // namespace

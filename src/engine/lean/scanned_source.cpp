@@ -20,26 +20,24 @@ bool is_compilers_folder(const std::string& folder) {
 ScannedSource scan_source(Source source, const Spec& spec, const Toolchain& tools,
                           const Catalogue& catalogue, const Environment& environment,
                           const Strings& unforeseen) {
-  Strings flags = source.is_device ? spec.device_flags : spec.cflags;
-  append(flags, source.flags);
-  flags = with_nested_flags(flags, spec.flag_folder());
-  Strings folders = spec.include_folders;
-  append(folders, include_folders_in(flags));
-  append(folders, folders_in(environment.get("CPATH")));
-  append(folders, folders_in(environment.get("CPLUS_INCLUDE_PATH")));
+  const Strings flags =
+      with_nested_flags(concat({source.is_device ? spec.device_flags : spec.cflags, source.flags}),
+                        spec.flag_folder());
+  Strings folders =
+      concat({spec.include_folders, include_folders_in(flags), folders_in(environment.get("CPATH")),
+              folders_in(environment.get("CPLUS_INCLUDE_PATH"))});
   if (source.path.empty() && !spec.build_folder.empty()) {
     folders.insert(folders.begin(), spec.build_folder);
   }
-  ScannedSource scanned = {{}, {}, {}, folders, {}};
-  Strings system_folders = tools.gpu_include_folders;
-  append(system_folders, tools.compiler_for(source.is_device).include_folders);
-  append(scanned.search_path, system_folders);
+  Strings system_folders =
+      concat({tools.gpu_include_folders, tools.compiler_for(source.is_device).include_folders});
+  ScannedSource scanned = {
+      {}, {}, filtered(folders, holds_real_headers), concat({folders, system_folders}), {}};
   if (tools.kit) {
     scanned.search_path.push_back(tools.kit->include_folder + "/cccl");
   }
-  std::ranges::copy_if(folders, std::back_inserter(scanned.real_folders), holds_real_headers);
   std::erase_if(folders, holds_real_headers);
-  std::ranges::copy_if(folders, std::back_inserter(system_folders), is_platform_folder);
+  append(system_folders, filtered(folders, is_platform_folder));
   std::erase_if(folders, is_platform_folder);
   std::erase_if(system_folders, is_compilers_folder);
 
@@ -88,20 +86,15 @@ Strings unforeseen_headers(const Strings& inputs, const Strings& scanned, const 
   std::ranges::transform(scanned, std::inserter(known_files, known_files.end()), real_path);
 
   std::map<std::string, bool> is_known_folder;
-  Strings found;
-  for (const std::string& path : inputs) {
+  return filtered(inputs, [&](const std::string& path) {
     const auto [folder, is_new] = is_known_folder.try_emplace(parent_of(path));
     const std::string real = is_new ? real_path(folder->first) + "/" : "";
-    folder->second |= is_new && std::ranges::any_of(known_folders, [&](const std::string& known) {
-                        return real.starts_with(known + "/");
-                      });
-    if (!folder->second && !contains(base_name(path), ".so") &&
-        !ends_with_any(path, {".a", ".o"}) && !known_files.contains(real_path(path)) &&
-        is_file(path) && !contains(read_part(path, 0, 1024), {"\0", 1})) {
-      found.push_back(path);
-    }
-  }
-  return found;
+    const auto holds_it = [&](const std::string& known) { return is_inside(real, known); };
+    folder->second |= is_new && std::ranges::any_of(known_folders, holds_it);
+    return !folder->second && !contains(base_name(path), ".so") &&
+           !ends_with_any(path, {".a", ".o"}) && !known_files.contains(real_path(path)) &&
+           is_file(path) && !contains(read_part(path, 0, 1024), {"\0", 1});
+  });
 }
 
 }  // namespace torchwick

@@ -72,8 +72,7 @@ constexpr Row kLibraryNames[] = {
 
 bool uses_from_std(const Names& names, std::string_view list) {
   return std::ranges::any_of(split(list, " "), [&](const std::string& name) {
-    const auto use = names.uses.find(name);
-    return use != names.uses.end() && (use->second.in_std || names.uses_namespace_std);
+    return names.uses_namespace_std ? names.has(name) : names.use_of(name).in_std;
   });
 }
 

@@ -53,16 +53,15 @@ std::vector<Strings> read_table(const std::string& path) {
   return rows;
 }
 
-TopicTable::TopicTable(const std::string& path) : rows_(read_table(path)) {}
-
-Topics TopicTable::select(const Names& names, const std::set<std::string>& wanted) const {
+Topics select_topics(const std::vector<Strings>& rows, const Names& names,
+                     const std::set<std::string>& wanted) {
   Topics topics;
   const auto holds = [&](const std::string& words) {
     return std::ranges::all_of(split(words, "+"), [&](const std::string& word) {
       return word.starts_with('@') ? topics.used.contains(word.substr(1)) : has_word(names, word);
     });
   };
-  for (const Strings& row : rows_) {
+  for (const Strings& row : rows) {
     if (wanted.contains(row[0]) || std::ranges::any_of(split(row[2], " "), holds)) {
       topics.used.insert(row[0]);
       append(topics.headers, row[1] != "-" ? Strings{row[1]} : Strings());

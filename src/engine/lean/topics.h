@@ -19,16 +19,9 @@ struct Topics {
   std::set<std::string> standard_headers;
 };
 
-class TopicTable {
- public:
-  explicit TopicTable(const std::string& path);
-
-  // `wanted` are topics that are needed whatever the source says.
-  Topics select(const Names& names, const std::set<std::string>& wanted) const;
-
- private:
-  std::vector<Strings> rows_;
-};
+// `wanted` are topics that are needed whatever the source says.
+Topics select_topics(const std::vector<Strings>& rows, const Names& names,
+                     const std::set<std::string>& wanted);
 
 // A pattern's `*` stands for any text.
 bool matches(std::string_view pattern, std::string_view text);

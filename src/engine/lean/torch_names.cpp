@@ -3,12 +3,10 @@
 #include "support/files.h"
 
 namespace torchwick {
-
-SortedTable::SortedTable(const std::string& path) : text_(read_file(path)) {}
+namespace {
 
 // The first line that is not less than `start`.
-std::string_view SortedTable::line_from(std::string_view start) const {
-  const std::string_view text = text_;
+std::string_view line_from(std::string_view text, std::string_view start) {
   const auto line_at = [&](size_t at) { return text.substr(at, text.find('\n', at) - at); };
   size_t low = text.find('\n') + 1;
   for (size_t high = text.size(); low < high;) {
@@ -22,18 +20,21 @@ std::string_view SortedTable::line_from(std::string_view start) const {
   return line_at(std::min(low, text.size()));
 }
 
-std::optional<std::string_view> SortedTable::find(std::string_view key) const {
+// What follows `key` and a tab in the first row that starts so.
+std::optional<std::string_view> find_row(std::string_view table, std::string_view key) {
   const std::string start = std::string(key) + "\t";
-  const std::string_view line = line_from(start);
+  const std::string_view line = line_from(table, start);
   return line.starts_with(start) ? std::optional(line.substr(start.size())) : std::nullopt;
 }
 
+}  // namespace
+
 TorchNames::TorchNames(const std::string& lean_folder)
-    : names_(lean_folder + "/names.tsv"),
-      homes_(lean_folder + "/homes.tsv"),
-      brought_(lean_folder + "/brought.tsv"),
-      roots_(lean_folder + "/include_roots.tsv") {
-  const std::string_view text = names_.text();
+    : names_(read_file(lean_folder + "/names.tsv")),
+      homes_(read_file(lean_folder + "/homes.tsv")),
+      brought_(read_file(lean_folder + "/brought.tsv")),
+      roots_(read_file(lean_folder + "/include_roots.tsv")) {
+  const std::string_view text = names_;
   for (size_t star = 0; (star = text.find('*', star + 1)) != std::string_view::npos;) {
     const size_t start = text.rfind('\n', star) + 1;
     prefixes_.emplace_back(text.substr(start, star - start), line_after(text.substr(star), "\t"));
@@ -41,21 +42,21 @@ TorchNames::TorchNames(const std::string& lean_folder)
 }
 
 int TorchNames::newest_minor() const {
-  return static_cast<int>(leading_number(line_after(names_.text(), "to torch 2.")).value_or(0));
+  return static_cast<int>(leading_number(line_after(names_, "to torch 2.")).value_or(0));
 }
 
 bool TorchNames::has(std::string_view name, std::string_view letters) const {
   const auto has_letter = [&](std::string_view own) {
     return own.find_first_of(letters) != std::string_view::npos;
   };
-  return has_letter(names_.find(name).value_or("")) ||
+  return has_letter(find_row(names_, name).value_or("")) ||
          std::ranges::any_of(prefixes_, [&](const auto& prefix) {
            return name.starts_with(prefix.first) && has_letter(prefix.second);
          });
 }
 
 std::optional<Home> TorchNames::home_of(std::string_view name) const {
-  const std::optional<std::string_view> row = homes_.find(name);
+  const std::optional<std::string_view> row = find_row(homes_, name);
   if (!row) {
     return std::nullopt;
   }
@@ -67,13 +68,15 @@ std::optional<Home> TorchNames::home_of(std::string_view name) const {
 
 Strings TorchNames::brought_by(std::string_view include) const {
   return split(
-      brought_.find(include.starts_with("ATen/ops/") ? "ATen/ops/*.h" : include).value_or(""), " ");
+      find_row(brought_, include.starts_with("ATen/ops/") ? "ATen/ops/*.h" : include).value_or(""),
+      " ");
 }
 
 bool TorchNames::has_root(std::string_view include, std::string_view mark) const {
   const size_t slash = include.find('/');
   const std::string root(slash == std::string_view::npos ? include : include.substr(0, slash + 1));
-  return roots_.has_row(root + "\t" + std::string(mark));
+  const std::string row = root + "\t" + std::string(mark);
+  return line_from(roots_, row) == row;
 }
 
 }  // namespace torchwick

@@ -24,22 +24,6 @@
 
 namespace torchwick {
 
-// Rows are found without splitting the text, since a build looks up only a few.
-class SortedTable {
- public:
-  explicit SortedTable(const std::string& path);
-
-  // What follows `key` and a tab in the first row that starts so.
-  std::optional<std::string_view> find(std::string_view key) const;
-  bool has_row(std::string_view row) const { return line_from(row) == row; }
-  const std::string& text() const { return text_; }
-
- private:
-  std::string_view line_from(std::string_view start) const;
-
-  std::string text_;
-};
-
 struct Home {
   std::string header;  // empty for torch's and Python's own
   bool is_macro = false;
@@ -62,10 +46,11 @@ class TorchNames {
  private:
   bool has_root(std::string_view include, std::string_view mark) const;
 
-  SortedTable names_;
-  SortedTable homes_;
-  SortedTable brought_;
-  SortedTable roots_;
+  // Rows are found without splitting these texts, since a build looks up only a few.
+  std::string names_;
+  std::string homes_;
+  std::string brought_;
+  std::string roots_;
   std::vector<std::pair<std::string, std::string>> prefixes_;
 };
 

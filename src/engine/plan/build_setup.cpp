@@ -8,33 +8,23 @@
 #include "toolchain/flags.h"
 
 namespace torchwick {
-namespace {
-
-// An installer has read the package's requirements by now, so the build follows what was predicted.
-void follow_package(BuildSetup& setup, const ProbeContext& probes) {
-  settle_limited_api(setup.spec, setup.tools.python, probes.observer);
-  const AbiPrediction expected = predict_abi(setup.spec, setup.tools.python, probes.environment);
-  if (expected.interface != Interface::kLean) {
-    setup.why_not_lean = expected.reason;
-  }
-  if (expected.interface == Interface::kStable) {
-    setup.stable_target = expected.record.oldest_torch;
-  }
-  settle_file_architectures(setup.spec, setup.tools);
-}
-
-}  // namespace
 
 BuildSetup set_up_build(Spec spec, const PythonEnvironment& python, const ProbeContext& probes,
                         const Store& store) {
   BuildTools tools = find_tools(spec, python, probes, store);
   spec.target = tools.cxx.target();
   std::string reason = why_not_lean(spec, tools);
-  BuildSetup setup = {std::move(spec), std::move(tools), std::move(reason), {}};
-  if (setup.spec.packaging) {
-    follow_package(setup, probes);
+  if (!spec.packaging) {
+    return {std::move(spec), std::move(tools), reason, {}, false};
   }
-  return setup;
+  // An installer has read the package's requirements by now, so the build follows the prediction.
+  settle_limited_api(spec, tools.python, probes.observer);
+  const AbiPrediction expected = predict_abi(spec, tools.python, probes.environment);
+  settle_file_architectures(spec, tools);
+  return {std::move(spec), std::move(tools),
+          expected.interface == Interface::kLean ? reason : expected.reason,
+          expected.interface == Interface::kStable ? expected.record.oldest_torch : Version(),
+          true};
 }
 
 std::string BuildSetup::cache_key() const {

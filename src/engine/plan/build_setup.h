@@ -10,6 +10,7 @@ struct BuildSetup {
   BuildTools tools;
   std::string why_not_lean;  // if that is known without trying
   Version stable_target;     // set for a package's source that uses only torch's stable interface
+  bool follows_prediction = false;  // then it cannot fall back
 
   // torch and Python are not in it. An entry that depends on them says so in its notes.
   std::string cache_key() const;

@@ -19,9 +19,7 @@ BuildTools find_tools(const Spec& spec, const PythonEnvironment& python, const P
   tools.cxx = find_compiler(probes, kOnWindows && spec.gpu == Gpu::kHip ? "clang-cl" : "");
   tools.host = tools.cxx.speaks_msvc() ? msvc_adapter(tools.cxx) : gnu_adapter(tools.cxx);
   tools.launcher = named_launcher(probes.environment);
-  Strings flags = tools.cxx.flags;
-  append(flags, spec.cflags);
-  append(flags, spec.ldflags);
+  Strings flags = concat({tools.cxx.flags, spec.cflags, spec.ldflags});
   for (const Source& source : spec.sources) {
     append(flags, source.flags);
   }
@@ -48,8 +46,7 @@ BuildTools find_tools(const Spec& spec, const PythonEnvironment& python, const P
     }
   }
   if (spec.has_device_source()) {
-    append(programs, tools.gpu->compiler().programs);
-    append(programs, tools.gpu_programs);
+    append(programs, concat({tools.gpu->compiler().programs, tools.gpu_programs}));
   }
   tools.host_programs =
       std::make_shared<ProgramDigest>(tools.cxx.programs, store, probes.environment);

@@ -46,8 +46,6 @@ void make_reproducible(const Spec& spec, const Toolchain& tools, Plan& plan) {
     const Source& source = unit.source;
     unit.id = module_id(
         Hasher().add_all({spec.name, replace_all(source.path, project, ""), source.text}).finish());
-    // Plain nvcc makes names from the source's folder.
-    unit.runs_step_by_step = unit.is_for_nvcc;
     if (unit.is_for_nvcc && tools.kit && tools.kit->major >= 13) {
       unit.whole_run_flags = {"--frandom-seed=" + unit.id};
     }
@@ -65,27 +63,27 @@ void plan_steps(const Spec& spec, const BuildTools& tools, const Environment& en
                           {tools.torch.root, "torch"}},
                          {},
                          !tools.launcher.empty()};
+  const bool is_for_wheel = spec.packaging.has_value();
+  // With full headers each step takes gigabytes, which is not worth multiplying. But plain nvcc
+  // makes names from the source's folder, which a wheel must not have.
+  const bool splits_nvcc = (plan.is_lean() || is_for_wheel) &&
+                           !tools.compiler_for(true).speaks_msvc() &&
+                           environment.get("TORCHWICK_PLAIN_NVCC").empty();
   for (Unit& unit : plan.units) {
     unit.id = module_id(digest_of(unit, tools));
     unit.is_for_nvcc = unit.source.is_device && tools.kit;
     unit.threads = unit.is_for_nvcc ? threads_of(unit, tools) : 1;
-    // With full headers each step takes gigabytes, which is not worth multiplying.
-    unit.runs_step_by_step = unit.is_for_nvcc && plan.is_lean();
+    unit.runs_step_by_step = unit.is_for_nvcc && splits_nvcc;
     unit.launcher = launcher_for(unit.source, tools);
     unit.uses_compiler_cache =
         !spec.force && can_use_launcher(tools) &&
         (!unit.launcher.empty() || is_compiler_cache(tools.adapter_for(unit.source).program()[0]));
   }
-  if (spec.packaging) {
+  if (is_for_wheel) {
     make_reproducible(spec, tools, plan);
   }
   for (FolderNames* names : {&plan.folder_names, &plan.marker_names}) {
     std::erase_if(*names, [](const auto& name) { return name.first.empty(); });
-  }
-  const bool can_read_steps =
-      !tools.compiler_for(true).speaks_msvc() && environment.get("TORCHWICK_PLAIN_NVCC").empty();
-  for (Unit& unit : plan.units) {
-    unit.runs_step_by_step &= can_read_steps;
   }
 }
 

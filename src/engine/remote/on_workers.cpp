@@ -18,10 +18,9 @@ struct Task {
   std::function<void(const WorkReply&)> take;
 };
 
-// Gives the positions of the tasks that must be done here.
-std::set<size_t> run_tasks(const std::vector<Task>& tasks, Workers& workers,
-                           const Allowance& allowance, Observer& observer) {
-  std::set<size_t> left;
+// A task that must be done here is only reported.
+void run_tasks(const std::vector<Task>& tasks, Workers& workers, const Allowance& allowance,
+               Observer& observer) {
   std::map<size_t, uint64_t> sizes;
   uint64_t in_flight = 0;
   const auto unless_it_stays = [&](size_t position, const auto& action) {
@@ -29,7 +28,6 @@ std::set<size_t> run_tasks(const std::vector<Task>& tasks, Workers& workers,
       action(tasks[position]);
     } catch (const MustBuildLocally& stays) {
       observer.notice(tasks[position].label + " is built here, as " + stays.reason);
-      left.insert(position);
     }
   };
   workers.forget();
@@ -38,8 +36,7 @@ std::set<size_t> run_tasks(const std::vector<Task>& tasks, Workers& workers,
       unless_it_stays(next, [&](const Task& task) {
         WorkRequest request = task.request();
         request.seconds = allowance.seconds;
-        const uint64_t size = workers.send(next, request);
-        in_flight += sizes[next] = size;
+        in_flight += sizes[next] = workers.send(next, request);
       });
       ++next;
     } else if (auto reply = workers.receive()) {
@@ -51,7 +48,6 @@ std::set<size_t> run_tasks(const std::vector<Task>& tasks, Workers& workers,
     observer.waiting("[" + std::to_string(next - sizes.size()) + "/" +
                      std::to_string(tasks.size()) + "] on workers");
   }
-  return left;
 }
 
 bool links_own_libraries(const Spec& spec, const Environment& environment) {
@@ -93,12 +89,12 @@ Result adopt_binary(const WorkReply& reply, const Spec& spec, const BuildSetup* 
 }
 
 // It will be linked with this machine's objects, and stored as one of them.
-void adopt_object(const WorkReply& reply, Compilation& compilation, Workspace& workspace) {
+void adopt_object(const WorkReply& reply, Compilation& compilation) {
   const std::optional<Inputs> system = reply.system_inputs.restamped();
   if (!system) {
     throw MustBuildLocally{"the worker (" + printable(reply.worker) + ") has other system headers"};
   }
-  Product object = {workspace.new_folder() + "/unit.o", {reply.local_inputs, true}};
+  Product object = {compilation.workspace.new_folder() + "/unit.o", {reply.local_inputs}};
   write_file(object.file, reply.content);
   object.observed.inputs.merge(*system);
   compilation.finish(std::move(object));
@@ -119,20 +115,19 @@ class OnWorkers : public RemoteBuilder {
     if (own != nullptr && own->tools.is_for_other_platform()) {
       return std::nullopt;
     }
-    BinaryCache cache(spec, python, probes.environment);
     const std::string own_key = own != nullptr ? own->cache_key() : "";
-    cache.use_programs(own_key, own != nullptr ? own->tools.programs : nullptr);
+    const BinaryCache cache(spec, python, probes.environment, own_key,
+                            own != nullptr ? own->tools.programs : nullptr);
     const std::string sent_key = key_for_any_worker(spec, python, probes.environment);
     const auto find_own = [&] { return own != nullptr ? cache.find(own_key) : std::nullopt; };
     const auto make = [&](Observer& observer) {
       std::optional<Result> made = find_own();
-      const Task task = {spec.name,
-                         [&] { return request_for_build(spec, python, probes.environment); },
-                         [&](const WorkReply& reply) {
-                           made = adopt_binary(reply, spec, own, cache, sent_key, probes);
-                         }};
+      const auto request = [&] { return request_for_build(spec, python, probes.environment); };
+      const auto take = [&](const WorkReply& reply) {
+        made = adopt_binary(reply, spec, own, cache, sent_key, probes);
+      };
       if (!made) {
-        run_tasks({task}, workers_, allowance, observer);
+        run_tasks({{spec.name, request, take}}, workers_, allowance, observer);
       }
       return made ? *made : throw MustBuildLocally();
     };
@@ -144,31 +139,16 @@ class OnWorkers : public RemoteBuilder {
     }
   }
 
-  std::vector<Compilation*> compile(const std::vector<Compilation*>& needed,
-                                    Workspace& workspace) override {
-    std::vector<Compilation*> left;
-    std::vector<Compilation*> sent;
+  void compile(std::vector<Compilation>& compilations, Workspace& workspace) override {
     std::vector<Task> tasks;
-    for (Compilation* each : needed) {
+    for (Compilation& each : compilations) {
       // The glue takes less time than sending it would.
-      if (each->unit.source.name == kGlueName) {
-        left.push_back(each);
-        continue;
+      if (!each.is_finished() && each.unit.source.name != kGlueName) {
+        tasks.push_back({each.unit.source.name, [&] { return request_for_file(each); },
+                         [&](const WorkReply& reply) { adopt_object(reply, each); }});
       }
-      sent.push_back(each);
-      tasks.push_back(
-          {each->unit.source.name,
-           [&, each] {
-             return request_for_file(each->unit, each->plan, workspace.spec, workspace.tools,
-                                     workspace.probes.environment);
-           },
-           [&, each](const WorkReply& reply) { adopt_object(reply, *each, workspace); }});
     }
-    for (const size_t position :
-         run_tasks(tasks, workers_, workspace.allowance, workspace.probes.observer)) {
-      left.push_back(sent[position]);
-    }
-    return left;
+    run_tasks(tasks, workers_, workspace.options.allowance, workspace.probes.observer);
   }
 
  private:

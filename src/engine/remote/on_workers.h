@@ -2,7 +2,7 @@
 // caller's cache.
 #pragma once
 
-#include "engine/exec/execution_options.h"
+#include "engine/exec/remote_builder.h"
 #include "engine/remote/protocol.h"
 
 namespace torchwick {
@@ -10,9 +10,6 @@ namespace torchwick {
 // Other machines, behind somebody else's executor. Each runs serve() on what it is sent.
 class Workers {
  public:
-  Workers() = default;
-  Workers(const Workers&) = delete;
-  Workers& operator=(const Workers&) = delete;
   virtual ~Workers() = default;
 
   // Gives the size of what was sent.

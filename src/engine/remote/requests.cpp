@@ -29,18 +29,6 @@ Files variables_that_travel(const Environment& environment) {
   return variables;
 }
 
-Strings flags_in_variables(const Environment& environment) {
-  return split_words(
-      environment.get("NVCC_PREPEND_FLAGS") + " " + environment.get("NVCC_APPEND_FLAGS"),
-      "NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS");
-}
-
-Strings all_flags(const Spec& spec) {
-  Strings flags = spec.cflags;
-  append(flags, spec.device_flags);
-  return flags;
-}
-
 // Asking starts the CUDA driver, so that is done only if the answer is used.
 std::vector<int> gpus_that_matter(const Spec& spec, const Environment& environment) {
   const std::string list = spec.arch.value_or(environment.get("TORCH_CUDA_ARCH_LIST"));
@@ -57,9 +45,11 @@ WorkRequest start_request(const Spec& spec, const Strings& flags, const PythonEn
     throw MustBuildLocally{"workers do not build for ROCm, SYCL or Windows"};
   }
   const std::string& base = spec.flag_folder();
-  const Strings more = flags_in_variables(environment);
-  Strings fixed = {fixed_path_in(flags, base), fixed_path_in(more, base)};
-  append(fixed, include_folders_in(more));
+  const Strings more = split_words(
+      environment.get("NVCC_PREPEND_FLAGS") + " " + environment.get("NVCC_APPEND_FLAGS"),
+      "NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS");
+  Strings fixed =
+      concat({{fixed_path_in(flags, base), fixed_path_in(more, base)}, include_folders_in(more)});
   std::erase(fixed, "");
   if (!fixed.empty()) {
     throw MustBuildLocally{"a flag names " + fixed[0] +
@@ -81,11 +71,10 @@ WorkRequest start_request(const Spec& spec, const Strings& flags, const PythonEn
   request.variables = variables_that_travel(environment);
   request.spec = spec;
 
-  Strings named = spec.include_folders;
-  append(named, include_folders_in(flags));
-  append(named, split(environment.get("CPATH") + ":" + environment.get("CPLUS_INCLUDE_PATH"), ":"));
+  const std::string paths = environment.get("CPATH") + ":" + environment.get("CPLUS_INCLUDE_PATH");
   Strings folders;
-  for (const std::string& name : named) {
+  for (const std::string& name :
+       concat({spec.include_folders, include_folders_in(flags), split(paths, ":")})) {
     if (const std::string folder = path_from(base, name); name.starts_with('/') || !base.empty()) {
       const bool is_own = folder.starts_with(request.roles.at("own"));
       (is_own || is_system_folder(folder) ? request.system_folders : folders).push_back(folder);
@@ -98,13 +87,13 @@ WorkRequest start_request(const Spec& spec, const Strings& flags, const PythonEn
   if (is_folder(base)) {
     gatherer.add_folder(base);
   }
-  if (!gatherer.fixed_header().empty()) {
-    throw MustBuildLocally{"a file includes " + gatherer.fixed_header() + " by its absolute path"};
+  if (!gatherer.fixed_header.empty()) {
+    throw MustBuildLocally{"a file includes " + gatherer.fixed_header + " by its absolute path"};
   }
-  if (gatherer.has_computed_embed()) {
+  if (gatherer.has_computed_embed) {
     throw MustBuildLocally{"a macro names a file that the assembler reads"};
   }
-  request.local = gatherer.found();
+  request.local = gatherer.found;
   if (torch.installed()) {
     request.local.files[torch.root + "/version.py"] = read_file(torch.root + "/version.py");
   }
@@ -136,25 +125,26 @@ std::string lack_of(const VersionNeed& need, const Environment& environment) {
 WorkRequest request_for_build(const Spec& spec, const PythonEnvironment& python,
                               const Environment& environment) {
   WorkRequest request =
-      start_request(spec, all_flags(spec), python, TorchInstall::read(python.torch_root),
-                    std::nullopt, environment);
+      start_request(spec, concat({spec.cflags, spec.device_flags}), python,
+                    TorchInstall::read(python.torch_root), std::nullopt, environment);
   request.gpus = gpus_that_matter(spec, environment);
   return request;
 }
 
-WorkRequest request_for_file(const Unit& unit, const Plan& plan, const Spec& spec,
-                             const Toolchain& tools, const Environment& environment) {
-  Spec alone = spec;
+WorkRequest request_for_file(const Compilation& compilation) {
+  const Unit& unit = compilation.unit;
+  const Toolchain& tools = compilation.workspace.tools;
+  Spec alone = compilation.workspace.spec;
   alone.sources = {unit.source};
   // A worker's kit is chosen as the caller's was, but its architectures are in the arguments.
   alone.device_flags = unit.source.is_device ? unit.arguments : Strings();
-  WorkRequest request =
-      start_request(alone, unit.arguments, tools.python, tools.torch, tools.kit, environment);
+  WorkRequest request = start_request(alone, unit.arguments, tools.python, tools.torch, tools.kit,
+                                      compilation.workspace.probes.environment);
   request.compilers = describe_compilers(unit.source, tools);
   request.arguments = unit.arguments;
   request.headers = unit.headers;
-  request.is_lean = plan.is_lean();
-  request.reads_stable_headers = plan.lean.reads_stable_headers;
+  request.is_lean = compilation.plan.is_lean();
+  request.reads_stable_headers = compilation.plan.lean.reads_stable_headers;
   return request;
 }
 
@@ -162,7 +152,8 @@ std::string key_for_any_worker(const Spec& spec, const PythonEnvironment& python
                                const Environment& environment) {
   Hasher key;
   key.add_all({"sent", kEngineDigest, this_platform(), digest_of(spec),
-               native_processor(with_nested_flags(all_flags(spec), spec.flag_folder())),
+               native_processor(
+                   with_nested_flags(concat({spec.cflags, spec.device_flags}), spec.flag_folder())),
                TorchInstall::read(python.torch_root).version, spec.arch.value_or("none"),
                std::to_string(static_cast<int>(spec.gpu)),
                std::to_string(static_cast<int>(spec.headers))});
@@ -229,12 +220,10 @@ void require_loadable(const WorkReply& reply, const Environment& environment) {
     throw Error("the worker (" + printable(reply.worker) + ") is refused: its binary " + problem +
                 ". Give the workers the system and the compilers that this machine has");
   };
-  const Binary binary = [&] {
-    if (!is_linked_elf(reply.content)) {
-      refuse("is not for " + this_platform());
-    }
-    return parse_elf(Bytes(reply.content), Depth::kLinks);
-  }();
+  if (!is_linked_elf(reply.content)) {
+    refuse("is not for " + this_platform());
+  }
+  const Binary binary = parse_elf(Bytes(reply.content), Depth::kLinks);
   if (platform_of(binary) != this_platform()) {
     refuse("is for " + platform_of(binary) + ", and this is " + this_platform());
   }

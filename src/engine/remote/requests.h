@@ -1,7 +1,7 @@
 // The caller's side: writing a request, and judging what comes back.
 #pragma once
 
-#include "engine/plan/plan.h"
+#include "engine/exec/compilation.h"
 #include "engine/remote/protocol.h"
 
 namespace torchwick {
@@ -14,8 +14,7 @@ struct MustBuildLocally {
 // Both throw MustBuildLocally.
 WorkRequest request_for_build(const Spec& spec, const PythonEnvironment& python,
                               const Environment& environment);
-WorkRequest request_for_file(const Unit& unit, const Plan& plan, const Spec& spec,
-                             const Toolchain& tools, const Environment& environment);
+WorkRequest request_for_file(const Compilation& compilation);
 
 // Covers all that decides what any worker makes of a build, apart from the files that it reads.
 std::string key_for_any_worker(const Spec& spec, const PythonEnvironment& python,

@@ -16,10 +16,8 @@ namespace {
 
 struct Refusal {
   std::string reason;
+  WorkReply::Outcome outcome = WorkReply::Outcome::kRefused;
 };
-
-// The caller would store a result whose inputs are not all known.
-struct UnknownInputs {};
 
 class Worker : public Observer {
  public:
@@ -48,13 +46,11 @@ class Worker : public Observer {
       reply_.digest = digest(reply_.content);
       reply_.outcome = kBuilt;
     } catch (const Refusal& refusal) {
-      fail(kRefused, refusal.reason);
+      fail(refusal.outcome, refusal.reason);
     } catch (const LacksTorch& error) {
       fail(kDeclined,
            std::string("lacks this torch and Python, and the source needs torch's own headers: ") +
                error.what());
-    } catch (const UnknownInputs&) {
-      fail(kDeclined, "cannot tell all that its tools read");
     } catch (const JobFailure& failure) {
       fail(kJobFailure, failure.report);
     } catch (const NotLean& obstacle) {
@@ -93,10 +89,10 @@ class Worker : public Observer {
     choose_torch(folder + "/torch");
     roles_ = roles_of(python_, TorchInstall::read(python_.torch_root), std::nullopt);
 
+    const auto in_mirror = [&](const std::string& path) { return place(path); };
     for (const auto& [name, value] : request_.variables) {
-      Strings parts = name.ends_with("PATH") ? split(value, ":") : Strings();
-      std::ranges::transform(parts, parts.begin(), [&](const auto& path) { return place(path); });
-      environment_.variables[name] = parts.empty() ? value : join(parts, ":");
+      const Strings parts = name.ends_with("PATH") ? split(value, ":") : Strings();
+      environment_.variables[name] = parts.empty() ? value : join(mapped(parts, in_mirror), ":");
       if (value.empty()) {
         environment_.variables.erase(name);
       }
@@ -105,20 +101,14 @@ class Worker : public Observer {
     environment_.variables.try_emplace("MAX_JOBS", "1");
 
     Spec& spec = request_.spec;
-    for (Strings* flags : {&spec.cflags, &spec.device_flags}) {
-      *flags = placed(*flags);
-    }
-    for (std::string& path : spec.include_folders) {
-      path = place(path);
-    }
+    spec.cflags = placed(spec.cflags);
+    spec.device_flags = placed(spec.device_flags);
+    spec.include_folders = mapped(spec.include_folders, in_mirror);
     for (Source& source : spec.sources) {
       place_source(source);
     }
     spec.build_folder = place(spec.build_folder);
-    if (spec.packaging) {
-      spec.packaging->root = place(spec.packaging->root);
-    }
-    options_.allowance.seconds = request_.seconds;
+    spec.project_folder = place(spec.project_folder);
   }
 
   // Without the caller's torch, a folder stands for it, with its version and its stable headers.
@@ -165,11 +155,8 @@ class Worker : public Observer {
       return;
     }
     // Inline text is in no file whose digest would change, so its absolute names can be moved.
-    Strings names;
-    for (const std::string& name : mentions_in(source.text).all()) {
-      add_once(names, name);
-    }
-    for (const std::string& name : names) {
+    const Strings names = mentions_in(source.text).all();
+    for (const std::string& name : std::set(names.begin(), names.end())) {
       for (const auto& [start, end] : {std::pair("\"", "\""), {"<", ">"}}) {
         source.text = replace_all(source.text, start + name + end, start + place(name) + end);
       }
@@ -205,15 +192,16 @@ class Worker : public Observer {
     plan.lean.reads_stable_headers = request_.reads_stable_headers;
     plan.units = {{spec.sources[0], placed(request_.arguments), request_.headers, 0}};
     plan_steps(spec, tools, environment_, plan);
-    PlanExecutor executor(spec, tools, store, probes, options_);
-    const Product object = executor.compile(plan).at(0);
+    Workspace workspace(spec, tools, store, probes, options_);
+    const Product object = compile_units(plan, workspace).at(0);
     reply_.content = read_file(object.file);
     report(object.observed.inputs, object.observed.settled);
   }
 
   void report(const Inputs& inputs, bool is_settled) {
+    // The caller would store a result whose inputs are not all known.
     if (!is_settled) {
-      throw UnknownInputs();
+      throw Refusal{"cannot tell all that its tools read", WorkReply::Outcome::kDeclined};
     }
     const std::string& mirror = python_.mirror;
     reply_.local_inputs = inputs.moved([&](const std::string& path) {
@@ -245,7 +233,7 @@ class Worker : public Observer {
   PythonEnvironment python_;
   Environment environment_;
   Files roles_;
-  ExecutionOptions options_;
+  ExecutionOptions options_ = {{nullptr, request_.seconds}};
   WorkReply reply_;
 };
 

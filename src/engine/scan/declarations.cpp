@@ -119,9 +119,10 @@ std::vector<Token> without_directives(Tokens file, std::vector<Declaration>& mac
 
 }  // namespace
 
-FileDeclarations::FileDeclarations(Tokens file) {
-  code_ = without_directives(file, declarations_);
-  const Tokens code(code_);
+std::vector<Declaration> declarations_in(Tokens file, std::vector<Token>& kept) {
+  std::vector<Declaration> declarations;
+  kept = without_directives(file, declarations);
+  const Tokens code(kept);
   struct Namespace {
     bool is_unnamed = false;
     std::vector<std::string_view> path;
@@ -148,14 +149,15 @@ FileDeclarations::FileDeclarations(Tokens file) {
       ++i;
     } else {
       const size_t end = end_of_declaration(code, i);
-      Declaration& found = declarations_.emplace_back(describe(code.between(i, end)));
+      Declaration& found = declarations.emplace_back(describe(code.between(i, end)));
       found.is_internal |= open.back().is_unnamed;
       found.path.insert(found.path.begin(), open.back().path.begin(), open.back().path.end());
       i = end;
     }
   }
-  std::ranges::stable_sort(declarations_, {},
+  std::ranges::stable_sort(declarations, {},
                            [](const Declaration& each) { return each.all[0].data(); });
+  return declarations;
 }
 
 }  // namespace torchwick

@@ -33,18 +33,7 @@ struct Declaration {
   bool has_body() const { return heading.size() + 1 < all.size(); }
 };
 
-class FileDeclarations {
- public:
-  explicit FileDeclarations(Tokens file);
-  FileDeclarations(const FileDeclarations&) = delete;
-  FileDeclarations& operator=(const FileDeclarations&) = delete;
-
-  // In the order of the file.
-  const std::vector<Declaration>& all() const { return declarations_; }
-
- private:
-  std::vector<Token> code_;  // without directives
-  std::vector<Declaration> declarations_;
-};
+// In the order of the file. They point into `kept`, which takes its tokens without directives.
+std::vector<Declaration> declarations_in(Tokens file, std::vector<Token>& kept);
 
 }  // namespace torchwick

@@ -1,5 +1,7 @@
 #include "engine/scan/detections.h"
 
+#include "engine/spec/lists.h"
+
 namespace torchwick {
 namespace {
 
@@ -90,11 +92,8 @@ class Search {
                (word == "operator" && is_in_heading_ && takes_any_operands(i))) {
       note(i, {}, true);
     } else if (next == "(" && macros_.contains(word)) {
-      Strings arguments;
-      for (const Token& token : code_.between(i + 2, code_.closer(i + 1))) {
-        arguments.emplace_back(token.text);
-      }
-      note(i, std::move(arguments), false);
+      const auto text = [](const Token& token) { return std::string(token.text); };
+      note(i, mapped(code_.between(i + 2, code_.closer(i + 1)), text), false);
     } else if (is_in_heading_ && code_[i - 1] == "::" && parameters_.contains(code_[i - 2])) {
       note(i, {std::string(word)}, false);
       found_.back().asks_for_type = true;
@@ -110,8 +109,7 @@ class Search {
                                          : end == i + 3 && holders_.contains(code_[i + 2]))) {
       note(i, {}, true);
     }
-    const bool makes_value = std::ranges::any_of(
-        code_.between(i, end), [](const Token& token) { return token.text == "declval"; });
+    const bool makes_value = code_.between(i, end).has("declval");
     const bool is_trailing = code_[i - 1] == "->" && code_[i + 2] != "auto" &&
                              (is_in_heading_ || follows_auto_parameter(i));
     if (is_trailing || is_in_heading_ || (makes_value && code_[i] == "noexcept")) {
@@ -195,14 +193,9 @@ class Search {
 
 }  // namespace
 
-std::vector<Detection> DetectionFinder::find_in(const Declaration& declaration,
-                                                const std::string& file, const NameSet& holders) {
-  const bool is_macro = declaration.kind == Declaration::Kind::kMacro;
-  std::vector<Detection> found = Search(declaration.code(), file, detecting_macros_, holders).run();
-  if (is_macro && !found.empty()) {
-    detecting_macros_.emplace(declaration.name);
-  }
-  return found;
+std::vector<Detection> detections_in(const Declaration& declaration, const std::string& file,
+                                     const NameSet& holders, const NameSet& macros) {
+  return Search(declaration.code(), file, macros, holders).run();
 }
 
 }  // namespace torchwick

@@ -9,15 +9,10 @@
 
 namespace torchwick {
 
-class DetectionFinder {
- public:
-  // `file` is its name in messages, and `holders` are the source's types that hold torch's.
-  // Declarations must come in the order of the source.
-  std::vector<Detection> find_in(const Declaration& declaration, const std::string& file,
-                                 const NameSet& holders);
-
- private:
-  NameSet detecting_macros_;  // their arguments may be the members that are asked for
-};
+// `file` is its name in messages, and `holders` are the source's types that hold torch's. The
+// arguments of `macros`, which are those that have such code, may be the members that are asked
+// for.
+std::vector<Detection> detections_in(const Declaration& declaration, const std::string& file,
+                                     const NameSet& holders, const NameSet& macros);
 
 }  // namespace torchwick

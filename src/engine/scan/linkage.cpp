@@ -49,9 +49,7 @@ std::vector<Tokens> shareable_statics(const Declaration& declaration) {
     return {};
   }
   if (declaration.kind == Kind::kVariable) {
-    return std::ranges::count(declaration.heading, "constexpr", &Token::text) != 0
-               ? std::vector<Tokens>()
-               : std::vector{all};
+    return declaration.heading.has("constexpr") ? std::vector<Tokens>() : std::vector{all};
   }
   std::vector<Tokens> found;
   std::vector<bool> is_function = {declaration.kind != Kind::kType};  // of each open brace
@@ -84,7 +82,7 @@ bool names_parameter(Tokens tokens, const Declaration& declaration) {
                                      0, declaration.is_template ? declaration.all.closer(1) : 0);
   for (size_t i = 0; i < list.size(); ++i) {
     if (list.is_name(i) && (is_macro || is_one_of(list[i - 1], {"class", "typename", "."})) &&
-        std::ranges::count(tokens, list[i], &Token::text) != 0) {
+        tokens.has(list[i])) {
       return true;
     }
   }
@@ -107,10 +105,10 @@ bool LinkageFinder::mentions_torch_type(Tokens tokens, const Declaration& declar
 }
 
 // A type may be used before its definition, so each that is found leads back to those that name it.
-void LinkageFinder::find_holders(const FileDeclarations& file) {
+void LinkageFinder::find_holders(const std::vector<Declaration>& file) {
   std::vector<const Declaration*> types;
   std::vector<std::string_view> found;
-  for (const Declaration& each : file.all()) {
+  for (const Declaration& each : file) {
     if (each.all[0] == "using" && each.all[1] == "namespace") {
       sees_torch_names_ |= is_one_of(each.all[each.all[2] == "::" ? 3 : 2], {"at", "c10", "torch"});
     } else if (each.kind == Kind::kType || each.kind == Kind::kMacro) {
@@ -132,8 +130,7 @@ void LinkageFinder::find_holders(const FileDeclarations& file) {
   }
 }
 
-// `found` says which declaration this is.
-void LinkageFinder::find_statics(const Declaration& declaration, SharedStatic found, Names& names) {
+void LinkageFinder::find_generic_statics(const Declaration& declaration, Names& names) {
   const Tokens all = declaration.all;
   for (size_t i = 0; i < all.size() && !generic_statics_.empty(); ++i) {
     const auto generic =
@@ -148,20 +145,25 @@ void LinkageFinder::find_statics(const Declaration& declaration, SharedStatic fo
       i = end;
     }
   }
-  const std::vector<Tokens> variables = shareable_statics(declaration);
+}
+
+// `found` says which declaration this is.
+void LinkageFinder::add_statics(const Declaration& declaration,
+                                const std::vector<Tokens>& variables, SharedStatic found,
+                                Names& names) {
   for (const Tokens& variable : variables) {
     found.holds_torch_type |= mentions_torch_type(variable, declaration);
     if (names_parameter(variable, declaration)) {
       generic_statics_.emplace(found.owner, found).first->second.holds_torch_type = true;
     }
   }
-  if (!variables.empty() && declaration.kind != Kind::kMacro) {
+  if (declaration.kind != Kind::kMacro) {
     names.shared_statics.push_back(std::move(found));
   }
 }
 
-void LinkageFinder::read(const FileDeclarations& file, const std::string& file_name, bool is_header,
-                         Names& names) {
+void LinkageFinder::read(const std::vector<Declaration>& file, const std::string& file_name,
+                         bool is_header, Names& names) {
   find_holders(file);
   // In a source file, equal text is the same thing only if what it refers to is equal too.
   std::unordered_map<std::string_view, Definition> definitions;
@@ -176,25 +178,27 @@ void LinkageFinder::read(const FileDeclarations& file, const std::string& file_n
     }
     return Definition{digest(text), reaches_kernel};
   };
-  for (const Declaration& each : file.all()) {
+  for (const Declaration& each : file) {
     const auto place = [&] { return file_name + ":" + std::to_string(each.all.token(0).line); };
     const std::hash<std::string_view> hash;
     size_t surroundings = 0;
-    bool has_inline = false;
     for (const Token& token : each.all) {
       const size_t word = hash(token.text);
       const auto known = surroundings_.find(word);
       surroundings = (surroundings * 131) + (known == surroundings_.end() ? word : known->second);
-      has_inline |= token.text == "inline";
     }
     surroundings_[hash(each.name)] += surroundings;
+    const std::vector<Tokens> variables = shareable_statics(each);
     const Definition definition =
-        is_header && shareable_statics(each).empty() ? Definition() : definition_of(each);
-    find_statics(each,
-                 {std::string(each.name), Strings(each.path.begin(), each.path.end()), place(),
-                  definition, surroundings, false,
-                  is_header || (each.kind == Kind::kMacro ? has_inline : each.is_inline)},
-                 names);
+        is_header && variables.empty() ? Definition() : definition_of(each);
+    find_generic_statics(each, names);
+    if (!variables.empty()) {
+      const bool is_inline = each.kind == Kind::kMacro ? each.all.has("inline") : each.is_inline;
+      add_statics(each, variables,
+                  {std::string(each.name), Strings(each.path.begin(), each.path.end()), place(),
+                   definition, surroundings, false, is_header || is_inline},
+                  names);
+    }
     if (each.kind == Kind::kFunction && each.is_template) {
       names.function_templates.emplace(each.name);
     }

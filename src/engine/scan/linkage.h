@@ -15,15 +15,17 @@ namespace torchwick {
 class LinkageFinder {
  public:
   // Adds to `names`. A file must come after those that it includes.
-  void read(const FileDeclarations& file, const std::string& file_name, bool is_header,
+  void read(const std::vector<Declaration>& file, const std::string& file_name, bool is_header,
             Names& names);
   // The types and macros that hold one of torch's types, however deep.
   const NameSet& holders() const { return holders_; }
 
  private:
   bool mentions_torch_type(Tokens tokens, const Declaration& declaration) const;
-  void find_holders(const FileDeclarations& file);
-  void find_statics(const Declaration& declaration, SharedStatic found, Names& names);
+  void find_holders(const std::vector<Declaration>& file);
+  void find_generic_statics(const Declaration& declaration, Names& names);
+  void add_statics(const Declaration& declaration, const std::vector<Tokens>& variables,
+                   SharedStatic found, Names& names);
 
   NameSet holders_;
   // Templates and macros in which an argument gives a static variable its type.

@@ -48,11 +48,11 @@ FileGatherer::FileGatherer(const Strings& include_folders, std::string torch_hea
 std::string FileGatherer::follow(const std::string& path) {
   std::string real = path.substr(0, path.find('/') + 1);  // the root, with any drive
   for (const std::string& part : split(path.substr(real.size()), "/")) {
-    found_.folders.insert(real);
+    found.folders.insert(real);
     const std::string next = join({real, real.ends_with('/') ? "" : "/", part}, "");
     real = real_path(next);
     if (real != next && !is_one_of(part, {".", ".."})) {
-      found_.links[next] = real;
+      found.links[next] = real;
     }
   }
   return real;
@@ -70,24 +70,18 @@ void FileGatherer::add_file(const std::string& path) {
   }
   // A namesake that the compiler never opens may be unreadable.
   if (std::optional<std::string> content = try_read_file(real)) {
-    const Mentions mentions = mentions_in(found_.files[real] = *std::move(content));
+    const Mentions mentions = mentions_in(found.files[real] = *std::move(content));
     add_mentioned(mentions, parent_of(location));
-    note_fixed(mentions);
+    note_fixed(mentions.all());
   }
 }
 
 void FileGatherer::add_source(const Source& source, const std::string& beside,
                               const Strings& flags) {
-  Mentions from_flags;
+  Mentions from_flags = mentions_in(definitions_in(flags));
   from_flags.quoted = forced_includes_in(flags);
-  for (const std::string& definition : option_values(flags, {"-D"})) {
-    const Mentions mentions = mentions_in("#define " + definition);
-    append(from_flags.tested, mentions.tested);
-    from_flags.embeds = from_flags.embeds || mentions.embeds;
-    from_flags.has_computed_embed = from_flags.has_computed_embed || mentions.has_computed_embed;
-  }
   add_mentioned(from_flags, beside);
-  note_fixed({{}, {}, from_flags.tested, false});
+  note_fixed(from_flags.tested);
   if (source.path.empty()) {
     add_mentioned(mentions_in(source.text), beside);
   } else {
@@ -96,15 +90,15 @@ void FileGatherer::add_source(const Source& source, const std::string& beside,
   }
 }
 
-void FileGatherer::note_fixed(const Mentions& mentions) {
-  for (const std::string& name : mentions.all()) {
-    fixed_header_ = is_absolute(name) ? name : fixed_header_;
+void FileGatherer::note_fixed(const Strings& names) {
+  for (const std::string& name : names) {
+    fixed_header = is_absolute(name) ? name : fixed_header;
   }
 }
 
 void FileGatherer::add_mentioned(const Mentions& mentions, const std::string& beside) {
-  embeds_ = embeds_ || mentions.embeds;
-  has_computed_embed_ = has_computed_embed_ || mentions.has_computed_embed;
+  embeds = embeds || mentions.embeds;
+  has_computed_embed = has_computed_embed || mentions.has_computed_embed;
   for (const Strings* names : {&mentions.quoted, &mentions.angled, &mentions.tested}) {
     for (const std::string& name : *names) {
       Strings folders = is_absolute(name) ? Strings{"/"} : include_folders_;

@@ -32,31 +32,27 @@ class FileGatherer {
   // `torch_headers` is entered only for the stable ones, which a lean build reads.
   FileGatherer(const Strings& include_folders, std::string torch_headers);
 
-  void add_folder(const std::string& folder) { found_.folders.insert(follow(folder)); }
-  void add_file(const std::string& path);
+  void add_folder(const std::string& folder) { found.folders.insert(follow(folder)); }
   // Inline text looks for its quoted includes in `beside`, if that is not empty.
   void add_source(const Source& source, const std::string& beside, const Strings& flags);
 
-  const LocalFiles& found() const { return found_; }
+  LocalFiles found;
   // A header that a file names by its absolute path, and so cannot be moved; or nothing.
-  const std::string& fixed_header() const { return fixed_header_; }
+  std::string fixed_header;
   // Whether the assembler is told to read a file, and whether by a name that is not spelled out.
-  bool embeds() const { return embeds_; }
-  bool has_computed_embed() const { return has_computed_embed_; }
+  bool embeds = false;
+  bool has_computed_embed = false;
 
  private:
   // The real path, with each link and folder on the way noted.
   std::string follow(const std::string& path);
-  void note_fixed(const Mentions& mentions);
+  void add_file(const std::string& path);
+  void note_fixed(const Strings& names);
   void add_mentioned(const Mentions& mentions, const std::string& beside);
 
   Strings include_folders_;
   std::string torch_headers_;
-  LocalFiles found_;
   std::set<std::string> visited_;
-  std::string fixed_header_;
-  bool embeds_ = false;
-  bool has_computed_embed_ = false;
 };
 
 }  // namespace torchwick

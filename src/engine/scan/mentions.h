@@ -2,7 +2,7 @@
 // which can only find more than the compiler will.
 #pragma once
 
-#include "support/text.h"
+#include "engine/spec/lists.h"
 
 namespace torchwick {
 
@@ -15,12 +15,7 @@ struct Mentions {
   bool embeds = false;             // it has the assembler's .incbin or .include
   bool has_computed_embed = false;
 
-  Strings all() const {
-    Strings names = quoted;
-    append(names, angled);
-    append(names, tested);
-    return names;
-  }
+  Strings all() const { return concat({quoted, angled, tested}); }
 };
 
 Mentions mentions_in(std::string_view text);

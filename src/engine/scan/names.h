@@ -80,6 +80,9 @@ struct SharedStatic {
 
 struct Names {
   bool has(std::string_view name) const { return uses.contains(name); }
+  NameUse use_of(std::string_view name) const {
+    return has(name) ? uses.find(name)->second : NameUse();
+  }
   // Takes in what the other says of names, but not of includes and tests.
   void add(const Names& other);
 

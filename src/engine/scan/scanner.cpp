@@ -60,10 +60,15 @@ class Scanner {
         }
       }
     }
-    const FileDeclarations declarations(tokens);
+    std::vector<Token> code;
+    const std::vector<Declaration> declarations = declarations_in(tokens, code);
     linkage_.read(declarations, file.name, file.is_header, names_);
-    for (const Declaration& declaration : declarations.all()) {
-      for (Detection& detection : detections_.find_in(declaration, file.name, linkage_.holders())) {
+    for (const Declaration& declaration : declarations) {
+      for (Detection& detection :
+           detections_in(declaration, file.name, linkage_.holders(), detecting_macros_)) {
+        if (declaration.kind == Declaration::Kind::kMacro) {
+          detecting_macros_.emplace(declaration.name);
+        }
         detection.is_own = mentions_torch || (!file.is_library && !detection.is_trait);
         names_.detections.push_back(std::move(detection));
       }
@@ -224,7 +229,7 @@ class Scanner {
   Names names_;
   MacroTests tests_;
   LinkageFinder linkage_;
-  DetectionFinder detections_;
+  NameSet detecting_macros_;
   std::vector<bool> is_guard_;  // of each open conditional
   int64_t open_tests_ = 0;      // those that are not guards
   bool sees_torch_names_ = false;

@@ -27,6 +27,9 @@ class Tokens {
   auto begin() const { return all_.begin(); }
   auto end() const { return all_.end(); }
 
+  bool has(std::string_view text) const {
+    return std::ranges::count(all_, text, &Token::text) != 0;
+  }
   bool is_name(size_t i) const;
   // Whether it is `at`, `c10` or their like, before a `::`.
   bool is_torch_namespace(size_t i) const;

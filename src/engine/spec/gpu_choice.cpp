@@ -117,22 +117,21 @@ std::string project_architectures(const Spec& spec, Gpu gpu) {
 }
 
 void settle_jit_device_flags(Spec& spec) {
-  Strings first;
   if (spec.gpu == Gpu::kSycl) {
-    first = spec.cflags;
+    spec.device_flags = concat({spec.cflags, spec.device_flags});
   } else if (spec.gpu == Gpu::kHip) {
     translate_for_hip(spec, true, {});
     // torch passes a standard of its own after these.
-    first = {"-DWITH_HIP"};
-    append(first, without_options(spec.cflags, {"-std"}));
+    spec.device_flags =
+        concat({{"-DWITH_HIP"}, without_options(spec.cflags, {"-std"}), spec.device_flags});
+    spec.hipified_folders = concat({spec.include_folders, {spec.build_folder}});
+    spec.hipified_endings = {".cuh", ".h", ".hpp"};
   }
-  spec.device_flags.insert(spec.device_flags.begin(), first.begin(), first.end());
 }
 
 void settle_package_device_flags(Spec& spec, const Strings& common, const TorchInstall& torch) {
   if (spec.gpu == Gpu::kNone && !torch.hip.empty()) {
-    const Strings macros = rocm_macros();
-    spec.cflags.insert(spec.cflags.begin(), macros.begin(), macros.end());
+    spec.cflags = concat({rocm_macros(), spec.cflags});
   } else if (spec.gpu == Gpu::kSycl) {
     Strings first;
     for (const std::string& flag : spec.cflags) {
@@ -142,9 +141,11 @@ void settle_package_device_flags(Spec& spec, const Strings& common, const TorchI
       }
       first.push_back(flag);
     }
-    spec.device_flags.insert(spec.device_flags.begin(), first.begin(), first.end());
+    spec.device_flags = concat({first, spec.device_flags});
   } else if (spec.gpu == Gpu::kHip) {
     translate_for_hip(spec, false, common);
+    spec.hipified_folders = {spec.project_folder};
+    spec.hipified_endings = {".cuh", ".h", ".hpp", ".cu", ".c", ".cc", ".cpp", ".in"};
   }
 }
 

@@ -164,9 +164,7 @@ Spec make_spec(const Request& request, const TorchInstall& torch, const Environm
     spec.cflags.push_back(flag);
     spec.device_flags.push_back(flag);
   }
-  for (const std::string& path : request.include_paths) {
-    spec.include_folders.push_back(real_path(path));
-  }
+  spec.include_folders = mapped(request.include_paths, real_path);
   if (spec.packaging) {
     apply_file_rules(spec, spec.packaging->rules);
     settle_package_device_flags(spec, spec.packaging->common_flags, torch);

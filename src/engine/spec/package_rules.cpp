@@ -86,8 +86,8 @@ void settle_for_amd(Spec& spec, const Toolchain& tools) {
 
 }  // namespace
 
-void take_package_settings(Spec& spec, Packaging& settings) {
-  settings.root = real_path(settings.root);
+void take_package_settings(Spec& spec, const Packaging& settings) {
+  spec.project_folder = real_path(settings.root);
   spec.default_arch = settings.default_arch;
   spec.oldest_python = Version::parse(settings.oldest_python);
   spec.has_own_standard = settings.has_own_standard;
@@ -98,8 +98,7 @@ void take_package_settings(Spec& spec, Packaging& settings) {
 
 void apply_file_rules(Spec& spec, const std::vector<FileRule>& rules) {
   for (const FileRule& rule : rules) {
-    Strings paths;
-    std::ranges::transform(rule.files, std::back_inserter(paths), real_location);
+    const Strings paths = mapped(rule.files, real_location);
     for (Source& source : spec.sources) {
       if (has_item(paths, source.path)) {
         append(source.flags, with_real_folders(rule.flags, spec.flag_folder()));

@@ -7,7 +7,7 @@
 namespace torchwick {
 
 // Before any flag is read.
-void take_package_settings(Spec& spec, Packaging& settings);
+void take_package_settings(Spec& spec, const Packaging& settings);
 
 // Gives files their own flags, and takes out of all flags the architectures that `arch` replaces.
 void apply_file_rules(Spec& spec, const std::vector<FileRule>& rules);

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "engine/spec/lists.h"
 #include "support/version.h"
 #include "toolchain/target.h"
 
@@ -99,10 +100,13 @@ struct Spec : Options {
   std::string build_folder;  // empty unless the caller chose one
   Gpu gpu = Gpu::kNone;
   Headers headers = Headers::kAuto;
-  Strings flag_changes;  // how flags for nvcc were translated
-  Target target;         // known once the compiler is
+  Strings flag_changes;      // how flags for nvcc were translated
+  Strings hipified_folders;  // torch's hipify translates the files in these
+  Strings hipified_endings;  // that have one of these
+  Target target;             // known once the compiler is
 
   // From a package's settings.
+  std::string project_folder;
   Strings replaced_targets;  // those that its flags named, if `arch` took their place
   std::string default_arch;
   std::optional<Strings> device_link;
@@ -110,7 +114,9 @@ struct Spec : Options {
   bool has_own_standard = false;
 
   // Where relative paths in flags start; empty if nowhere.
-  const std::string& flag_folder() const { return packaging ? packaging->root : build_folder; }
+  const std::string& flag_folder() const {
+    return project_folder.empty() ? build_folder : project_folder;
+  }
 
   bool has_device_source() const { return std::ranges::any_of(sources, &Source::is_device); }
   const std::string& ending() const {

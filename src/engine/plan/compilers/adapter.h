@@ -42,9 +42,6 @@ struct LinkStep {
 
 class CompilerAdapter {
  public:
-  CompilerAdapter() = default;
-  CompilerAdapter(const CompilerAdapter&) = delete;
-  CompilerAdapter& operator=(const CompilerAdapter&) = delete;
   virtual ~CompilerAdapter() = default;
 
   // The words with which its commands start.

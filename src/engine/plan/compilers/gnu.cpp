@@ -20,8 +20,7 @@ class GnuAdapter : public HostAdapter {
   }
 
   Strings link(const LinkStep& step) const override {
-    Strings words = step.objects;
-    append(words, step.arguments);
+    Strings words = concat({step.objects, step.arguments});
     append(words, step.listing.empty() ? Strings()
                                        : Strings{"-Xlinker", "--dependency-file=" + step.listing});
     append(words, {"-Wl,--trace", "-o", step.output});
@@ -37,16 +36,12 @@ class GnuAdapter : public HostAdapter {
     // The trace has neither the scripts that another includes nor, from all linkers, those that -l
     // finds.
     const Strings flags = with_nested_flags(step.arguments, step.current_folder);
-    Strings scripts = files_named_in(flags, step.current_folder);
-    append(scripts, files);
     for (const std::string& folder : option_values(flags, {"-L"})) {
       for (const std::string& name : option_values(flags, {"-l"})) {
-        for (const std::string& file :
-             files_named_in({join({folder, "/lib", name, ".so"}, "")}, step.current_folder)) {
-          files.push_back(scripts.emplace_back(file));
-        }
+        append(files, files_named_in({folder + "/lib" + name + ".so"}, step.current_folder));
       }
     }
+    const Strings scripts = concat({files_named_in(flags, step.current_folder), files});
     const bool has_unlisted = std::ranges::any_of(scripts, [](const std::string& file) {
       const std::string start = read_part(file, 0, 1 << 16);
       return !contains(start, {"\0", 1}) && contains(start, "INCLUDE");
@@ -73,21 +68,14 @@ std::optional<std::string> CompilerAdapter::response_file(const Strings& words) 
 }
 
 Strings GpuAdapter::link_device_code(const LinkStep& step) const {
-  Strings words = program();
-  append(words, step.arguments);
-  append(words, step.objects);
-  append(words, {"-o", step.output});
-  return words;
+  return concat({program(), step.arguments, step.objects, {"-o", step.output}});
 }
 
 Strings gnu_compile(Strings program, const CompileStep& step, const Strings& language) {
   append(program, step.beside.empty() ? Strings() : Strings{"-iquote", step.beside});
-  append(program, step.renamings);
-  append(program, step.arguments);
+  append(program, concat({step.renamings, step.arguments}));
   std::erase(program, "-MMD");  // it would leave system headers out of the listing
-  append(program, language);
-  append(program, {"-c", step.input, "-o", step.object});
-  return program;
+  return concat({program, language, {"-c", step.input, "-o", step.object}});
 }
 
 std::shared_ptr<const HostAdapter> gnu_adapter(const Compiler& compiler) {

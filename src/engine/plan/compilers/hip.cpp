@@ -55,15 +55,10 @@ class HipAdapter : public GpuAdapter {
   std::string description() const override { return kit_.description(); }
   const Compiler& compiler() const override { return hip_.clang; }
 
-  Strings program() const override {
-    Strings words = hip_.clang.command();
-    append(words, hip_.flags);
-    return words;
-  }
+  Strings program() const override { return concat({hip_.clang.command(), hip_.flags}); }
 
   std::string why_not_lean() const override {
-    return compiler().target().is_windows() ? "lean binaries for ROCm are built only for Linux"
-                                            : "";
+    return is_for_windows_ ? "lean binaries for ROCm are built only for Linux" : "";
   }
 
   std::string why_not_full(const TorchInstall& torch) const override {
@@ -87,15 +82,13 @@ class HipAdapter : public GpuAdapter {
                      "-DHIP_ENABLE_WARP_SYNC_BUILTINS=1",
                      "-include",
                      "hip/hip_runtime.h"};
-    append(flags, spec.target.is_windows() ? Strings{"-fms-extensions", "-Wno-ignored-attributes",
-                                                     spec.is_standalone ? "-fms-runtime-lib=static"
-                                                                        : "-fms-runtime-lib=dll"}
-                                           : Strings{"-fPIC"});
+    append(flags, is_for_windows_ ? Strings{"-fms-extensions", "-Wno-ignored-attributes",
+                                            spec.is_standalone ? "-fms-runtime-lib=static"
+                                                               : "-fms-runtime-lib=dll"}
+                                  : Strings{"-fPIC"});
     append(flags, source.arch.empty() ? tools.architecture_flags : source.architecture_flags);
     flags.emplace_back(spec.device_link ? "-fgpu-rdc" : "-fno-gpu-rdc");
-    append(flags, without_amd_architectures(spec.device_flags));
-    append(flags, source.flags);
-    return flags;
+    return concat({flags, without_amd_architectures(spec.device_flags), source.flags});
   }
 
   Strings compile(CompileStep& step) const override {
@@ -116,7 +109,7 @@ class HipAdapter : public GpuAdapter {
     plan.link.libraries.push_back(kit_.runtime);
     // Relocatable code becomes machine code in the link, which only this compiler can do.
     if (std::ranges::any_of(plan.units, is_relocatable, &Unit::arguments)) {
-      if (spec.target.is_windows()) {
+      if (is_for_windows_) {
         throw UsageError(
             "relocatable device code for ROCm is linked only for Linux; leave out -fgpu-rdc");
       }
@@ -134,6 +127,7 @@ class HipAdapter : public GpuAdapter {
   RocmKit kit_;
   HipCompiler hip_;
   Hipifier hipifier_;
+  bool is_for_windows_ = hip_.clang.target().is_windows();
 };
 
 }  // namespace

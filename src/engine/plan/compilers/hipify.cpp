@@ -18,9 +18,8 @@ std::set<std::string> included_names(const Source& source, const Files& files) {
   std::set<std::string> tested;
   const auto add_from = [&](const std::string& text) {
     const Mentions mentions = mentions_in(text);
-    for (const Strings* list : {&mentions.quoted, &mentions.angled}) {
-      std::ranges::transform(*list, std::inserter(names, names.end()), base_name);
-    }
+    std::ranges::transform(concat({mentions.quoted, mentions.angled}),
+                           std::inserter(names, names.end()), base_name);
     std::ranges::transform(mentions.tested, std::inserter(tested, tested.end()), base_name);
   };
   add_from(source.text);
@@ -78,11 +77,10 @@ std::string without_mirror(std::string_view text, const std::string& mirror) {
 Hipifier::Hipifier(RocmKit kit, const TorchInstall& torch, const PythonEnvironment& python,
                    const Spec& spec)
     : kit_(std::move(kit)),
-      is_package_(spec.packaging.has_value()),
-      scope_(is_package_ ? Strings() : spec.include_folders),
+      folders_(spec.hipified_folders),
+      endings_(spec.hipified_endings),
       own_headers_(python.own_headers),
       python_(python.python) {
-  append(scope_, spec.flag_folder().empty() ? Strings() : Strings{spec.flag_folder()});
   if (!python_.empty() && is_file(torch.root + kTorchHipify + "/hipify_python.py")) {
     torch_root_ = torch.root;
   }
@@ -120,10 +118,8 @@ const HipNames& Hipifier::names(bool is_lean, const ProbeContext& probes) const 
 }
 
 bool Hipifier::torch_translates(const std::string& header) const {
-  return (ends_with_any(header, {".cuh", ".h", ".hpp"}) ||
-          (is_package_ && ends_with_any(header, {".cu", ".c", ".cc", ".cpp", ".in"}))) &&
-         std::ranges::any_of(scope_,
-                             [&](const std::string& folder) { return is_inside(header, folder); });
+  return std::ranges::any_of(endings_, [&](auto& ending) { return header.ends_with(ending); }) &&
+         std::ranges::any_of(folders_, [&](auto& folder) { return is_inside(header, folder); });
 }
 
 std::string Hipifier::through_perl(const std::string& text, const CompileStep& step) const {
@@ -158,7 +154,7 @@ void Hipifier::translate(CompileStep& step) const {
   FileGatherer gatherer(folders, "");
   gatherer.add_source(source, source.path.empty() ? step.beside : step.current_folder,
                       step.arguments);
-  LocalFiles copies = gatherer.found();
+  LocalFiles copies = gatherer.found;
 
   const auto to_hip = [&](std::string text, bool wholly) {
     text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
@@ -168,7 +164,7 @@ void Hipifier::translate(CompileStep& step) const {
                                   : names(step.is_lean, step.probes).translate(text);
       text = wholly ? hip : with_conditionals_of(text, hip);
     }
-    return with_includes_moved(std::move(text), gatherer.found().files, mirror);
+    return with_includes_moved(std::move(text), gatherer.found.files, mirror);
   };
   const std::set<std::string> included = included_names(source, copies.files);
   for (auto& [path, text] : copies.files) {

@@ -30,8 +30,8 @@ class Hipifier {
   std::string through_perl(const std::string& text, const CompileStep& step) const;
 
   RocmKit kit_;
-  bool is_package_;
-  Strings scope_;  // the folders whose headers torch translates
+  Strings folders_;  // see Spec::hipified_folders
+  Strings endings_;
   std::string own_headers_;
   std::string python_;
   std::string torch_root_;                  // empty unless its hipify can be run

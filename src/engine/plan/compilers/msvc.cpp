@@ -1,5 +1,5 @@
 // cl and clang-cl, with link and lld-link.
-#include <map>
+#include <filesystem>
 
 #include "engine/plan/compilers/adapter.h"
 #include "support/files.h"
@@ -72,21 +72,9 @@ std::string in_true_case(const std::string& path, std::map<std::string, Strings>
 // Without a byte order mark, the tools read a response file in the machine's code page.
 std::string as_utf16(std::string_view text) {
   std::string wide = "\xFF\xFE";
-  const auto add = [&](uint32_t unit) {
+  for (const char16_t unit :
+       std::filesystem::path(std::u8string(text.begin(), text.end())).u16string()) {
     wide += {static_cast<char>(unit & 0xff), static_cast<char>(unit >> 8)};
-  };
-  for (size_t at = 0; at < text.size();) {
-    uint32_t code = static_cast<uint8_t>(text[at++]);
-    const int more = code >= 0xf0 ? 3 : code >= 0xe0 ? 2 : code >= 0xc0 ? 1 : 0;
-    code &= more == 0 ? 0xffU : 0x3fU >> more;
-    for (int i = 0; i < more && at < text.size(); ++i) {
-      code = (code << 6) | (static_cast<uint8_t>(text[at++]) & 0x3fU);
-    }
-    if (code > 0xffff) {
-      add(0xd7c0 + (code >> 10));
-      code = 0xdc00 + (code & 0x3ff);
-    }
-    add(code);
   }
   return wide;
 }
@@ -99,8 +87,7 @@ class MsvcAdapter : public HostAdapter {
   Strings linker() const override { return {compiler_.linker}; }
 
   Strings in_own_notation(const Strings& arguments) const override {
-    Strings words = {"/nologo", "/external:W0"};
-    append(words, usual_msvc_flags());
+    Strings words = concat({{"/nologo", "/external:W0"}, usual_msvc_flags()});
     for (size_t i = 0; i < arguments.size(); ++i) {
       const std::string& flag = arguments[i];
       const auto* option = std::ranges::find_if(
@@ -146,12 +133,9 @@ class MsvcAdapter : public HostAdapter {
     if (is_clang() || !contains(text, "\"Includes\"")) {
       return CompilerAdapter::read_listing(text);
     }
-    Strings paths = includes_in_json(text);
     std::map<std::string, Strings> listings;
-    for (std::string& path : paths) {
-      path = in_true_case(with_slashes(path), listings);
-    }
-    return paths;
+    return mapped(includes_in_json(text),
+                  [&](auto& path) { return in_true_case(with_slashes(path), listings); });
   }
 
   // link limits the length of a line too.
@@ -169,8 +153,7 @@ class MsvcAdapter : public HostAdapter {
   }
 
   Strings link(const LinkStep& step) const override {
-    Strings words = {"/nologo"};
-    append(words, step.objects);
+    Strings words = concat({{"/nologo"}, step.objects});
     for (const std::string& flag : step.arguments) {
       if (flag == "-shared") {
         words.emplace_back("/DLL");

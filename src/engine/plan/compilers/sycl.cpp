@@ -55,9 +55,7 @@ class SyclAdapter : public GpuAdapter {
     if (base_name(kit_.compiler).starts_with("icpx")) {
       append(flags, {"-Xarch_host", "-ffp-model=precise", "-no-intel-lib"});
     }
-    append(flags, without_sycl_targets(spec.device_flags));
-    append(flags, source.flags);
-    return flags;
+    return concat({flags, without_sycl_targets(spec.device_flags), source.flags});
   }
 
   Strings compile(CompileStep& step) const override {
@@ -77,13 +75,12 @@ class SyclAdapter : public GpuAdapter {
                   ", and ocloc, which compiles for Intel's GPUs, is not on the PATH. Install it "
                   "(intel-ocloc), or set TORCH_XPU_ARCH_LIST to an empty value for SPIR-V alone");
     }
-    Strings& flags = plan.link.device.emplace(
-        Strings{"-fsycl", "-fsycl-link", "-fPIC", "--offload-compress", targets_.flag});
-    append(flags, targets_.link_flags);
-    for (const std::string& flag : without_sycl_targets(spec.device_flags)) {
-      append(flags, flag.starts_with("-fsycl-") && !flag.starts_with("-fsycl-host") ? Strings{flag}
-                                                                                    : Strings());
-    }
+    const Strings own =
+        filtered(without_sycl_targets(spec.device_flags), [](const std::string& flag) {
+          return flag.starts_with("-fsycl-") && !flag.starts_with("-fsycl-host");
+        });
+    const Strings usual = {"-fsycl", "-fsycl-link", "-fPIC", "--offload-compress", targets_.flag};
+    plan.link.device = concat({usual, targets_.link_flags, own});
   }
 
  private:

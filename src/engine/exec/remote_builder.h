@@ -1,4 +1,4 @@
-// What a build may use, and who else may do parts of it.
+// Who else may do a build, or parts of it.
 #pragma once
 
 #include "engine/cache/binary_cache.h"
@@ -10,9 +10,6 @@ namespace torchwick {
 // engine/remote has the one implementation.
 class RemoteBuilder {
  public:
-  RemoteBuilder() = default;
-  RemoteBuilder(const RemoteBuilder&) = delete;
-  RemoteBuilder& operator=(const RemoteBuilder&) = delete;
   virtual ~RemoteBuilder() = default;
 
   // Whether all of this build is to be done elsewhere, so that the caller needs no compiler.
@@ -21,14 +18,8 @@ class RemoteBuilder {
   virtual std::optional<Result> build(const Spec& spec, const BuildSetup* own,
                                       const PythonEnvironment& python, const ProbeContext& probes,
                                       const Allowance& allowance) = 0;
-  // Finishes those that it can, and gives the others.
-  virtual std::vector<Compilation*> compile(const std::vector<Compilation*>& needed,
-                                            Workspace& workspace) = 0;
-};
-
-struct ExecutionOptions {
-  Allowance allowance;
-  RemoteBuilder* remote = nullptr;
+  // Of those that are not finished, it finishes those that it can.
+  virtual void compile(std::vector<Compilation>& compilations, Workspace& workspace) = 0;
 };
 
 }  // namespace torchwick
