@@ -14,8 +14,7 @@ using namespace std::chrono_literals;
 std::string prepared_note(const Store& store, const std::string& key) {
   try {
     make_folders(store.path("notes"));
-  } catch (const FileError&) {
-    return "";
+  } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): then no note can be written
   }
   return store.path("notes/" + key);
 }
@@ -65,7 +64,7 @@ BuildLock::BuildLock(const Store& store, const std::string& key, Observer& obser
 }
 
 BuildLock::~BuildLock() {
-  if (!failed_ && !note_.empty()) {
+  if (!failed_) {
     remove_tree(note_);
   }
 }
@@ -86,9 +85,7 @@ void BuildLock::write_note(const std::string& kind, const std::string& text) {
   last_beat_ = Clock::now();
   const Fields fields = {{{kind, text}, {"token", random_name()}}};
   try {
-    if (!note_.empty()) {
-      replace_file(note_, fields.text());
-    }
+    replace_file(note_, fields.text());
   } catch (const FileError&) {
     failed_ = false;  // without the note, waiters build for themselves
   }

@@ -248,17 +248,16 @@ Observed DependencyTracker::of_link(const LinkReads& reads, const PathWatch& wat
     }
   }
   // A script, or a flag that is not read here, may have had any of them looked for.
-  for (const std::string& path : reads.linked) {
-    if (const std::string name = base_name(path); !search.is_own(path)) {
-      names.insert(name);
-      if (const std::string stem = name.substr(0, name.rfind('.'));
-          ends_with_any(name, {".so", ".a"})) {
-        names.insert({stem + ".so", stem + ".a"});
-      }
+  const auto is_outside = [&](const std::string& path) { return !search.is_own(path); };
+  for (const std::string& name : mapped(filtered(reads.linked, is_outside), base_name)) {
+    names.insert(name);
+    if (const std::string stem = name.substr(0, name.rfind('.'));
+        ends_with_any(name, {".so", ".a"})) {
+      names.insert({stem + ".so", stem + ".a"});
     }
   }
-  for (const std::string& folder : reads.library_folders) {
-    for (const std::string& name : search.is_own(folder) ? std::set<std::string>() : names) {
+  for (const std::string& folder : filtered(reads.library_folders, is_outside)) {
+    for (const std::string& name : names) {
       search.look(folder, name);
     }
   }

@@ -158,18 +158,16 @@ Inputs Inputs::moved(const std::function<std::string(const std::string&)>& place
 }
 
 std::optional<Inputs> Inputs::restamped() const {
-  const Inputs bare = moved(std::identity());
-  Inputs stamped = bare;
-  for (auto& [path, file] : stamped.files_) {
-    file.stamp = trusted_stamp(status_of(path));
+  Inputs stamped;
+  for (const auto& [path, file] : files_) {
+    stamped.files_[path] = {file.digest, trusted_stamp(status_of(path))};
   }
-  stamped.folders_.clear();
-  for (const auto& [path, folder] : bare.folders_) {
+  for (const auto& [path, folder] : folders_) {
     for (const std::string& name : folder.absent) {
       stamped.add_absent(path_from(path, name));
     }
   }
-  return bare.unchanged() ? std::optional(std::move(stamped)) : std::nullopt;
+  return moved(std::identity()).unchanged() ? std::optional(std::move(stamped)) : std::nullopt;
 }
 
 }  // namespace torchwick

@@ -83,14 +83,31 @@ int64_t last_use(const std::string& path) {
   return status_of(path).value_or(FileStatus()).modified;
 }
 
+// Most recently used first.
+std::vector<EntrySummary> summaries_of(const Strings& folders) {
+  std::vector<EntrySummary> entries;
+  for (const std::string& folder : folders) {
+    try {
+      // The notes come first, and the inputs after them can run to megabytes.
+      const Fields start = Fields::parse(read_part(folder + "/manifest", 0, kBlock));
+      entries.push_back({folder, notes_in(start), bytes_in(folder), last_use(folder)});
+    } catch (const FileError&) {
+      entries.push_back({folder, {}, bytes_in(folder), 0});
+    }
+  }
+  std::ranges::stable_sort(entries, std::greater(), &EntrySummary::last_used);
+  return entries;
+}
+
 // The cache's folder may hold other files, so only names of the forms that are made here are
 // touched.
-Strings entry_ids(const std::string& parent) {
-  return filtered(list_folder(parent), [](const std::string& id) {
+Strings entries_in(const std::string& parent) {
+  const Strings ids = filtered(list_folder(parent), [](const std::string& id) {
     const size_t dash = id.find_first_not_of("0123456789");
     return dash >= 18 && dash <= 19 && id[dash] == '-' && id.size() == dash + 9 &&
            is_hexadecimal(id.substr(dash + 1));
   });
+  return mapped(ids, [&](const std::string& id) { return path_from(parent, id); });
 }
 
 bool is_own_draft(const std::string& path) {
@@ -129,10 +146,8 @@ Store::Store(const std::string& root, const Environment& environment)
 }
 
 std::optional<Entry> Store::find(const std::string& key, const Filter& accept) const {
-  const std::string parent = path("entries/" + key);
-  const Strings ids = entry_ids(parent);
-  for (const std::string& id : std::views::reverse(ids)) {
-    const std::string folder = path_from(parent, id);
+  const Strings folders = entries_in(path("entries/" + key));
+  for (const std::string& folder : std::views::reverse(folders)) {
     const std::optional<Fields> manifest = read_manifest(folder);
     if (!manifest || manifest->get("key") != key) {
       continue;
@@ -177,17 +192,12 @@ std::string Store::add(const std::string& key, const Entry& entry, bool is_held)
   const uint64_t bytes = bytes_in(draft.path());
 
   const std::string parent = path("entries/" + key);
-  if (Strings older = entry_ids(parent); older.size() >= kEntriesPerKey) {
-    std::map<std::string, int64_t> used;
-    for (const std::string& id : older) {
-      used[id] = last_use(path_from(parent, id));
-    }
-    std::ranges::stable_sort(older, std::greater(),
-                             [&](const std::string& id) { return used[id]; });
+  if (const Strings folders = entries_in(parent); folders.size() >= kEntriesPerKey) {
+    const std::vector<EntrySummary> older = summaries_of(folders);
     const HeldEntries held(root_ + "/v1");
     for (size_t i = kEntriesPerKey - 1; i < older.size(); ++i) {
-      if (!held.has(older[i])) {
-        discard(path_from(parent, older[i]));
+      if (!held.has(base_name(older[i].folder))) {
+        discard(older[i].folder);
       }
     }
   }
@@ -254,23 +264,11 @@ bool Store::take_in(const std::string& folder) const {
 }
 
 std::vector<EntrySummary> Store::list() const {
-  std::vector<EntrySummary> entries;
-  for (const std::string& key : list_folder(path("entries"))) {
-    const std::string parent = path("entries/" + key);
-    for (const std::string& id : is_hexadecimal(key) ? entry_ids(parent) : Strings()) {
-      const std::string folder = path_from(parent, id);
-      try {
-        // The notes come first, and the inputs after them can run to megabytes.
-        entries.push_back({folder,
-                           notes_in(Fields::parse(read_part(folder + "/manifest", 0, kBlock))),
-                           bytes_in(folder), last_use(folder)});
-      } catch (const FileError&) {
-        entries.push_back({folder, {}, bytes_in(folder), 0});
-      }
-    }
+  Strings folders;
+  for (const std::string& key : filtered(list_folder(path("entries")), is_hexadecimal)) {
+    append(folders, entries_in(path("entries/" + key)));
   }
-  std::ranges::sort(entries, std::greater(), &EntrySummary::last_used);
-  return entries;
+  return summaries_of(folders);
 }
 
 uint64_t Store::prune(uint64_t size, const std::string& spared) const {

@@ -5,14 +5,6 @@
 #include "support/files.h"
 
 namespace torchwick {
-namespace {
-
-// As a preprocessor writes a path between quotes.
-std::string as_in_marker(const std::string& path) {
-  return replace_all(replace_all(path, "\\", "\\\\"), "\"", "\\\"");
-}
-
-}  // namespace
 
 void rename_line_markers(const std::string& file, const FolderNames& names) {
   const std::string text = read_file(file);
@@ -27,8 +19,9 @@ void rename_line_markers(const std::string& file, const FolderNames& names) {
     if (const size_t quote = line.find('"');
         line.starts_with("# ") && quote != std::string::npos && is_digit(line[2])) {
       for (const auto& [folder, name] : std::views::reverse(names)) {
-        if (const std::string old = as_in_marker(folder);
-            line.compare(quote + 1, old.size() + 1, old + "/") == 0) {
+        // As a preprocessor writes a path between quotes.
+        const std::string old = replace_all(replace_all(folder, "\\", "\\\\"), "\"", "\\\"");
+        if (line.compare(quote + 1, old.size() + 1, old + "/") == 0) {
           line.replace(quote + 1, old.size(), name);
           break;
         }

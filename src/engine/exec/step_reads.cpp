@@ -105,11 +105,6 @@ Strings library_folders_in(const Strings& flags) {
   return with_lists_split(option_values(flags, {"-L", "--library-path", "--library-directory"}));
 }
 
-// In those of the folders that have it.
-Strings copies_of(const std::string& name, const Strings& folders) {
-  return filtered(mapped(folders, [&](auto& folder) { return path_from(folder, name); }), is_file);
-}
-
 Strings library_files_for(const Strings& flags, const Target& target) {
   Strings files;
   for (const std::string& name : with_lists_split(option_values(flags, {"-l", "--library"}))) {
@@ -255,7 +250,7 @@ LinkReads reads_of_link(const Strings& linker, const Strings& arguments, const S
   for (const std::string& path : listed) {
     const bool is_relative = is_inside(path, here);
     const std::string name = is_relative ? path.substr(here.size() + 1) : base_name(path);
-    const Strings found = is_file(path) ? Strings{path} : copies_of(name, reads.library_folders);
+    const Strings found = is_file(path) ? Strings{path} : files_in(reads.library_folders, name);
     append(reads.linked, found.empty() ? Strings{path} : found);
     reads.is_complete &= !is_relative || !found.empty();
   }
@@ -292,7 +287,7 @@ LinkReads reads_of_device_link(const Strings& arguments, const Workspace& worksp
   }
   reads.library_folders = placed_in(here, reads.library_folders);
   for (const std::string& name : reads.library_names) {
-    append(reads.linked, copies_of(name, reads.library_folders));
+    append(reads.linked, files_in(reads.library_folders, name));
   }
   return reads;
 }

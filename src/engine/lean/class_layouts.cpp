@@ -91,11 +91,6 @@ class ClassReader {
     Statement statement;
   };
 
-  // Gives the name as `types_` keeps it, which outlives the text.
-  std::string_view declare(std::string name) {
-    return types_.try_emplace(std::move(name)).first->first;
-  }
-
   void take(std::string_view token) {
     Statement& statement = scopes_.back().statement;
     if (skipped_depth_ > 0) {
@@ -145,7 +140,8 @@ class ClassReader {
          head.first(std::min(bases, first_outside_angles(head, {"<"})))) {
       name = is_identifier(token) && token != "final" ? token : name;
     }
-    const std::string_view kept = declare(name);
+    // The name as `types_` keeps it outlives the text.
+    const std::string_view kept = types_.try_emplace(name).first->first;
     const bool is_enum = statement[key] == "enum";
     add_types(kept, head.subspan(bases), false);
     statement.resize(key);

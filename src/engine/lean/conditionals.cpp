@@ -24,19 +24,10 @@ bool is_option_of_torchs(std::string_view macro) {
                     "PYBIND11_STR_LEGACY_PERMISSIVE", "PYBIND11_INTERNALS_VERSION"});
 }
 
-std::string find_in(const Strings& folders, const std::string& name) {
-  for (const std::string& folder : folders) {
-    if (const std::string path = path_from(folder, name); !folder.empty() && is_file(path)) {
-      return path;
-    }
-  }
-  return "";
-}
-
 class Matcher {
  public:
   Matcher(const ScannedSource& scanned, const Catalogue& catalogue, const Toolchain& tools)
-      : scanned_(scanned), names_(scanned.names), catalogue_(catalogue), tools_(tools) {
+      : scanned_(scanned), catalogue_(catalogue), tools_(tools) {
     if (!tools.python.torch_is_stand_in && !tools.torch.header_folder().empty()) {
       real_folders_ = concat({tools.torch.include_folders(), tools.python.python_headers});
     }
@@ -57,8 +48,7 @@ class Matcher {
       if (use.is_macro && is_option_of_torchs(name)) {
         refuse(scanned_.source.name, "only torch's headers act on " + name);
       }
-      const std::optional<Home> home =
-          use.bare || use.in_std ? catalogue_.torch_names.home_of(name) : std::nullopt;
+      const std::optional<Home> home = use.bare || use.in_std ? index_.home_of(name) : std::nullopt;
       if (home && is_worth_including(*home, use)) {
         needs_.system_headers.insert(home->header);
       }
@@ -85,9 +75,8 @@ class Matcher {
   }
 
   void read_includes() {
-    for (const std::string& home : scanned_.source.is_device&& tools_.kit
-                                       ? catalogue_.torch_names.brought_by("nvcc")
-                                       : Strings()) {
+    const bool is_for_nvcc = scanned_.source.is_device && tools_.kit;
+    for (const std::string& home : is_for_nvcc ? index_.brought_by("nvcc") : Strings()) {
       first_brought_.emplace(home, 0);
     }
     NameSet seen;
@@ -102,9 +91,8 @@ class Matcher {
         needs_.lean_headers.insert(include.name);
       }
       const std::string name(short_name(include.name));
-      Strings homes = catalogue_.torch_names.brought_by(name);
-      append(homes, scanned_.source.is_device ? catalogue_.torch_names.brought_by("nvcc:" + name)
-                                              : Strings());
+      Strings homes = index_.brought_by(name);
+      append(homes, scanned_.source.is_device ? index_.brought_by("nvcc:" + name) : Strings());
       for (const std::string& home : homes) {
         first_brought_.emplace(home, i + 1);
         if (is_torchs) {
@@ -112,11 +100,12 @@ class Matcher {
         }
       }
       // torch's and Python's folders come before the system's.
-      const std::string hiding = include.path.empty() ? "" : find_in(real_folders_, include.name);
+      const Strings hiding =
+          include.path.empty() ? Strings() : files_in(real_folders_, include.name);
       needs_.depends_on_install |= !include.path.empty();
-      if (!hiding.empty() && real_path(hiding) != real_path(include.path)) {
-        refuse(include.place, "the source includes " + hiding + ", and a lean build would read " +
-                                  include.path + " instead");
+      if (!hiding.empty() && real_path(hiding[0]) != real_path(include.path)) {
+        refuse(include.place, "the source includes " + hiding[0] +
+                                  ", and a lean build would read " + include.path + " instead");
       }
     }
   }
@@ -126,7 +115,7 @@ class Matcher {
     if (!first_torch_include_ || is_always_the_same(macro) || scanned_.defined.contains(macro)) {
       return true;
     }
-    const std::optional<Home> home = catalogue_.torch_names.home_of(macro);
+    const std::optional<Home> home = index_.home_of(macro);
     if (!home || !home->is_macro) {
       return test.is_guard || !may_come_with_torch(macro);
     }
@@ -156,11 +145,12 @@ class Matcher {
     if (test.kind == Test::Kind::kComputedHeader) {
       return false;
     }
-    if (!find_in({test.beside}, name).empty() || !find_in(scanned_.search_path, name).empty()) {
+    const auto is_in = [&](const Strings& folders) { return !files_in(folders, name).empty(); };
+    if ((!test.beside.empty() && is_in({test.beside})) || is_in(scanned_.search_path)) {
       return true;
     }
     const std::string& own = tools_.python.own_headers;
-    if (name.starts_with("torchwick_named/") || !find_in({own, own + "/lean"}, name).empty()) {
+    if (name.starts_with("torchwick_named/") || is_in({own, own + "/lean"})) {
       return false;
     }
     needs_.depends_on_install = true;
@@ -168,9 +158,9 @@ class Matcher {
     if (real_folders_.empty()) {
       // With no torch at hand, only a header that has a lean form of its own is known to exist.
       if (!is_lean || tools_.torch.installed() || name.starts_with("ATen/ops/")) {
-        return !catalogue_.torch_names.may_be_torchs_header(name);
+        return !index_.may_be_torchs_header(name);
       }
-    } else if (find_in(real_folders_, name).empty()) {
+    } else if (!is_in(real_folders_)) {
       needs_.lean_headers.erase(name);
       return true;
     }
@@ -178,12 +168,13 @@ class Matcher {
       needs_.lean_headers.insert(name);
     }
     // Beside its stable headers, all of torch's are on the include path.
-    return is_lean || (uses_stable_interface(names_) && !find_in({real_folders_[0]}, name).empty());
+    return is_lean || (uses_stable_interface(names_) && is_in({real_folders_[0]}));
   }
 
   const ScannedSource& scanned_;
-  const Names& names_;
+  const Names& names_ = scanned_.names;
   const Catalogue& catalogue_;
+  const TorchNames& index_ = catalogue_.torch_names;
   const Toolchain& tools_;
   Strings real_folders_;  // those that only a full build searches
   ConditionalNeeds needs_;

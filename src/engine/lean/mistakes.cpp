@@ -86,26 +86,22 @@ struct Judge {
 
   // No release lets a tensor stand for a number, or its type() for a dtype.
   bool is_misuse_of_tensor() const {
-    const auto is_number = [](const std::string& type) {
-      return is_one_of(type, {"float", "double", "int", "bool", "long int"});
-    };
-    const auto is_tensor = [](const std::string& type) {
-      return is_one_of(type, {"at::Tensor", "const at::Tensor"});
-    };
     if (quoted.size() < 2) {
       return false;
     }
     const std::string& from = quoted[quoted.size() - 2];
     const std::string& to = quoted.back();
+    const Choices numbers = {"float", "double", "int", "bool", "long int"};
+    const Choices tensors = {"at::Tensor", "const at::Tensor"};
     if (says({"cannot convert", "could not convert", "no suitable conversion",
               "no viable conversion"}) &&
         !says({"argument"})) {
-      return (is_tensor(from) && is_number(to) && error.is_in_users_code) ||
+      return (is_one_of(from, tensors) && is_one_of(to, numbers) && error.is_in_users_code) ||
              (contains(from, "DeprecatedTypeProperties") && to.ends_with("ScalarType") &&
               contains(error.statement, "AT_DISPATCH"));
     }
-    return says({"no match for \"operator+=\""}) && is_number(from) && is_tensor(to) &&
-           error.is_in_users_code;
+    return says({"no match for \"operator+=\""}) && is_one_of(from, numbers) &&
+           is_one_of(to, tensors) && error.is_in_users_code;
   }
 
   // A name that is missing gives one of the messages above before it can give one of these.
@@ -174,13 +170,6 @@ bool is_in_c_library(const std::string& name, const TorchNames& index, const Spe
   return run({words, probes.environment, folder.path()}, probes.observer).succeeded();
 }
 
-bool is_missing_everywhere(const std::string& header, const Toolchain& tools) {
-  const Strings folders = concat({tools.torch.include_folders(), tools.python.python_headers});
-  return !contains(header, "torchwick") &&
-         std::ranges::none_of(
-             folders, [&](const std::string& folder) { return is_file(folder + "/" + header); });
-}
-
 }  // namespace
 
 bool lacks_only_own_functions(const std::string& diagnostics, const Names& names,
@@ -224,8 +213,10 @@ bool is_plain_mistake(const std::string& diagnostics, const Names& names, const 
   }
   if (const size_t end = error.message.find(": No such file or directory");
       end != std::string::npos) {
+    const std::string header = error.message.substr(0, end);
+    const Strings folders = concat({tools.torch.include_folders(), tools.python.python_headers});
     return !tools.torch.header_folder().empty() && !tools.python.torch_is_stand_in &&
-           is_missing_everywhere(error.message.substr(0, end), tools);
+           !contains(header, "torchwick") && files_in(folders, header).empty();
   }
   const TorchNames index(tools.lean_folder());
   const auto asks_compiler = [&](const std::string& name) {

@@ -1,9 +1,9 @@
 #include "engine/lean/named_headers.h"
 
 #include "engine/lean/dispatch_macros.h"
-#include "engine/lean/stable_source.h"
 #include "engine/lean/standard_names.h"
 #include "engine/lean/traps.h"
+#include "engine/scan/torch_paths.h"
 
 namespace torchwick {
 namespace {
@@ -26,25 +26,25 @@ bool is_driver_name(std::string_view name) {
 }
 
 // The CUDA headers that come with torch's.
-void add_cuda_headers(const Names& names, Language language, std::set<std::string>& headers) {
-  const auto add_if = [&](const char* header, const auto& matches) {
+void add_cuda_headers(const Names& names, HeaderSettings settings, std::set<std::string>& headers) {
+  const auto add_if = [&](const char* cuda, const std::string& hip, const auto& matches) {
     if (any_name(names, matches)) {
-      headers.insert(header);
+      headers.insert(settings.is_for_hip ? "hip/hip_" + hip : cuda);
     }
   };
-  add_if("cuda_fp16.h", [](std::string_view name) {
+  add_if("cuda_fp16.h", "fp16.h", [](std::string_view name) {
     return is_one_of(name, {"half", "half2", "nv_half", "nv_half2", "make_half2"}) ||
            (name.starts_with("__") && contains(name, "half"));
   });
-  add_if("cuda_bf16.h", [](std::string_view name) {
+  add_if("cuda_bf16.h", "bf16.h", [](std::string_view name) {
     return starts_with_any(name, {"__", "nv_", "make_"}) && contains(name, "bfloat16");
   });
-  add_if("cuda_fp8.h", [](std::string_view name) { return name.starts_with("__nv_fp8"); });
-  add_if("cuComplex.h", [](std::string_view name) {
+  add_if("cuda_fp8.h", "fp8.h", [](std::string_view name) { return name.starts_with("__nv_fp8"); });
+  add_if("cuComplex.h", "complex.h", [](std::string_view name) {
     return starts_with_any(name, {"cu", "make_cu"}) && name.ends_with("Complex");
   });
-  add_if("cuda.h", [&](std::string_view name) {
-    return is_driver_name(name) && (name != "CUDA_VERSION" || language == Language::kCuda);
+  add_if("cuda.h", "runtime_api.h", [&](std::string_view name) {
+    return is_driver_name(name) && (name != "CUDA_VERSION" || settings.language == Language::kCuda);
   });
 }
 
@@ -59,11 +59,8 @@ bool is_special_math(const Names& names) {
 }
 
 std::string include_lines(const std::string& folder, const auto& headers) {
-  std::string lines;
-  for (const std::string& header : headers) {
-    lines += join({"#include <", folder, header, ">\n"}, "");
-  }
-  return lines;
+  const auto line = [&](auto& header) { return "#include <" + folder + header + ">\n"; };
+  return join(mapped(headers, line), "");
 }
 
 // The C++ forms of C's headers also declare their names in std. Another platform may lack a header.
@@ -146,18 +143,7 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
   headers.insert(code.standard_headers.begin(), code.standard_headers.end());
   headers.merge(topics.standard_headers);
   if (has_cuda) {
-    add_cuda_headers(names, settings.language, headers);
-  }
-  if (settings.is_for_hip) {
-    for (const auto& [cuda, hip] : {std::pair("cuda.h", "hip/hip_runtime_api.h"),
-                                    {"cuda_fp16.h", "hip/hip_fp16.h"},
-                                    {"cuda_bf16.h", "hip/hip_bf16.h"},
-                                    {"cuda_fp8.h", "hip/hip_fp8.h"},
-                                    {"cuComplex.h", "hip/hip_complex.h"}}) {
-      if (headers.erase(cuda) != 0) {
-        headers.insert(hip);
-      }
-    }
+    add_cuda_headers(names, settings, headers);
   }
   if (headers.contains("sstream")) {
     headers.insert("string");
@@ -169,10 +155,7 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
       topics.used.insert(topic);
     }
   }
-  std::string dispatch;
-  for (const auto& [name, use] : names.uses) {
-    dispatch += dispatch_macro(name);
-  }
+  const Strings dispatch = mapped(names.uses, [](auto& use) { return dispatch_macro(use.first); });
   named.files = {
       {"torchwick_named/features.h",
        features_for(topics.used, headers) +
@@ -180,7 +163,7 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
       {"torchwick_named/version.h", named.uses_torch_version ? version_macros(torch) : ""},
       {"torchwick_named/headers.h", include_lines("", headers) + system_include_lines(needs)},
       {"torchwick_named/traps.h", traps_for(names, catalogue)},
-      {"torchwick_named/dispatch.h", dispatch},
+      {"torchwick_named/dispatch.h", join(dispatch, "")},
       {"torchwick_named/topics.h", include_lines("torchwick_lean/", topics.headers)},
       {"torchwick_named/methods.h", code.methods},
       {"torchwick_named/functions.h", code.functions}};

@@ -10,13 +10,11 @@
 namespace torchwick {
 namespace {
 
-Strings entries_of(const std::string& list) { return split(lower_case(list), "; ,\t\r\n\"'"); }
-
 // CUDA source serves two makers. What was said for this build counts first, then the torch that
 // will run it, and then what is said for the machine and the project.
 bool is_for_amd(const Spec& spec, const TorchInstall& torch, const Environment& environment) {
   const auto is_hip = [](const Source& source) { return source.name.ends_with(".hip"); };
-  const Strings named = entries_of(spec.arch.value_or(""));
+  const Strings named = split(lower_case(spec.arch.value_or("")), "; ,\t\r\n\"'");
   if (std::ranges::any_of(spec.sources, is_hip) ||
       std::ranges::any_of(named, is_amd_architecture)) {
     return true;

@@ -1,7 +1,8 @@
 // Lists of flags and paths, made as values.
 #pragma once
 
-#include "support/text.h"
+#include "support/files.h"
+#include "support/paths.h"
 
 namespace torchwick {
 
@@ -22,6 +23,12 @@ Strings mapped(const auto& items, const auto& change) {
 Strings filtered(Strings items, const auto& keeps) {
   std::erase_if(items, [&](const std::string& item) { return !keeps(item); });
   return items;
+}
+
+// The files that have this name in any of the folders.
+inline Strings files_in(const Strings& folders, const std::string& name) {
+  const auto place = [&](const std::string& folder) { return path_from(folder, name); };
+  return filtered(mapped(folders, place), is_file);
 }
 
 }  // namespace torchwick

@@ -40,10 +40,7 @@ Headers parse_headers(const std::string& argument, const Environment& environmen
     throw UsageError((from_variable ? "TORCHWICK_HEADERS" : "headers") +
                      (" is \"" + choice + "\"; use auto, lean or full"));
   }
-  if (choice == "auto") {
-    return Headers::kAuto;
-  }
-  return choice == "lean" ? Headers::kLean : Headers::kFull;
+  return choice == "auto" ? Headers::kAuto : choice == "lean" ? Headers::kLean : Headers::kFull;
 }
 
 // torch reads the major release from the macro's top byte, and the minor one from the next.
@@ -87,17 +84,14 @@ std::vector<Source> inline_sources(const InlineCode& code) {
   std::vector<Source> sources = {{"", "main.cpp", joined(code.cpp), false,
                                   code.implicit_headers ? "#include <torch/extension.h>\n" : "",
                                   bindings_for(code)}};
-  if (!code.cuda.empty()) {
-    const char* implicit =
-        "#include <torch/types.h>\n#include <cuda.h>\n#include <cuda_runtime.h>\n";
-    sources.push_back(
-        {"", "cuda.cu", joined(code.cuda), true, code.implicit_headers ? implicit : "", ""});
-  }
-  if (!code.sycl.empty()) {
-    const char* implicit = "#include <torch/types.h>\n#include <sycl/sycl.hpp>\n";
-    sources.push_back(
-        {"", "sycl.sycl", joined(code.sycl), true, code.implicit_headers ? implicit : "", ""});
-  }
+  const auto add_device = [&](const char* name, const Strings& texts, const std::string& headers) {
+    if (!texts.empty()) {
+      const std::string implicit = "#include <torch/types.h>\n" + headers;
+      sources.push_back({"", name, joined(texts), true, code.implicit_headers ? implicit : "", ""});
+    }
+  };
+  add_device("cuda.cu", code.cuda, "#include <cuda.h>\n#include <cuda_runtime.h>\n");
+  add_device("sycl.sycl", code.sycl, "#include <sycl/sycl.hpp>\n");
   return sources;
 }
 

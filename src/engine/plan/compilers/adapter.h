@@ -58,6 +58,11 @@ class CompilerAdapter {
 
 class HostAdapter : public CompilerAdapter {
  public:
+  explicit HostAdapter(Compiler compiler) : compiler(std::move(compiler)) {}
+
+  const Compiler compiler;
+
+  Strings program() const override { return compiler.command(); }
   virtual Strings in_own_notation(const Strings& arguments) const { return arguments; }
   virtual Strings linker() const { return program(); }
   // What follows the linker.

@@ -9,13 +9,11 @@ namespace {
 
 class GnuAdapter : public HostAdapter {
  public:
-  explicit GnuAdapter(Compiler compiler) : compiler_(std::move(compiler)) {}
-
-  Strings program() const override { return compiler_.command(); }
+  using HostAdapter::HostAdapter;
 
   Strings compile(CompileStep& step) const override {
     Strings words = program();
-    append(words, compiler_.family == CompilerFamily::kGcc ? Strings{kKeepLinks} : Strings());
+    append(words, compiler.family == CompilerFamily::kGcc ? Strings{kKeepLinks} : Strings());
     return gnu_compile(std::move(words), step);
   }
 
@@ -48,9 +46,6 @@ class GnuAdapter : public HostAdapter {
     });
     return has_unlisted || files.empty() ? std::nullopt : std::optional(files);
   }
-
- private:
-  Compiler compiler_;
 };
 
 }  // namespace

@@ -14,18 +14,15 @@ constexpr const char* kTorchHipify = "/utils/hipify";
 
 // Of the others, some were only tested for, and some are data that the assembler embeds.
 std::set<std::string> included_names(const Source& source, const Files& files) {
-  std::set<std::string> names = {base_name(source.path), base_name(real_path(source.path))};
-  std::set<std::string> tested;
-  const auto add_from = [&](const std::string& text) {
-    const Mentions mentions = mentions_in(text);
-    std::ranges::transform(concat({mentions.quoted, mentions.angled}),
-                           std::inserter(names, names.end()), base_name);
-    std::ranges::transform(mentions.tested, std::inserter(tested, tested.end()), base_name);
+  const Strings texts = mapped(files, &Files::value_type::second);
+  const Mentions found = mentions_in(source.text + "\n" + join(texts, "\n"));
+  const auto base_names = [](const Strings& paths) {
+    const Strings names = mapped(paths, base_name);
+    return std::set(names.begin(), names.end());
   };
-  add_from(source.text);
-  for (const auto& [path, text] : files) {
-    add_from(text);
-  }
+  const auto tested = base_names(found.tested);
+  auto names =
+      base_names(concat({{source.path, real_path(source.path)}, found.quoted, found.angled}));
   // A macro may name these.
   for (const auto& [path, text] : files) {
     if (ends_with_any(path, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl"}) &&

@@ -81,10 +81,9 @@ std::string as_utf16(std::string_view text) {
 
 class MsvcAdapter : public HostAdapter {
  public:
-  explicit MsvcAdapter(Compiler compiler) : compiler_(std::move(compiler)) {}
+  using HostAdapter::HostAdapter;
 
-  Strings program() const override { return compiler_.command(); }
-  Strings linker() const override { return {compiler_.linker}; }
+  Strings linker() const override { return {compiler.linker}; }
 
   Strings in_own_notation(const Strings& arguments) const override {
     Strings words = concat({{"/nologo", "/external:W0"}, usual_msvc_flags()});
@@ -140,11 +139,8 @@ class MsvcAdapter : public HostAdapter {
 
   // link limits the length of a line too.
   std::optional<std::string> response_file(const Strings& words) const override {
-    std::string text;
-    for (const std::string& word : words) {
-      text += quote_for_windows({word}) + "\r\n";
-    }
-    return as_utf16(text);
+    return as_utf16(
+        join(mapped(words, [](auto& word) { return quote_for_windows({word}) + "\r\n"; }), ""));
   }
 
   // cl prints the source's name, and then its messages, to standard output.
@@ -186,26 +182,20 @@ class MsvcAdapter : public HostAdapter {
       }
     }
     append(folders, split(step.probes.environment.get("LIB"), ";"));
+    folders = mapped(folders, [&](auto& folder) { return path_from(step.current_folder, folder); });
     Strings files;
     for (const std::string& word : words) {
-      const std::string name =
-          starts_with_any(lower_case(word), {"/def:", "-def:"}) ? word.substr(5) : word;
-      for (const std::string& folder :
-           ends_with_any(lower_case(name), {".lib", ".obj", ".res", ".def"}) ? folders
-                                                                             : Strings()) {
-        if (const std::string path = path_from(path_from(step.current_folder, folder), name);
-            is_file(path)) {
-          files.push_back(path);
-        }
+      if (const std::string lower = lower_case(word);
+          ends_with_any(lower, {".lib", ".obj", ".res", ".def"})) {
+        append(files,
+               files_in(folders, word.substr(starts_with_any(lower, {"/def:", "-def:"}) ? 5 : 0)));
       }
     }
     return files;
   }
 
  private:
-  bool is_clang() const { return compiler_.family == CompilerFamily::kClangCl; }
-
-  Compiler compiler_;
+  bool is_clang() const { return compiler.family == CompilerFamily::kClangCl; }
 };
 
 }  // namespace
