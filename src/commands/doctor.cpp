@@ -4,8 +4,6 @@
 #include "engine/exec/scheduler.h"
 #include "engine/spec/lists.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/machine.h"
 #include "support/paths.h"
 #include "support/temporary_folder.h"
 #include "toolchain/architectures.h"

@@ -58,12 +58,9 @@ std::string architecture_flag(const std::string& given) {
 // cannot be known if a macro names one.
 Observed inputs_of(const std::string& source, const Strings& flags, const Strings& folders,
                    const PathWatch& watch) {
-  std::string start;
-  for (const std::string& name : forced_includes_in(flags)) {
-    start += "#include \"" + name + "\"\n";
-  }
-  const Strings no_own_folders;
-  Search search(no_own_folders, watch);
+  const auto include = [](const std::string& name) { return "#include \"" + name + "\"\n"; };
+  const std::string start = join(mapped(forced_includes_in(flags), include), "");
+  Search search({}, watch);
   std::set<std::string> visited;
   std::vector<std::pair<std::string, std::string>> left = {{start + source, folders[0]}};
   MacroTests tests;
@@ -135,16 +132,12 @@ CompiledKernel compile_kernel(const KernelRequest& request, const PythonEnvironm
   }
 
   const Store store("", environment);
-  const std::string key =
-      Hasher()
-          .add_all({"kernel", kEngineDigest, library,
-                    status_of(library).value_or(FileStatus()).stamp(), kit_identity, request.source,
-                    request.name,
-                    contains(request.source, "include") || !forced_includes_in(flags).empty()
-                        ? own_folders[0]
-                        : ""})
-          .add_all(flags)
-          .finish();
+  const bool may_include =
+      contains(request.source, "include") || !forced_includes_in(flags).empty();
+  const Strings parts = {
+      "kernel",     kEngineDigest,  library,      status_of(library).value_or(FileStatus()).stamp(),
+      kit_identity, request.source, request.name, may_include ? own_folders[0] : ""};
+  const std::string key = Hasher().add_all(parts).add_all(flags).finish();
   if (const std::optional<Entry> entry = request.force ? std::nullopt : store.find(key)) {
     if (std::optional<std::string> image = try_read_file(entry->file)) {
       return {std::move(*image), entry->notes.get("symbol"),

@@ -25,12 +25,13 @@ class SchedulerTest : public testing::Test {
                        return std::vector<Job>();
                      },
                      {}};
-    run_jobs(std::vector<Job>(6, job), limits, observer);
+    run_jobs(std::vector<Job>(6, job), limits, observer, allowance);
     return most;
   }
 
   Scratch scratch;
   Observer observer;
+  Allowance allowance;
   int finished = 0;
 };
 
@@ -70,7 +71,7 @@ TEST_F(SchedulerTest, RunsFollowingJobsInTheirOrder) {
   };
   const std::vector<Job> next = {step("echo c >> log", {}, {1}),
                                  step("sleep 0.1; echo b >> log", {}, {})};
-  run_jobs({step("echo a >> log", next, {})}, {4, 100 * kMegabyte}, observer);
+  run_jobs({step("echo a >> log", next, {})}, {4, 100 * kMegabyte}, observer, allowance);
   EXPECT_EQ(read_file(scratch.path() + "/log"), "a\nb\nc\n");
 }
 

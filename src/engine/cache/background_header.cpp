@@ -4,8 +4,6 @@
 #include <thread>
 
 #include "support/error.h"
-#include "support/files.h"
-#include "support/paths.h"
 #include "support/temporary_folder.h"
 
 namespace torchwick {

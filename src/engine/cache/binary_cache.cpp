@@ -4,7 +4,6 @@
 #include "engine/cache/engine_digest.h"
 #include "support/error.h"
 #include "support/hash.h"
-#include "support/paths.h"
 #include "support/temporary_folder.h"
 
 namespace torchwick {
@@ -48,9 +47,8 @@ std::optional<Result> BinaryCache::find(const std::string& key) const {
            (key != programs_key_ || programs_->made(notes));
   };
   std::optional<Entry> entry = spec_.force ? std::nullopt : store_.find(key, serves);
-  return entry && (!holds() || store_.hold(*entry))
-             ? std::optional(result_of(*std::move(entry), true))
-             : std::nullopt;
+  const bool is_there = entry && (!holds() || store_.hold(*entry));
+  return is_there ? std::optional(result_of(*std::move(entry), true)) : std::nullopt;
 }
 
 Result BinaryCache::make_once(const std::string& key, Observer& observer,

@@ -162,8 +162,10 @@ class DependencyTracker::Compile {
     for (const std::string& folder : folders) {
       is_found = search_.look_and_add(folder, name) || is_found;
     }
+    // The tool may have found it in a folder that it has left since.
     for (const std::string& folder : is_users && !is_found ? folders : Strings()) {
-      search_.check_nothing_left(folder, name);
+      const std::optional<FileStatus> status = status_of(parent_of(path_from(folder, name)));
+      search_.observed.settled &= !status || !search_.watch.has_changed(*status);
     }
   }
 

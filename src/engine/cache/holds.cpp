@@ -84,9 +84,8 @@ HeldEntries::HeldEntries(const std::string& cache) : turn_(cache + kLockFile, kT
       remove_tree(list);
       continue;
     }
-    for (std::string& id : split(try_read_file(list).value_or(""), "\n")) {
-      ids_.insert(std::move(id));
-    }
+    const Strings ids = split(try_read_file(list).value_or(""), "\n");
+    ids_.insert(ids.begin(), ids.end());
   }
 }
 

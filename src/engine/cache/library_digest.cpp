@@ -2,7 +2,6 @@
 
 #include "binary/elf_format.h"
 #include "support/bytes.h"
-#include "support/files.h"
 #include "support/hash.h"
 
 namespace torchwick {

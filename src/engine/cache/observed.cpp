@@ -13,15 +13,6 @@ bool Search::is_own(const std::string& path) const {
   });
 }
 
-void Search::check_unmoved(const std::string& path) {
-  observed.settled = observed.settled && !watch_.has_moved(path);
-}
-
-void Search::check_nothing_left(const std::string& folder, const std::string& name) {
-  const std::optional<FileStatus> status = status_of(parent_of(path_from(folder, name)));
-  observed.settled = observed.settled && !(status && watch_.has_changed(*status));
-}
-
 void Search::add_file(const std::string& path, Inputs::Part part) {
   if (is_own(path)) {
     return;

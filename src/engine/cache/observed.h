@@ -22,24 +22,22 @@ struct Observed {
 class Search {
  public:
   // Files under `own_folders` are covered by the cache key and left out.
-  Search(const Strings& own_folders, PathWatch watch)
-      : own_folders_(own_folders), watch_(std::move(watch)) {}
+  Search(Strings own_folders, PathWatch watch)
+      : watch(std::move(watch)), own_folders_(std::move(own_folders)) {}
 
   bool is_own(const std::string& path) const;
-  void check_unmoved(const std::string& path);
-  // For a name that the tool may have found in this folder, and that is not there now.
-  void check_nothing_left(const std::string& folder, const std::string& name);
+  void check_unmoved(const std::string& path) { observed.settled &= !watch.has_moved(path); }
   void add_file(const std::string& path, Inputs::Part part = Inputs::kContent);
   // Gives whether a file has the name. If not, the first missing part of its path is watched.
   bool look(const std::string& folder, std::string_view name);
   // As that, and a file that is there is an input.
   bool look_and_add(const std::string& folder, const std::string& name);
 
+  PathWatch watch;
   Observed observed;
 
  private:
-  const Strings& own_folders_;
-  PathWatch watch_;
+  Strings own_folders_;
   std::unordered_map<std::string, std::optional<FileStatus>> found_;
 };
 

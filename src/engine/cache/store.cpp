@@ -249,11 +249,10 @@ bool Store::take_in(const std::string& folder) const {
     Inputs::from_fields(whole).moved(std::identity()).write_to(fields);
     return fields.text();
   };
-  const std::string parent = path("entries/" + manifest.get("key"));
-  for (const std::string& id : list_folder(parent)) {
-    const std::optional<Fields> other = read_manifest(path_from(parent, id));
+  for (const std::string& own : entries_in(path("entries/" + manifest.get("key")))) {
+    const std::optional<Fields> other = read_manifest(own);
     if (other && essence(*other) == essence(manifest) &&
-        has_digest(path_from(parent, id + "/" + other->get("name")), other->get("digest"))) {
+        has_digest(path_from(own, other->get("name")), other->get("digest"))) {
       return false;
     }
   }

@@ -13,10 +13,7 @@
 // file above 256 MiB covers only its size and its ends.
 #pragma once
 
-#include <functional>
-
 #include "engine/cache/inputs.h"
-#include "support/environment.h"
 
 namespace torchwick {
 

@@ -92,10 +92,7 @@ struct Builder {
       return make_lean({choices.for_one_release, std::move(missed)});
     }
     if (!plan.lean.reads_stable_headers) {
-      if (std::string reason = why_not_lean_after_link(binary.file, inputs, plan.lean.names);
-          !reason.empty()) {
-        throw NotLean{std::move(reason)};
-      }
+      check_lean_link(binary.file, inputs, plan.lean.names);
     }
     return keep(plan, binary, "");
   }

@@ -82,11 +82,7 @@ struct CompileRun {
         observed.merge(compilation.header->observed);
       }
       if (plan.is_lean()) {
-        const std::string reason =
-            why_not_lean_after_compile(observed.inputs.paths(), plan.lean.reads_stable_headers);
-        if (!reason.empty()) {
-          throw NotLean{name + ": " + reason};
-        }
+        check_lean_reads(name, observed.inputs.paths(), plan.lean.reads_stable_headers);
       }
       compilation.finish({object, std::move(observed)});
       return workspace.show_warnings(outcome, name);

@@ -29,15 +29,17 @@ OwnFiles read_own_files(const Unit& unit, const std::string& base, const Workspa
   });
   FileGatherer gatherer(folders, "");
   gatherer.add_source(unit.source, base, all_compile_flags(unit, workspace));
-  const auto asks = [](const std::string& text) {
-    return contains_any(text, {"__FILE__", "__BASE_FILE__", "__builtin_FILE", "source_location"});
+  OwnFiles own;
+  Strings digests = {tools.programs_for(unit.source).value()};
+  const auto add = [&](const std::string& text) {
+    digests.push_back(digest(text));
+    own.asks_for_its_path |=
+        contains_any(text, {"__FILE__", "__BASE_FILE__", "__builtin_FILE", "source_location"});
   };
-  OwnFiles own = {"", asks(unit.source.text)};
-  Strings digests = {digest(unit.source.text), tools.programs_for(unit.source).value()};
+  add(unit.source.text);
   bool is_known = reads.is_complete && !gatherer.embeds;
   for (const auto& [path, content] : gatherer.found.files) {
-    digests.push_back(digest(content));
-    own.asks_for_its_path = own.asks_for_its_path || asks(content);
+    add(content);
     is_known = is_known && !status_of(path + ".gch") && !status_of(path + ".pch");
   }
   for (const std::string& path : reads.others) {

@@ -2,8 +2,6 @@
 
 #include <ranges>
 
-#include "support/files.h"
-
 namespace torchwick {
 
 void rename_line_markers(const std::string& file, const FolderNames& names) {

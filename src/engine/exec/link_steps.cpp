@@ -40,8 +40,9 @@ Strings make_stand_in(const StandIn& stand_in, const Plan& plan, Workspace& work
   return {"-Wl,--push-state,--no-as-needed", library, "-Wl,--pop-state"};
 }
 
-Product run_link(const Plan& plan, const std::vector<Product>& objects, Workspace& workspace,
-                 bool asks_for_listing) {
+}  // namespace
+
+Product link_binary(const Plan& plan, const std::vector<Product>& objects, Workspace& workspace) {
   const std::string folder = workspace.new_folder();
   write_files(folder + "/link", plan.link.files);
   Product binary = {folder + "/binary/" + workspace.spec.file_name(), {}};
@@ -52,7 +53,6 @@ Product run_link(const Plan& plan, const std::vector<Product>& objects, Workspac
                    workspace.current_folder,
                    workspace.aliases,
                    workspace.probes};
-  step.listing = asks_for_listing ? folder + "/link.d" : "";
   for (const Product& object : objects) {
     binary.observed.merge(object.observed);
   }
@@ -64,21 +64,28 @@ Product run_link(const Plan& plan, const std::vector<Product>& objects, Workspac
   }
   const HostAdapter& adapter = *workspace.tools.host;
   const Strings linker = plan.link.linker.empty() ? adapter.linker() : plan.link.linker;
-  Strings words = concat({linker, adapter.link(step)});
-  shorten(words, linker.size(), adapter, folder);
+  const auto link = [&](const std::string& listing) {
+    step.listing = listing;
+    Strings words = concat({linker, adapter.link(step)});
+    shorten(words, linker.size(), adapter, folder);
+    const Command command = workspace.command(words, plan, folder);
+    return adapter.files_linked(step, run_step(kTheLink, command, binary.file, plan, workspace));
+  };
 
   const PathWatch watch(folders_of_link(step.arguments, workspace));
-  const std::optional<Strings> listed = adapter.files_linked(
-      step,
-      run_step(kTheLink, workspace.command(words, plan, folder), binary.file, plan, workspace));
+  std::optional<Strings> listed;
+  try {
+    listed = link(folder + "/link.d");
+  } catch (const JobFailure& failure) {
+    // Linkers from before 2020 lack the option.
+    listed = contains(failure.report, "--dependency-file") ? link("") : throw;
+  }
   LinkReads reads = reads_of_link(workspace.tools.cxx.speaks_msvc() ? Strings() : linker,
                                   step.arguments, listed.value_or(Strings()), workspace);
   reads.is_complete &= listed.has_value();
   binary.observed.merge(workspace.tracker.of_link(reads, watch));
   return binary;
 }
-
-}  // namespace
 
 Product link_device_code(const Plan& plan, const Strings& flags,
                          const std::vector<Product>& objects, Workspace& workspace) {
@@ -93,18 +100,6 @@ Product link_device_code(const Plan& plan, const Strings& flags,
   const PathWatch watch(folders_of_link(flags, workspace));
   run_step("the device link", workspace.command(words, plan, folder), object, plan, workspace);
   return {object, workspace.tracker.of_link(reads_of_device_link(flags, workspace), watch)};
-}
-
-Product link_binary(const Plan& plan, const std::vector<Product>& objects, Workspace& workspace) {
-  try {
-    return run_link(plan, objects, workspace, true);
-  } catch (const JobFailure& failure) {
-    // Linkers from before 2020 lack the option.
-    if (!contains(failure.report, "--dependency-file")) {
-      throw;
-    }
-    return run_link(plan, objects, workspace, false);
-  }
 }
 
 }  // namespace torchwick

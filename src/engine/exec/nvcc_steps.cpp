@@ -63,19 +63,17 @@ std::optional<NvccSteps> read_nvcc_steps(std::string_view listing, const Command
   NvccSteps steps;
   Environment environment = nvcc.environment;
   for (const std::string& entry : split(listing, "\n")) {
-    if (!entry.starts_with("#$ ")) {
-      if (contains(entry, "warning")) {
-        continue;
-      }
+    const bool is_step = entry.starts_with("#$ ");
+    if (!is_step && !contains(entry, "warning")) {
       return std::nullopt;
+    }
+    if (!is_step || entry.starts_with("#$ rm ")) {
+      continue;
     }
     std::string line = entry.substr(3);
     if (const size_t equals = line.find_first_of("= ");
         equals != std::string::npos && line[equals] == '=') {
       environment.variables[line.substr(0, equals)] = line.substr(equals + 1);
-      continue;
-    }
-    if (line.starts_with("rm ")) {
       continue;
     }
     line = replace_all(line, "$CICC_PATH", environment.get("CICC_PATH"));

@@ -4,7 +4,6 @@
 #include "engine/exec/compile_job.h"
 #include "support/error.h"
 #include "support/paths.h"
-#include "support/temporary_folder.h"
 
 namespace torchwick {
 namespace {

@@ -1,14 +1,12 @@
 #include "engine/exec/scheduler.h"
 
 #include <cerrno>
-#include <chrono>
 #include <csignal>
 #include <deque>
 #include <list>
-#include <memory>
 
+#include "engine/spec/lists.h"
 #include "support/error.h"
-#include "support/files.h"
 #include "support/shell_words.h"
 
 namespace torchwick {
@@ -50,12 +48,10 @@ Shortage shortage_in(const Outcome& outcome) {
 
 // What ccache or sccache said of its own trouble, such as a server that is down.
 std::string launcher_failure(const Outcome& outcome) {
-  for (const std::string& line : split(outcome.err, "\n")) {
-    if (starts_with_any(line, {"ccache: error", "sccache: error", "sccache: encountered fatal"})) {
-      return line;
-    }
-  }
-  return "";
+  const Strings lines = filtered(split(outcome.err, "\n"), [](const std::string& line) {
+    return starts_with_any(line, {"ccache: error", "sccache: error", "sccache: encountered fatal"});
+  });
+  return lines.empty() ? "" : lines[0];
 }
 
 class Scheduler {
@@ -119,7 +115,7 @@ class Scheduler {
     const size_t list_start = tasks_.size();
     const auto older = queue_.begin();
     for (const Job& job : jobs) {
-      queue_.insert(older, &tasks_.emplace_back(Task{job, list_start, false, false}));
+      queue_.insert(older, &tasks_.emplace_back(Task{job, list_start}));
     }
   }
 
@@ -270,9 +266,8 @@ Limits find_limits(const Environment& environment, const Resources& resources) {
 }
 
 void run_jobs(const std::vector<Job>& jobs, Limits limits, Observer& observer,
-              Allowance* allowance) {
-  Allowance unlimited;
-  Scheduler(jobs, limits, observer, allowance != nullptr ? *allowance : unlimited).run();
+              Allowance& allowance) {
+  Scheduler(jobs, limits, observer, allowance).run();
 }
 
 }  // namespace torchwick

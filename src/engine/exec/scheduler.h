@@ -42,6 +42,6 @@ struct JobFailure {
 // A job that is killed or cannot fork is tried again with fewer beside it, and if it fails so even
 // alone, that is an Error. The first JobFailure stops all other jobs.
 void run_jobs(const std::vector<Job>& jobs, Limits limits, Observer& observer,
-              Allowance* allowance = nullptr);
+              Allowance& allowance);
 
 }  // namespace torchwick

@@ -45,19 +45,15 @@ Strings with_lists_split(Strings values) {
 bool must_ask(const Compiler& compiler, const Strings& flags, const Environment& environment) {
   const auto is_set = [&](const char* name) { return !environment.get(name).empty(); };
   return !compiler.speaks_msvc() &&
-         (compiler.is_wrapped || !has_only_common_flags(compiler.flags) ||
-          !has_only_common_flags(flags) ||
-          std::ranges::any_of(
-              std::array{"COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS"}, is_set));
+         (compiler.is_wrapped || !has_only_common_flags(concat({compiler.flags, flags})) ||
+          is_set("COMPILER_PATH") || is_set("GCC_EXEC_PREFIX") || is_set("CCC_OVERRIDE_OPTIONS"));
 }
 
 // An empty report, which leaves `reads` incomplete, if the compiler fails.
 CompilerReport ask_compiler(const Strings& words, const Workspace& workspace, Reads& reads) {
-  const Environment environment = workspace.probes.environment.with("LC_ALL", "C")
-                                      .with("CCACHE_DISABLE", "1")
-                                      .with(kOnWindows ? "TMP" : "TMPDIR", workspace.folder.path());
-  const Outcome outcome =
-      run({words, environment, workspace.current_folder}, workspace.probes.observer);
+  Command command = workspace.command(words, {}, workspace.folder.path());
+  command.environment = command.environment.with("LC_ALL", "C").with("CCACHE_DISABLE", "1");
+  const Outcome outcome = run(command, workspace.probes.observer);
   reads.is_complete &= outcome.succeeded();
   return read_compiler_report(outcome.succeeded() ? outcome.err : "");
 }
@@ -144,10 +140,9 @@ Strings folders_of_compile(const Unit& unit, const Workspace& workspace) {
 Strings folders_of_link(const Strings& arguments, const Workspace& workspace) {
   const std::string& here = workspace.current_folder;
   const Strings flags = with_nested_flags(arguments, here);
-  return placed_in(here, concat({library_folders_in(flags),
-                                 folders_in(workspace.probes.environment.get("LIBRARY_PATH")),
-                                 mapped(files_named_in(flags, here), parent_of),
-                                 {here}}));
+  const Strings searched = folders_in(workspace.probes.environment.get("LIBRARY_PATH"));
+  const Strings named = mapped(files_named_in(flags, here), parent_of);
+  return placed_in(here, concat({library_folders_in(flags), searched, named, {here}}));
 }
 
 CompileReads reads_of_compile(const Unit& unit, const Workspace& workspace) {
@@ -155,7 +150,6 @@ CompileReads reads_of_compile(const Unit& unit, const Workspace& workspace) {
   const Environment& environment = workspace.probes.environment;
   const std::string& here = workspace.current_folder;
   const Compiler& compiler = tools.compiler_for(unit.source.is_device);
-  const bool is_nvcc = unit.is_for_nvcc;
   const Strings flags = all_compile_flags(unit, workspace);
 
   CompileReads reads;
@@ -183,11 +177,8 @@ CompileReads reads_of_compile(const Unit& unit, const Workspace& workspace) {
   append(system, filtered(option_values(flags, {"-isystem"}), is_system_folder));
   append(system, tools.torch.header_folder().empty() ? Strings() : tools.torch.include_folders());
 
-  Strings host_flags = is_nvcc ? Strings() : unit.arguments;
-  for (const std::string& list :
-       is_nvcc ? option_values(flags, {"-Xcompiler", "--compiler-options"}) : Strings()) {
-    append(host_flags, split(list, ", "));
-  }
+  const Strings for_host = option_values(flags, {"-Xcompiler", "--compiler-options"});
+  const Strings host_flags = unit.is_for_nvcc ? split(join(for_host, ","), ", ") : unit.arguments;
   if (must_ask(compiler, host_flags, environment)) {
     const std::string asked = workspace.folder.path() + "/asked";
     Strings words = concat({compiler.command(), without_forced_includes(host_flags)});
@@ -243,7 +234,7 @@ LinkReads reads_of_link(const Strings& linker, const Strings& arguments, const S
   reads.library_folders = placed_in(
       here, concat({reads.library_folders, library_folders_in(flags), option_values(flags, {"-B"}),
                     folders_in(environment.get("LIBRARY_PATH")), tools.cxx.library_folders,
-                    Strings(1, here)}));
+                    Strings{here}}));
   reads.library_names = library_files_for(flags, tools.cxx.target());
   // bfd lists a script that it found in a folder by its name alone. lld and mold shorten a path
   // that has dots, without regard to links.

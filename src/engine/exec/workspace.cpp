@@ -1,8 +1,6 @@
 #include "engine/exec/workspace.h"
 
 #include "engine/exec/line_markers.h"
-#include "support/paths.h"
-#include "support/temporary_folder.h"
 
 namespace torchwick {
 
@@ -48,7 +46,7 @@ void Workspace::run(const std::vector<Job>& jobs, const Plan& plan) {
   make_folders(current_folder);
   try {
     run_jobs(jobs, find_limits(probes.environment, available_resources()), probes.observer,
-             &options.allowance);
+             options.allowance);
   } catch (JobFailure& failure) {
     const std::string report = with_real_places(failure.report, placed(plan.marker_names));
     Strings lines = split(restore_paths(report, failure.label), "\n");

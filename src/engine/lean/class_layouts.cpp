@@ -1,7 +1,6 @@
 #include "engine/lean/class_layouts.h"
 
 #include <cctype>
-#include <span>
 #include <utility>
 
 #include "engine/lean/obstacles.h"
@@ -18,10 +17,6 @@ const Choices kSameInBothBuilds = {"ArrayRef",   "BFloat16",     "Device",     "
                                    "DeviceType", "Dtype",        "Half",       "IntArrayRef",
                                    "Layout",     "MemoryFormat", "ScalarType", "complex",
                                    "optional",   "string_view"};
-
-bool is_identifier(std::string_view token) {
-  return is_name_character(token[0]) && !is_digit(token[0]) && token.back() != '"';
-}
 
 // The position of the first of these signs that is outside angle brackets.
 size_t first_outside_angles(Words tokens, Choices signs) {

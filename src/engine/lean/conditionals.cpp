@@ -1,7 +1,6 @@
 #include "engine/lean/conditionals.h"
 
 #include "engine/lean/stable_source.h"
-#include "support/files.h"
 #include "support/paths.h"
 
 namespace torchwick {

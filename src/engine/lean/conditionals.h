@@ -4,7 +4,6 @@
 // answer by adding or leaving out a header, it does.
 #pragma once
 
-#include "engine/lean/catalogue.h"
 #include "engine/lean/scanned_source.h"
 
 namespace torchwick {

@@ -10,14 +10,11 @@ std::string dispatch_macro(const std::string& name) {
   }
   const bool is_case = name.starts_with(kCase);
   std::string set = name.substr((is_case ? kCase : kSwitch).size());
-  int added = 0;
-  if (const size_t at = set.rfind("_AND"); at != std::string::npos) {
-    const std::string count = set.substr(at + 4);
-    if (count.empty() || (count.size() == 1 && count[0] >= '1' && count[0] <= '8')) {
-      added = count.empty() ? 1 : count[0] - '0';
-      set.resize(at);
-    }
-  }
+  const size_t at = set.rfind("_AND");
+  const std::string count = at == std::string::npos ? "0" : set.substr(at + 4);
+  const bool is_count = count.size() == 1 && count[0] >= '1' && count[0] <= '8';
+  const int added = count.empty() ? 1 : is_count ? count[0] - '0' : 0;
+  set.resize(added == 0 ? set.size() : at);
   if ((is_case && added == 0) ||
       !is_one_of(set, {"ALL_TYPES", "ALL_TYPES_AND_COMPLEX", "BIT_TYPES", "COMPLEX_TYPES",
                        "FLOATING_AND_COMPLEX_TYPES", "FLOATING_TYPES", "FLOATING_TYPES_AND_HALF",

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/lean/conditionals.h"
-#include "toolchain/torch_install.h"
 
 namespace torchwick {
 

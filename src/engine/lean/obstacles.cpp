@@ -1,8 +1,6 @@
 #include "engine/lean/obstacles.h"
 
 #include "engine/lean/stable_source.h"
-#include "engine/lean/standard_names.h"
-#include "support/files.h"
 #include "support/paths.h"
 #include "toolchain/supported.h"
 
@@ -107,14 +105,13 @@ std::string why_not_lean(const Names& names, const Source& source, const Catalog
   return "";
 }
 
-std::string why_not_lean_after_compile(const Strings& paths, bool allows_stable_headers) {
+void check_lean_reads(const std::string& name, const Strings& paths, bool allows_stable_headers) {
   for (const std::string& path : paths) {
-    if (const std::string name = real_header_name(path);
-        !name.empty() && !(allows_stable_headers && is_stable_header(name))) {
-      return "the source includes " + path + ", which has no lean form";
+    if (const std::string header = real_header_name(path);
+        !header.empty() && !(allows_stable_headers && is_stable_header(header))) {
+      throw NotLean{name + ": the source includes " + path + ", which has no lean form"};
     }
   }
-  return "";
 }
 
 }  // namespace torchwick

@@ -1,4 +1,4 @@
-// Why a build cannot be lean. Each function gives a reason, or nothing if it sees none.
+// Why a build cannot be lean. Each why_not_lean gives a reason, or nothing if it sees none.
 //
 // Most source that lean cannot serve just fails to compile. The checks here find the rest: source
 // that would compile and then mean something else.
@@ -23,7 +23,7 @@ std::string why_not_lean(const Spec& spec, const Toolchain& tools);
 std::string why_not_lean(const Names& names, const Source& source, const Catalogue& catalogue,
                          const Toolchain& tools);
 
-// One of torch's, pybind11's or Python's real headers among those that a compile read.
-std::string why_not_lean_after_compile(const Strings& paths, bool allows_stable_headers);
+// Throws NotLean if the compile of `name` read one of torch's, pybind11's or Python's real headers.
+void check_lean_reads(const std::string& name, const Strings& paths, bool allows_stable_headers);
 
 }  // namespace torchwick

@@ -1,11 +1,10 @@
 #include "engine/lean/other_binaries.h"
 
 #include "binary/elf.h"
+#include "engine/lean/obstacles.h"
 #include "engine/scan/tokens.h"
 #include "support/demangle.h"
-#include "support/files.h"
 #include "support/hash.h"
-#include "support/paths.h"
 
 namespace torchwick {
 namespace {
@@ -41,11 +40,8 @@ std::optional<Binary> users_shared_library(const std::string& path) {
 }
 
 std::set<std::string> symbols_of(const Binary& binary) {
-  std::set<std::string> symbols(binary.exports.begin(), binary.exports.end());
-  for (const Import& import : binary.imports) {
-    symbols.insert(import.name);
-  }
-  return symbols;
+  const Strings symbols = concat({binary.exports, mapped(binary.imports, &Import::name)});
+  return {symbols.begin(), symbols.end()};
 }
 
 bool has_real_torch_type(std::string_view symbol) {
@@ -129,33 +125,28 @@ std::string list_statics(const Names& names, const Spec& spec) {
   return join({lines.begin(), lines.end()}, "");
 }
 
-std::string why_not_lean_after_link(const std::string& binary, const Strings& files,
-                                    const Names& names) {
+void check_lean_link(const std::string& binary, const Strings& files, const Names& names) {
   for (const std::string& path : is_elf_file(binary) ? files : Strings()) {
     const std::optional<Binary> library = users_shared_library(path);
     if (!is_users_library(path) || (library && library->record.is_lean)) {
       continue;
     }
     // An object or an archive has its symbols between NULs, among much that does no harm.
-    std::set<std::string> symbols = library ? symbols_of(*library) : std::set<std::string>();
-    for (std::string& word : library ? Strings() : split(read_file(path), {"\0", 1})) {
-      if (is_plain_name(word)) {
-        symbols.insert(std::move(word));
-      }
-    }
+    const Strings words =
+        library ? Strings() : filtered(split(read_file(path), {"\0", 1}), is_plain_name);
+    const std::set symbols = library ? symbols_of(*library) : std::set(words.begin(), words.end());
     if (std::ranges::any_of(symbols, has_real_torch_type)) {
-      return "it links " + path + ", which was built with them";
+      throw NotLean{"it links " + path + ", which was built with them"};
     }
     const std::set<std::string> used = library ? symbols_of(links_of(binary)) : symbols;
     for (const std::string& symbol : used) {
       if (const std::string place =
               symbols.contains(symbol) ? place_in_interface(symbol, names) : "";
           !place.empty()) {
-        return place + " holds one of torch's types, and is shared with " + path;
+        throw NotLean{place + " holds one of torch's types, and is shared with " + path};
       }
     }
   }
-  return "";
 }
 
 void check_linked_lean_libraries(const std::string& binary, const Strings& files, const Spec& spec,

@@ -19,8 +19,9 @@ bool has_version_script(const Spec& spec);
 std::string list_statics(const Names& names, const Spec& spec);
 
 // These take a linked binary, and the files that its link read.
-std::string why_not_lean_after_link(const std::string& binary, const Strings& files,
-                                    const Names& names);
+
+// Throws NotLean if a lean one shares one of torch's types with a library that is not.
+void check_lean_link(const std::string& binary, const Strings& files, const Names& names);
 // Throws if a binary with torch's headers takes one of torch's types from a lean library.
 void check_linked_lean_libraries(const std::string& binary, const Strings& files, const Spec& spec,
                                  const Toolchain& tools, const Environment& environment);

@@ -5,7 +5,6 @@
 #include "engine/lean/lean_sources.h"
 #include "engine/lean/named_headers.h"
 #include "engine/lean/obstacles.h"
-#include "engine/lean/scanned_source.h"
 #include "engine/lean/stable_source.h"
 #include "support/files.h"
 #include "support/paths.h"

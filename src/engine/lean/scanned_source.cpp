@@ -76,9 +76,9 @@ std::vector<ScannedSource> scan_sources(const Spec& spec, const Toolchain& tools
 }
 
 Strings unforeseen_headers(const Strings& inputs, const Strings& scanned, const Toolchain& tools) {
-  Strings known_folders = tools.cxx.include_folders;
-  append(known_folders, tools.compiler_for(true).include_folders);
-  append(known_folders, tools.gpu_include_folders);
+  Strings known_folders =
+      concat({tools.cxx.include_folders, tools.compiler_for(true).include_folders,
+              tools.gpu_include_folders});
   append(known_folders, {tools.python.own_headers, tools.torch.header_folder()});
   std::erase(known_folders, "");
   std::ranges::transform(known_folders, known_folders.begin(), real_path);

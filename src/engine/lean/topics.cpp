@@ -65,9 +65,8 @@ Topics select_topics(const std::vector<Strings>& rows, const Names& names,
     if (wanted.contains(row[0]) || std::ranges::any_of(split(row[2], " "), holds)) {
       topics.used.insert(row[0]);
       append(topics.headers, row[1] != "-" ? Strings{row[1]} : Strings());
-      for (const std::string& header : split(row[3], "<> -")) {
-        topics.standard_headers.insert(header);
-      }
+      const Strings standard = split(row[3], "<> -");
+      topics.standard_headers.insert(standard.begin(), standard.end());
     }
   }
   return topics;

@@ -2,7 +2,6 @@
 
 #include "engine/remote/requests.h"
 #include "support/paths.h"
-#include "support/temporary_folder.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {

@@ -5,9 +5,7 @@
 #include "binary/elf.h"
 #include "compat/audit/loader.h"
 #include "compat/rules/libraries.h"
-#include "compat/rules/needs.h"
 #include "engine/cache/engine_digest.h"
-#include "engine/exec/scheduler.h"
 #include "engine/lean/obstacles.h"
 #include "engine/plan/build_setup.h"
 #include "support/hash.h"
@@ -55,7 +53,7 @@ WorkRequest start_request(const Spec& spec, const Strings& flags, const PythonEn
     throw MustBuildLocally{"a flag names " + fixed[0] +
                            " in a way that cannot be sent to a worker"};
   }
-  if (has_item(targets_in_flags(flags), "native") || has_item(targets_in_flags(more), "native")) {
+  if (has_item(concat({targets_in_flags(flags), targets_in_flags(more)}), "native")) {
     throw MustBuildLocally{
         "nvcc's own -arch=native would ask the worker's GPU; arch=\"native\" does not"};
   }

@@ -1,6 +1,5 @@
 #include "engine/remote/worker.h"
 
-#include "engine/cache/binary_cache.h"
 #include "engine/cache/engine_digest.h"
 #include "engine/exec/builder.h"
 #include "engine/exec/plan_executor.h"
@@ -8,7 +7,6 @@
 #include "engine/plan/steps.h"
 #include "support/hash.h"
 #include "support/paths.h"
-#include "support/temporary_folder.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -220,7 +218,7 @@ class Worker : public Observer {
   }
 
   std::string restore(const std::string& text) const {
-    return python_.mirror.empty() ? text : replace_all(text, python_.mirror, "");
+    return replace_all(text, python_.mirror, "");
   }
 
   bool has_computed_include() const {

@@ -1,7 +1,5 @@
 #include "engine/scan/detections.h"
 
-#include "engine/spec/lists.h"
-
 namespace torchwick {
 namespace {
 
@@ -92,8 +90,7 @@ class Search {
                (word == "operator" && is_in_heading_ && takes_any_operands(i))) {
       note(i, {}, true);
     } else if (next == "(" && macros_.contains(word)) {
-      const auto text = [](const Token& token) { return std::string(token.text); };
-      note(i, mapped(code_.between(i + 2, code_.closer(i + 1)), text), false);
+      note(i, code_.between(i + 2, code_.closer(i + 1)).texts(), false);
     } else if (is_in_heading_ && code_[i - 1] == "::" && parameters_.contains(code_[i - 2])) {
       note(i, {std::string(word)}, false);
       found_.back().asks_for_type = true;

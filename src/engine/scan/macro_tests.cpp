@@ -104,8 +104,7 @@ void MacroTests::read(const Expression& expression, std::vector<Test>& tests) {
     test.place +=
         expression.line == 0 ? "" : ":" + std::to_string(expression.line + all[i].line - 1);
     const auto add = [&](std::string_view subject, Test::Kind kind) {
-      tests.push_back(test);
-      tests.back().subject = subject;
+      tests.emplace_back(test).subject = subject;
       tests.back().kind = kind;
     };
     add(tokens[i], Test::Kind::kMacro);

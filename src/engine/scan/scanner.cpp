@@ -194,11 +194,7 @@ class Scanner {
     if (directive == "define") {
       tests_.define(line.from(1));
       if (line[1] == "TORCH_TARGET_VERSION") {
-        std::string value;
-        for (const Token& token : line.from(2)) {
-          value += token.text;
-        }
-        names_.target_versions.insert(value);
+        names_.target_versions.insert(join(line.from(2).texts(), ""));
       }
     } else if (is_one_of(directive, {"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef"})) {
       read_conditional(file, line, after);

@@ -54,11 +54,6 @@ Tokens Tokens::between(size_t first, size_t end) const {
   return all_.subspan(first, end - first);
 }
 
-bool Tokens::is_name(size_t i) const {
-  const std::string_view text = (*this)[i];
-  return !text.empty() && is_name_character(text[0]) && !is_digit(text[0]) && text.back() != '"';
-}
-
 bool Tokens::is_torch_namespace(size_t i) const {
   return (*this)[i + 1] == "::" &&
          is_one_of((*this)[i], {"at", "c10", "caffe2", "torch", "py", "pybind11"});
@@ -92,15 +87,9 @@ std::string Tokens::header_name(size_t i) const {
   if (first.size() > 1 && first.starts_with('"')) {
     return std::string(first.substr(1, first.size() - 2));
   }
-  std::string name;
-  for (size_t next = i + 1; first == "<" && next < std::min(size(), i + kLongestHeaderName);
-       ++next) {
-    if (all_[next].text == ">") {
-      return name;
-    }
-    name += all_[next].text;
-  }
-  return "";
+  const Tokens rest = between(i + 1, first == "<" ? i + kLongestHeaderName : 0);
+  const auto end = std::ranges::find(rest, ">", &Token::text);
+  return end == rest.end() ? "" : join(Tokens({rest.begin(), end}).texts(), "");
 }
 
 std::vector<Token> tokenize(std::string_view text) {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "support/text.h"
+#include "engine/spec/lists.h"
 
 namespace torchwick {
 
@@ -12,6 +12,10 @@ struct Token {
   int32_t line = 1;
   bool starts_line = false;
 };
+
+inline bool is_identifier(std::string_view text) {
+  return !text.empty() && is_name_character(text[0]) && !is_digit(text[0]) && text.back() != '"';
+}
 
 // A view in which any position may be read. One before the start wraps round to beyond the end,
 // and those hold no text.
@@ -30,7 +34,10 @@ class Tokens {
   bool has(std::string_view text) const {
     return std::ranges::count(all_, text, &Token::text) != 0;
   }
-  bool is_name(size_t i) const;
+  Strings texts() const {
+    return mapped(all_, [](const Token& each) { return std::string(each.text); });
+  }
+  bool is_name(size_t i) const { return is_identifier((*this)[i]); }
   // Whether it is `at`, `c10` or their like, before a `::`.
   bool is_torch_namespace(size_t i) const;
   // The position of what closes the bracket at `open`, or size(). A `<` that turns out to be a

@@ -4,7 +4,6 @@
 
 #include "engine/spec/gpu_choice.h"
 #include "support/error.h"
-#include "support/machine.h"
 #include "support/paths.h"
 #include "toolchain/architectures.h"
 #include "toolchain/flags.h"
@@ -39,49 +38,33 @@ bool runs_on(const Architecture& code, int gpu) {
   return code.number / 10 == gpu / 10 || (code.with_ptx && code.suffix.empty());
 }
 
-void settle_for_nvidia(Spec& spec, const CudaKit& kit, const Toolchain& tools) {
-  std::set<int> gpus;
-  for (const std::string& target : tools.gpu_targets) {
-    gpus.insert(Version::parse(line_after(target, "_")).major());
-  }
-  for (const int gpu : gpus) {
-    const std::string flag = "-DTORCHWICK_SM_" + std::to_string(gpu) + "=1";
-    spec.cflags.push_back(flag);
-    spec.device_flags.push_back(flag);
-  }
-  // An architecture that is left out may be one that this nvcc does not have.
-  CudaKit any_kit = kit;
-  any_kit.architectures.clear();
-  for (Source& source : spec.sources) {
-    const std::string list = architectures_for(Gpu::kCuda, source.arch);
-    if (list.empty()) {
-      continue;
-    }
-    std::vector<Architecture> own = parse_architectures(
-        list, "the list of architectures for " + source.name, any_kit, visible_gpus);
-    std::erase_if(own, [&](const Architecture& code) {
-      return std::ranges::none_of(gpus, [&](int gpu) { return runs_on(code, gpu); });
-    });
-    source.architecture_flags = architecture_flags(own);
-  }
+void define_everywhere(const std::string& definition, Spec& spec) {
+  spec.cflags.push_back("-D" + definition);
+  spec.device_flags.push_back("-D" + definition);
 }
 
-void settle_for_amd(Spec& spec, const Toolchain& tools) {
-  for (Source& source : spec.sources) {
-    const std::string list = architectures_for(Gpu::kHip, source.arch);
-    if (list.empty()) {
-      continue;
-    }
-    for (const std::string& own : parse_amd_architectures(
-             list, "the list of architectures for " + source.name, amd_gpus())) {
-      // Where only one of the two names features, as gfx90a:xnack- does, that one is built.
-      for (const std::string& target : tools.gpu_targets) {
-        if (own == target || own.starts_with(target + ":") || target.starts_with(own + ":")) {
-          add_once(source.architecture_flags, "--offload-arch=" + std::max(own, target));
-        }
+Strings nvidia_flags(const std::string& list, const std::string& origin, CudaKit kit,
+                     const std::set<int>& gpus) {
+  // An architecture that is left out may be one that this nvcc does not have.
+  kit.architectures.clear();
+  std::vector<Architecture> own = parse_architectures(list, origin, kit, visible_gpus);
+  std::erase_if(own, [&](const Architecture& code) {
+    return std::ranges::none_of(gpus, [&](int gpu) { return runs_on(code, gpu); });
+  });
+  return architecture_flags(own);
+}
+
+Strings amd_flags(const std::string& list, const std::string& origin, const Strings& targets) {
+  Strings flags;
+  for (const std::string& own : parse_amd_architectures(list, origin, amd_gpus())) {
+    // Where only one of the two names features, as gfx90a:xnack- does, that one is built.
+    for (const std::string& target : targets) {
+      if (own == target || own.starts_with(target + ":") || target.starts_with(own + ":")) {
+        add_once(flags, "--offload-arch=" + std::max(own, target));
       }
     }
   }
+  return flags;
 }
 
 }  // namespace
@@ -126,12 +109,9 @@ void settle_limited_api(Spec& spec, const PythonEnvironment& python, Observer& o
     version = {};
   }
   spec.oldest_python = version;
-  if (!version) {
-    return;
+  if (version) {
+    define_everywhere("Py_LIMITED_API=0x03" + hex_byte(version.minor()) + "0000", spec);
   }
-  const std::string flag = "-DPy_LIMITED_API=0x03" + hex_byte(version.minor()) + "0000";
-  spec.cflags.push_back(flag);
-  spec.device_flags.push_back(flag);
 }
 
 void settle_file_architectures(Spec& spec, const Toolchain& tools) {
@@ -139,13 +119,23 @@ void settle_file_architectures(Spec& spec, const Toolchain& tools) {
       std::ranges::all_of(spec.sources, &std::string::empty, &Source::arch)) {
     return;
   }
-  if (tools.kit) {
-    settle_for_nvidia(spec, *tools.kit, tools);
-  } else if (spec.gpu == Gpu::kHip) {
-    settle_for_amd(spec, tools);
-  } else {
+  if (spec.gpu == Gpu::kSycl) {
     throw UsageError("the SYCL files of " + spec.name +
                      " are linked together, so none can have architectures of its own");
+  }
+  std::set<int> gpus;
+  for (const std::string& target : tools.kit ? tools.gpu_targets : Strings()) {
+    gpus.insert(Version::parse(line_after(target, "_")).major());
+  }
+  for (const int gpu : gpus) {
+    define_everywhere("TORCHWICK_SM_" + std::to_string(gpu) + "=1", spec);
+  }
+  for (Source& source : spec.sources) {
+    if (const std::string list = architectures_for(spec.gpu, source.arch); !list.empty()) {
+      const std::string origin = "the list of architectures for " + source.name;
+      source.architecture_flags = tools.kit ? nvidia_flags(list, origin, *tools.kit, gpus)
+                                            : amd_flags(list, origin, tools.gpu_targets);
+    }
   }
   std::erase_if(spec.sources, [](const Source& source) {
     return !source.arch.empty() && source.architecture_flags.empty();

@@ -1,9 +1,7 @@
 #include "engine/plan/compilers/hipify.h"
 
 #include "engine/scan/local_files.h"
-#include "engine/scan/torch_paths.h"
 #include "support/error.h"
-#include "support/hash.h"
 #include "support/paths.h"
 #include "toolchain/flags.h"
 
