@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,36 +25,67 @@ std::vector<char*> pointers_to(Strings& texts) {
   return pointers;
 }
 
-// Gives errno, or zero.
+// The child shares its parent's memory until this succeeds, so it only makes system calls.
+void become(const char* folder, char* const* words, char* const* variables,
+            const std::array<Descriptor, 2>& outputs) {
+  for (int number = 1; number < NSIG; ++number) {
+    // Python ignores SIGPIPE and SIGXFSZ, and a child would inherit that.
+    struct sigaction action = {};
+    if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL &&
+        (action.sa_handler != SIG_IGN || number == SIGPIPE || number == SIGXFSZ ||
+         number == SIGCHLD)) {
+      action = {};
+      sigaction(number, &action, nullptr);
+    }
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  // If the parent has closed a standard stream, any of these may have that one's number.
+  std::array streams = {open("/dev/null", O_RDONLY | O_CLOEXEC), outputs[0].get(),
+                        outputs[1].get()};
+  for (int& stream : streams) {
+    stream = stream >= 0 && stream < 3 ? fcntl(stream, F_DUPFD_CLOEXEC, 3) : stream;
+    if (stream < 0) {
+      return;
+    }
+  }
+  if (dup2(streams[0], STDIN_FILENO) >= 0 && dup2(streams[1], STDOUT_FILENO) >= 0 &&
+      dup2(streams[2], STDERR_FILENO) >= 0 && (*folder == '\0' || chdir(folder) == 0)) {
+    execve(words[0], words, variables);
+  }
+}
+
+// Gives errno, or zero. Before glibc 2.29, posix_spawn cannot start a process in another folder.
 int spawn(const Command& command, const std::array<Descriptor, 2>& outputs, pid_t& id) {
   Strings words = command.words;
   Strings variables;
   for (const auto& [name, value] : command.environment.variables) {
     variables.push_back(std::string(name).append("=").append(value));
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, outputs[0].get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, outputs[1].get(), STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (!command.folder.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  const std::vector<char*> word_list = pointers_to(words);
+  const std::vector<char*> variable_list = pointers_to(variables);
+  // None of the parent's handlers may run in the child.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  volatile int error = 0;
+  // NOLINTBEGIN(*.vfork,*.Vfork,*-unsafe-functions): a fork would copy torch's page tables
+  const pid_t child = vfork();
+  if (child == 0) {
+    become(command.folder.c_str(), word_list.data(), variable_list.data(), outputs);
+    error = errno;
+    _exit(127);
   }
-  // Python ignores SIGPIPE and SIGXFSZ, and a child would inherit that.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  for (const int number : {SIGPIPE, SIGXFSZ, SIGCHLD}) {
-    sigaddset(&signals, number);
+  // NOLINTEND(*.vfork,*.Vfork,*-unsafe-functions)
+  if (child < 0) {
+    error = errno;
+  } else if (error != 0) {
+    waitpid(child, nullptr, 0);
   }
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  const int error = posix_spawn(&id, words[0].c_str(), &actions, &attributes,
-                                pointers_to(words).data(), pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  id = child;
   return error;
 }
 
