@@ -231,7 +231,7 @@ def test_another_torch_rebuilds_only_full_binaries(source):
 @pytest.mark.parametrize(
     "damage", [b"", b"\0" * 500, None], ids=["emptied", "overwritten", "removed"]
 )
-@pytest.mark.parametrize("pattern", ["manifest", "*o"])
+@pytest.mark.parametrize("pattern", ["manifest", "*.*o*"])
 def test_damaged_entries_are_rebuilt(source, cache, pattern, damage):
     torchwick.build("probe", source)
     for file in cache.glob(f"v1/entries/*/*/{pattern}"):

@@ -1,5 +1,6 @@
 #include "engine/cache/build_lock.h"
 #include "engine/cache/listings.h"
+#include "engine/cache/packing.h"
 #include "scratch.h"
 #include "support/hash.h"
 #include "support/process.h"
@@ -58,6 +59,32 @@ TEST(BuildLock, AHolderThatHasStoppedIsNotAwaitedForEver) {
   const BuildLock waiter(store, kKey, listener, std::chrono::milliseconds(50));
   EXPECT_THAT(listener.heard,
               testing::StartsWith(describe_this_process() + " has stopped making progress"));
+}
+
+TEST(PackedInputs, HoldOnlyForAReaderThatUnpacksThem) {
+  const Scratch scratch;
+  Inputs inputs;
+  for (int i = 0; i < 100; ++i) {
+    inputs.add_file(scratch.write(std::to_string(i) + "\n.h", "text"));
+  }
+  Fields manifest;
+  write_packed(inputs, manifest);
+  manifest = Fields::parse(manifest.text());
+  EXPECT_EQ(manifest.lines.size(), 1);
+  EXPECT_EQ(read_inputs(manifest).paths(), inputs.paths());
+  EXPECT_TRUE(read_inputs(manifest).unchanged());
+
+  // As release 0.1.0 imports an entry.
+  const Inputs unread = Inputs::from_fields(manifest);
+  EXPECT_FALSE(unread.unchanged());
+  Fields imported;
+  unread.restamped().value_or(unread).write_to(imported);
+  EXPECT_EQ(read_inputs(imported).paths(), inputs.paths());
+
+  manifest.lines[0].second.erase(100, 4);
+  EXPECT_FALSE(read_inputs(manifest).unchanged());
+  scratch.write("7\n.h", "other");
+  EXPECT_FALSE(read_inputs(imported).unchanged());
 }
 
 TEST(QuickDigest, ShowsAChangeOfAnyByte) {

@@ -1,6 +1,7 @@
 // What has a form for each system.
 #include "runtime/libtorch/loader.h"
 #include "scratch.h"
+#include "support/compression.h"
 #include "support/file_lock.h"
 #include "support/hash.h"
 #include "support/machine.h"
@@ -50,6 +51,28 @@ TEST(FileLock, HasOneHolderForEachByte) {
 TEST(Hash, IsSha256) {
   EXPECT_THAT("ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
               testing::StartsWith(digest("abc")));
+}
+
+TEST(Base64, HasTheStandardsExamples) {
+  for (const auto& [content, text] : {std::pair("", ""),
+                                      {"f", "Zg=="},
+                                      {"fo", "Zm8="},
+                                      {"foobar", "Zm9vYmFy"},
+                                      {"\xfb\xff", "+/8="}}) {
+    EXPECT_EQ(to_base64(content), text);
+    EXPECT_EQ(from_base64(text), content);
+  }
+}
+
+TEST(Gzip, GivesAllOrNothing) {
+  const std::string content = std::string(5000, '\0') + "end";
+  const std::string packed = to_gzip(content);
+  EXPECT_EQ(from_gzip(packed, content.size()), content);
+  EXPECT_EQ(from_gzip(packed, content.size() - 1), std::nullopt);
+  EXPECT_EQ(from_gzip(packed + packed, kMegabyte), std::nullopt);
+  for (size_t size = 0; size < packed.size(); ++size) {
+    EXPECT_EQ(from_gzip(packed.substr(0, size), kMegabyte), std::nullopt);
+  }
 }
 
 TEST(WindowsQuoting, IsUndoneBySplitting) {

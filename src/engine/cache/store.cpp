@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "engine/cache/holds.h"
+#include "engine/cache/packing.h"
 #include "engine/spec/lists.h"
 #include "support/error.h"
 #include "support/hash.h"
@@ -156,7 +157,7 @@ std::optional<Entry> Store::find(const std::string& key, const Filter& accept) c
     if (accept && !accept(entry.notes)) {
       continue;
     }
-    entry.inputs = Inputs::from_fields(*manifest);
+    entry.inputs = read_inputs(*manifest);
     entry.file = entry.file.empty() ? "" : path_from(folder, entry.file);
     if (entry.inputs.unchanged() &&
         (entry.file.empty() || has_digest(entry.file, manifest->get("digest")))) {
@@ -186,7 +187,7 @@ std::string Store::add(const std::string& key, const Entry& entry, bool is_held)
   for (const auto& [note, value] : entry.notes.lines) {
     manifest.add("note." + note, value);
   }
-  entry.inputs.write_to(manifest);
+  entry.packs_inputs ? write_packed(entry.inputs, manifest) : entry.inputs.write_to(manifest);
   const std::string text = manifest.text();
   write_file(draft.path() + "/manifest", digest(text) + "\n" + text);
   const uint64_t bytes = bytes_in(draft.path());
@@ -242,11 +243,11 @@ void Store::verify(const std::string& folder) {
 bool Store::take_in(const std::string& folder) const {
   verify(folder);
   const Fields manifest = read_manifest(folder).value_or(Fields());
-  const Inputs inputs = Inputs::from_fields(manifest);
+  const Inputs inputs = read_inputs(manifest);
   const auto essence = [](const Fields& whole) {
     Fields fields = notes_in(whole);
     fields.add("digest", whole.get("digest"));
-    Inputs::from_fields(whole).moved(std::identity()).write_to(fields);
+    read_inputs(whole).moved(std::identity()).write_to(fields);
     return fields.text();
   };
   for (const std::string& own : entries_in(path("entries/" + manifest.get("key")))) {
@@ -258,7 +259,7 @@ bool Store::take_in(const std::string& folder) const {
   }
   // Files that are not here yet may come later, as in the next layer of an image.
   add(manifest.get("key"), {notes_in(manifest), inputs.restamped().value_or(inputs),
-                            path_from(folder, manifest.get("name"))});
+                            path_from(folder, manifest.get("name")), has_packed_inputs(manifest)});
   return true;
 }
 

@@ -21,6 +21,7 @@ struct Entry {
   Fields notes;
   Inputs inputs;
   std::string file;
+  bool packs_inputs = true;  // see packing.h
 };
 
 struct EntrySummary {

@@ -1,6 +1,7 @@
 #include "engine/exec/compilation.h"
 
 #include "engine/cache/engine_digest.h"
+#include "engine/cache/packing.h"
 #include "engine/plan/steps.h"
 #include "support/hash.h"
 
@@ -28,7 +29,7 @@ Entry Compilation::entry_for(const Product& product) const {
 void Compilation::finish(Product product) {
   object = std::move(product);
   if (object.observed.settled) {
-    store.try_add(key, entry_for(object));
+    store.try_add(key, entry_for({pack_object(object.file), object.observed}));
   }
 }
 

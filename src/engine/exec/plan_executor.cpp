@@ -3,6 +3,7 @@
 #include "binary/elf.h"
 #include "compat/rules/libraries.h"
 #include "compat/rules/symbols.h"
+#include "engine/cache/packing.h"
 #include "engine/exec/compile_job.h"
 #include "engine/exec/link_steps.h"
 #include "engine/exec/precompiled_header.h"
@@ -43,7 +44,7 @@ void reuse_cached(Compilation& compilation) {
   // Another process may prune the entry before the link has read it.
   try {
     const std::string file = compilation.workspace.new_folder() + "/cached.o";
-    link_or_copy(file, cached->file);
+    unpack_object(file, cached->file);
     compilation.object = {file, std::move(cached->observed)};
   } catch (const FileError&) {
     return;
