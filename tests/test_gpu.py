@@ -1,5 +1,6 @@
 """CUDA builds, run on a GPU."""
 
+import shutil
 import textwrap
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 import torch
 
 import torchwick
+from cuda_runtimes import carries_runtime, needs_same_cuda, pretend_other_torch
 from device_code import kernels_in
 from helpers import NVCC, logged, needs_gpu, needs_lean, run_python
 from outcomes import outcome
@@ -121,24 +123,30 @@ int last_error() { return cudaGetLastError(); }
 """
 
 
-def use_before_torch(code, is_shared, source="", functions=()):
-    """A binary that is not shared behaves as it does beside a torch for another major CUDA."""
+@pytest.fixture(params=[".", None], ids=["output", "cached"])
+def output(request):
+    return request.param
+
+
+def use_before_torch(code, is_shared, output, source="", functions=()):
     binary = torchwick.build_inline(
         "fill",
         DECLARATION + "bool can_allocate(); int last_error();",
         FILL + source,
         functions=["fill", *functions],
         arch="native",
-        output=".",
+        output=output,
     )
+    if output is None:
+        binary = Path(shutil.copy(binary, "."))
     if not is_shared:
-        binary.write_bytes(binary.read_bytes().replace(b"libcudart.so.1", b"libcudart.so.9"))
+        pretend_other_torch(binary)
     return run_python(
         "import fill, torch, warnings\nx = torch.zeros(3, device='cuda')\n" + textwrap.dedent(code)
     )
 
 
-def test_a_binary_opened_before_torch_leaves_a_failed_launch_to_torch():
+def test_a_binary_opened_before_torch_leaves_a_failed_launch_to_torch(output):
     code = """
         fill.fill(x, 5000)
         try:
@@ -146,10 +154,10 @@ def test_a_binary_opened_before_torch_leaves_a_failed_launch_to_torch():
         except RuntimeError as error:
             print(error)
     """
-    assert use_before_torch(code, True).startswith("CUDA error: invalid")
+    assert use_before_torch(code, True, output).startswith("CUDA error: invalid")
 
 
-def test_a_binary_on_its_own_runtime_reports_only_the_launch_that_failed():
+def test_a_binary_on_its_own_runtime_reports_only_the_launch_that_failed(output):
     code = """
         fill.can_allocate()
         fill.fill(x, 3)
@@ -160,20 +168,40 @@ def test_a_binary_on_its_own_runtime_reports_only_the_launch_that_failed():
             print(error)
     """
     source = HANDLES_ERRORS.split("\n")[1]
-    printed = use_before_torch(code, False, source, ["can_allocate"])
+    printed = use_before_torch(code, False, output, source, ["can_allocate"])
     assert printed.startswith("[0.0, 1.0, 2.0]\nCUDA error: invalid")
 
 
 @pytest.mark.parametrize("is_shared", [True, False])
-def test_errors_are_left_for_source_that_reads_them(is_shared):
+def test_errors_are_left_for_source_that_reads_them(is_shared, output):
     code = """
         print(fill.can_allocate(), fill.last_error())
         with warnings.catch_warnings(record=True) as caught:
             fill.fill(x, 5000)
         print(len(caught), fill.last_error() != 0)
     """
-    printed = use_before_torch(code, is_shared, HANDLES_ERRORS, ["can_allocate", "last_error"])
+    printed = use_before_torch(
+        code, is_shared, output, HANDLES_ERRORS, ["can_allocate", "last_error"]
+    )
     assert printed == f"False 2\n{int(not is_shared)} True"
+
+
+@needs_same_cuda
+def test_thrust_runs_without_a_static_runtime():
+    source = """
+        #include <thrust/execution_policy.h>
+        #include <thrust/sort.h>
+        void order(torch::Tensor x) {
+          thrust::sort(thrust::device, x.data_ptr<int>(), x.data_ptr<int>() + x.numel());
+        }
+    """
+    module = torchwick.load_inline(
+        "order", "void order(torch::Tensor x);", source, functions="order", arch="native"
+    )
+    assert not carries_runtime(module.__file__)
+    x = torch.randperm(10_000, device="cuda", dtype=torch.int32)
+    module.order(x)
+    assert x.tolist() == list(range(10_000))
 
 
 @pytest.mark.parametrize(

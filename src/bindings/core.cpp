@@ -185,6 +185,7 @@ void bind_requests(nb::module_& module) {
       .def_rw("packaging", &Request::packaging)
       .def_rw("is_python_module", &Request::is_python_module)
       .def_rw("is_standalone", &Request::is_standalone)
+      .def_rw("is_for_cache", &Request::is_for_cache)
       .def_rw("keep_intermediates", &Request::keep_intermediates)
       .def_rw("use_pch", &Request::use_pch)
       .def_rw("holds_result", &Request::holds_result)

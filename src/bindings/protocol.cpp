@@ -29,6 +29,7 @@ void each_member(Of<Spec> auto& spec, const auto& pass) {
   pass("module", spec.is_python_module);
   pass("pch", spec.use_pch);
   pass("force", spec.force);
+  pass("for_cache", spec.is_for_cache);
   pass("sources", spec.sources);
   pass("cflags", spec.cflags);
   pass("device_flags", spec.device_flags);

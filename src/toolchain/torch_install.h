@@ -1,7 +1,7 @@
 // An installed torch, read from its files so that it need not be imported.
 #pragma once
 
-#include "support/text.h"
+#include "support/version.h"
 
 namespace torchwick {
 
@@ -22,6 +22,10 @@ struct TorchInstall {
   std::string identity() const { return join({version, commit, root}, " "); }
   // Zero for a build without CUDA.
   int cuda_major() const { return static_cast<int>(leading_number(cuda).value_or(0)); }
+  // Whether its CUDA runtime has all that this toolkit's has.
+  bool has_runtime_of(const Version& toolkit) const {
+    return cuda_major() == toolkit.major() && Version::parse(cuda) >= toolkit;
+  }
 
   // Empty if it has no headers.
   std::string header_folder() const;

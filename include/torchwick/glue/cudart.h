@@ -2,21 +2,30 @@
 //
 // A full build shares torch's libcudart, and with it the "last error" through which torch reports
 // a failed launch. A lean binary must behave the same, yet also load beside a torch that has
-// another CUDA major or none. So it carries the static runtime, and the linker sends every call
-// through a slot (--wrap). At load the slots move to torch's library if that is the same major, and
-// to whatever the dynamic loader would have put before it, such as a hook in LD_PRELOAD.
+// another CUDA major or none. So the linker sends every call through a slot (--wrap). At load the
+// slots move to torch's library if that is the same major, and to whatever the dynamic loader would
+// have put before it, such as a hook in LD_PRELOAD.
 //
-// The generated glue file defines TORCHWICK_CUDART_SONAME and TORCHWICK_CUDART_FUNCTIONS(X), which
-// calls X(name) for each function of the runtime.
+// The other slots lead to the binary's own runtime. That is the static one, unless the binary is to
+// stay in the cache. Then it is the toolkit's shared library, which is opened only if it is needed.
+//
+// The generated glue file defines TORCHWICK_CUDART_SONAME, TORCHWICK_CUDART_FUNCTIONS(X), which
+// calls X(name) for each slot, and TORCHWICK_CUDART_PATH if there is no static runtime.
 #pragma once
 
 #include <dlfcn.h>
 #include <torchwick/glue/jump.h>
 #include <torchwick/glue/python.h>
 
+#ifdef TORCHWICK_CUDART_PATH
+#define TORCHWICK_DEFINE_SLOT(name) void* torchwick_slot_##name = nullptr;
+#else
+#define TORCHWICK_DEFINE_SLOT(name) \
+  void __real_##name();             \
+  void* torchwick_slot_##name = reinterpret_cast<void*>(__real_##name);
+#endif
 #define TORCHWICK_FORWARD(name)                                                        \
-  void __real_##name();                                                                \
-  void* torchwick_slot_##name = reinterpret_cast<void*>(__real_##name);                \
+  TORCHWICK_DEFINE_SLOT(name)                                                          \
   asm(".pushsection .text\n.p2align 2\n.globl __wrap_" #name "\n.hidden __wrap_" #name \
       "\n.type __wrap_" #name ", %function\n__wrap_" #name                             \
       ":\n" TORCHWICK_JUMP("torchwick_slot_" #name) ".popsection\n");
@@ -37,17 +46,23 @@ static bool shares_cudart = false;
 
 // Null unless torch has this major version, with all that the binary needs of it.
 static void* torchs_cudart() {
-  void* library = dlopen(TORCHWICK_CUDART_SONAME, RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) {
+  void* torch = dlopen("libc10_cuda.so", RTLD_LAZY | RTLD_NOLOAD);
+  if (torch == nullptr) {
     import_quietly("torch");
-    library = dlopen(TORCHWICK_CUDART_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+    torch = dlopen("libc10_cuda.so", RTLD_LAZY | RTLD_NOLOAD);
+  }
+  // Something other than torch may have opened a library of this name.
+  void* library = dlopen(TORCHWICK_CUDART_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+  if (torch == nullptr || library == nullptr ||
+      dlsym(torch, "cudaGetLastError") != dlsym(library, "cudaGetLastError")) {
+    return nullptr;
   }
   // Kernels are registered and launched through the __cuda functions, which must all be one
   // runtime's. An older library may lack some.
   for (const auto& slot : cudart_slots) {
     const bool generated_code_calls_it =
         slot.name[0] == '_' && __builtin_strcmp(slot.name, "__cudaGetProcAddress") != 0;
-    if (library != nullptr && generated_code_calls_it && dlsym(library, slot.name) == nullptr) {
+    if (generated_code_calls_it && dlsym(library, slot.name) == nullptr) {
       return nullptr;
     }
   }

@@ -58,6 +58,38 @@ int read_last_error() {
   return reinterpret_cast<int (*)()>(watched<Which>)();
 }
 
+#ifdef TORCHWICK_CUDART_PATH
+__thread bool called_missing_function = false;
+
+const char* missing_text() {
+  return "this extension was built to stay in torchwick's cache, and has no CUDA runtime of its "
+         "own. torch has no " TORCHWICK_CUDART_SONAME " that serves it, and " TORCHWICK_CUDART_PATH
+         " cannot be opened. Build it again, with output= if it is to be moved";
+}
+
+// The source may ignore the status, so the call into it fails too.
+int missing_cuda_function() {
+  constexpr int kInitializationError = 3;
+  called_missing_function = true;
+  return noted(kInitializationError);
+}
+
+void fill_empty_slots() {
+  void* library = nullptr;
+  for (const auto& slot : cudart_slots) {
+    if (*slot.target == nullptr) {
+      library = library != nullptr ? library : dlopen(TORCHWICK_CUDART_PATH, RTLD_LAZY);
+      *slot.target = library != nullptr ? dlsym(library, slot.name) : nullptr;
+    }
+    if (*slot.target == nullptr) {
+      *slot.target = __builtin_strncmp(slot.name, "cudaGetError", 12) == 0
+                         ? reinterpret_cast<void*>(missing_text)
+                         : reinterpret_cast<void*>(missing_cuda_function);
+    }
+  }
+}
+#endif
+
 // Which of these a toolkit has depends on its release.
 template <class Function>
 void watch(const char* name, Function* watcher, void*& previous) {
@@ -72,6 +104,9 @@ void watch(const char* name, Function* watcher, void*& previous) {
 // Runs before the constructors with which nvcc registers kernels.
 __attribute__((constructor(101))) void prepare_cudart() {
   choose_cudart();
+#ifdef TORCHWICK_CUDART_PATH
+  fill_empty_slots();
+#endif
   watch("__cudaPushCallConfiguration", configure<0>, watched<0>);
   watch("cudaLaunchKernel", launch<1>, watched<1>);
   watch("cudaLaunchKernel_ptsz", launch<2>, watched<2>);
@@ -100,6 +135,12 @@ const char* advice_for(int status) {
 }
 
 const char* gpu_failure() {
+#ifdef TORCHWICK_CUDART_PATH
+  if (called_missing_function) {
+    called_missing_function = false;
+    return missing_text();
+  }
+#endif
   const int status =
       has_unseen_failure ? reinterpret_cast<int (*)()>(torchwick_slot_cudaPeekAtLastError)() : 0;
   const char* advice = advice_for(status);

@@ -23,18 +23,21 @@ BinaryCache::BinaryCache(const Spec& spec, const PythonEnvironment& python,
     : spec_(spec),
       environment_(environment),
       store_(store_for(spec, python, environment)),
-      torch_(TorchInstall::read(python.torch_root).identity()),
+      torch_(TorchInstall::read(python.torch_root)),
+      is_on_worker_(!python.mirror.empty()),
       python_(python.python_abi),
       programs_key_(std::move(programs_key)),
       programs_(std::move(programs)) {}
 
-Fields BinaryCache::notes(bool is_lean, bool is_tied_to_torch, const std::string& reason) const {
+Fields BinaryCache::notes(bool is_lean, bool is_tied_to_torch, const std::string& reason,
+                          const std::string& borrowed_cuda) const {
   return {{{"kind", "binary"},
            {"name", spec_.name},
            {"headers", is_lean ? "lean" : "full"},
-           {"torch", is_tied_to_torch ? torch_ : ""},
+           {"torch", is_tied_to_torch ? torch_.identity() : ""},
            {"python", is_lean ? "" : python_},
-           {"reason", reason}}};
+           {"reason", reason},
+           {"borrowed_cuda", borrowed_cuda}}};
 }
 
 std::optional<Result> BinaryCache::find(const std::string& key) const {
@@ -43,10 +46,27 @@ std::optional<Result> BinaryCache::find(const std::string& key) const {
       return notes.get(note).empty() || notes.get(note) == value;
     };
     return (spec_.headers != Headers::kLean || notes.get("headers") == "lean") &&
-           agrees("torch", torch_) && agrees("python", python_) &&
+           agrees("torch", torch_.identity()) && agrees("python", python_) &&
            (key != programs_key_ || programs_->made(notes));
   };
-  std::optional<Entry> entry = spec_.force ? std::nullopt : store_.find(key, serves);
+  const auto serves_borrowing = [&](const Fields& notes) {
+    const Version toolkit = Version::parse(notes.get("borrowed_cuda"));
+    const bool has_toolkit = key == programs_key_ && !is_on_worker_;
+    return toolkit && (has_toolkit || torch_.has_runtime_of(toolkit)) && serves(notes);
+  };
+  const auto serves_anywhere = [&](const Fields& notes) {
+    return notes.get("borrowed_cuda").empty() && serves(notes);
+  };
+  if (spec_.force) {
+    return std::nullopt;
+  }
+  // A process may have loaded the first kind, and must get that file again once there are both.
+  std::optional<Entry> entry = spec_.gpu == Gpu::kCuda && spec_.stays_in_cache()
+                                   ? store_.find(key, serves_borrowing)
+                                   : std::nullopt;
+  if (!entry) {
+    entry = store_.find(key, serves_anywhere);
+  }
   const bool is_there = entry && (!holds() || store_.hold(*entry));
   return is_there ? std::optional(result_of(*std::move(entry), true)) : std::nullopt;
 }
@@ -57,7 +77,8 @@ Result BinaryCache::make_once(const std::string& key, Observer& observer,
     return *std::move(result);
   }
   const char* lean = spec_.headers == Headers::kLean ? "lean" : "";
-  BuildLock lock(store_, Hasher().add_all({key, lean, torch_, python_}).finish(), observer);
+  BuildLock lock(store_, Hasher().add_all({key, lean, torch_.identity(), python_}).finish(),
+                 observer);
   try {
     const std::optional<Result> result = find(key);
     return result ? *result : make(lock);

@@ -29,8 +29,9 @@ class BinaryCache {
               std::string programs_key, std::shared_ptr<ProgramDigest> programs);
 
   const Store& store() const { return store_; }
-  // What an entry's notes must say if it depends on torch or on Python.
-  Fields notes(bool is_lean, bool is_tied_to_torch, const std::string& reason) const;
+  // What an entry's notes must say if it depends on torch, on Python or on a CUDA runtime.
+  Fields notes(bool is_lean, bool is_tied_to_torch, const std::string& reason,
+               const std::string& borrowed_cuda) const;
 
   std::optional<Result> find(const std::string& key) const;
   // If it is in the cache by the time that another build of it is over, `make` is not called.
@@ -49,7 +50,8 @@ class BinaryCache {
   const Spec& spec_;
   const Environment& environment_;
   Store store_;
-  std::string torch_;
+  TorchInstall torch_;
+  bool is_on_worker_;
   std::string python_;
   std::string programs_key_;
   std::shared_ptr<ProgramDigest> programs_;

@@ -98,6 +98,12 @@ struct Builder {
   }
 
   Result recover_from(const JobFailure& failure, const Plan& plan, const LeanChoices& choices) {
+    // It calls a function of CUDA's that its source does not name, so it has no slot for that one.
+    if (plan.borrowed_cuda && contains_any(failure.report, {"__wrap_cuda", "__wrap___cuda"})) {
+      BuildSetup carrying = setup;
+      carrying.spec.is_for_cache = false;
+      return Builder{carrying, cache, workspace}.make_lean(choices);
+    }
     const std::string reason = explain_failure(failure.report, spec, tools);
     if (spec.headers == Headers::kAuto &&
         is_plain_mistake(failure.report, plan.lean.names, spec, tools, probes)) {
@@ -140,10 +146,11 @@ struct Builder {
 
   Result keep(const Plan& plan, const Product& binary, const std::string& reason) const {
     const bool is_tied_to_torch = !plan.is_lean() || plan.lean.depends_on_install;
-    return cache.keep(setup.cache_key(),
-                      {cache.notes(plan.is_lean(), is_tied_to_torch, reason),
-                       binary.observed.inputs, binary.file},
-                      binary.observed.settled, probes.observer);
+    return cache.keep(
+        setup.cache_key(),
+        {cache.notes(plan.is_lean(), is_tied_to_torch, reason, plan.borrowed_cuda.text()),
+         binary.observed.inputs, binary.file},
+        binary.observed.settled, probes.observer);
   }
 };
 

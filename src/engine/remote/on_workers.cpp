@@ -72,9 +72,9 @@ Result adopt_binary(const WorkReply& reply, const Spec& spec, const BuildSetup* 
   require_loadable(reply, probes.environment);
   const TemporaryFolder folder(probes.environment);
   const Fields& notes = reply.notes;
-  Entry entry = {
-      cache.notes(notes.get("headers") == "lean", !notes.get("torch").empty(), notes.get("reason")),
-      reply.local_inputs, path_from(folder.path(), spec.file_name())};
+  Entry entry = {cache.notes(notes.get("headers") == "lean", !notes.get("torch").empty(),
+                             notes.get("reason"), notes.get("borrowed_cuda")),
+                 reply.local_inputs, path_from(folder.path(), spec.file_name())};
   write_file(entry.file, reply.content);
   make_executable(entry.file);
   std::string key = sent_key;

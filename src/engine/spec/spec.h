@@ -53,6 +53,7 @@ struct Options {
   bool keep_intermediates = true;
   bool use_pch = false;
   bool force = false;
+  bool is_for_cache = false;  // the caller asks for no copy of the binary
   bool holds_result = false;  // its path in the cache must last as long as this process
 };
 
@@ -118,6 +119,8 @@ struct Spec : Options {
     return project_folder.empty() ? build_folder : project_folder;
   }
 
+  // Such a binary may rely on this machine's CUDA runtime. See include/torchwick/glue/cudart.h.
+  bool stays_in_cache() const { return is_for_cache && build_folder.empty() && !is_standalone; }
   bool has_device_source() const { return std::ranges::any_of(sources, &Source::is_device); }
   const std::string& ending() const {
     return is_standalone ? target.program_ending : target.module_ending;

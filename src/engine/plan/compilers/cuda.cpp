@@ -49,26 +49,74 @@ void choose_architectures(const Spec& spec, const Strings& flags, const CudaKit&
   tools.gpu_targets = targets_in_flags(tools.architecture_flags);
 }
 
-// See cudart.h and launches.h in include/torchwick/glue. Gives the macros that they need.
-std::string link_cuda_runtime(const CudaKit& kit, const Toolchain& tools, Plan& plan) {
+// Whether the static runtime can be left out, as this torch would leave it unused.
+bool can_borrow_runtime(const Spec& spec, const CudaKit& kit, const Toolchain& tools) {
+  // A function that has no slot has to fail the link.
+  const bool may_hide_missing_symbols =
+      contains_any(join(concat({tools.cxx.flags, with_nested_flags(spec.ldflags, "")}), " "),
+                   {"undef", "unresolved", "noinhibit"});
+  // What torch's runtime lacks comes from the toolkit, which a worker's caller need not have.
+  const bool is_on_worker = !tools.python.mirror.empty();
+  return spec.stays_in_cache() && !kit.shared_runtime.empty() && !may_hide_missing_symbols &&
+         !tools.is_for_other_platform() &&
+         (is_on_worker ? tools.torch.has_runtime_of({kit.major, kit.minor})
+                       : tools.torch.cuda_major() == kit.major);
+}
+
+// How the names start of the functions that the source probably calls. CUDA's headers add endings
+// such as _v2, _ptsz and WithFlags.
+Strings likely_functions(const Names& names) {
+  // What nvcc, the glue and the lean headers call.
+  Strings starts = split(
+      "__cudaGetKernel __cudaInit __cudaLaunch __cudaP __cudaRegister __cudaUnregister "
+      "cudaLaunchKernel cudaGetDevice cudaGetError cudaGetLastError cudaPeekAtLastError "
+      "cudaStreamQuery",
+      " ");
+  const auto is_event = [](const auto& use) { return contains(use.first, "CUDAEvent"); };
+  const auto is_library = [](const auto& use) { return is_one_of(use.first, {"cub", "thrust"}); };
+  if (std::ranges::any_of(names.uses, is_event)) {
+    append(starts, {"cudaEvent", "cudaStreamWaitEvent"});
+  }
+  if (std::ranges::any_of(names.uses, is_library)) {
+    append(starts, {"cudaDeviceGetAttribute", "cudaDeviceSynchronize", "cudaFree",
+                    "cudaFuncGetAttr", "cudaMalloc", "cudaMemcpyAsync", "cudaMemsetAsync",
+                    "cudaOccupancyMaxActiveBl", "cudaSetDevice", "cudaStreamSynchronize"});
+  }
+  for (const auto& [name, use] : names.uses) {
+    append(starts, name.starts_with("cuda") && name != "cuda" ? Strings{name} : Strings());
+  }
+  return starts;
+}
+
+// See cudart.h and launches.h in include/torchwick/glue.
+void link_cuda_runtime(const Spec& spec, const CudaKit& kit, const Toolchain& tools, Plan& plan) {
+  const bool borrows = can_borrow_runtime(spec, kit, tools);
+  const Strings starts = borrows ? likely_functions(plan.lean.names) : Strings{""};
   std::string functions;
   std::string& wraps = plan.link.files["wrap"];
   for (const std::string& symbol : archive_symbols(kit.static_runtime)) {
     if (starts_with_any(symbol, {"cuda", "__cuda"}) && !symbol.starts_with("cudart")) {
-      functions += " X(" + symbol + ")";
+      const auto fits = [&](const std::string& start) { return symbol.starts_with(start); };
+      functions += std::ranges::any_of(starts, fits) ? " X(" + symbol + ")" : "";
       wraps += "--wrap=" + symbol + "\n";
     }
   }
   append(plan.link.libraries,
-         {std::string("-Wl,@") + kWorkFolder + "/wrap", "-L" + kit.library_folder,
-          kit.static_runtime, "-Wl,--exclude-libs,libcudart_static.a", "-lrt"});
+         {std::string("-Wl,@") + kWorkFolder + "/wrap", "-L" + kit.library_folder});
+  if (borrows) {
+    plan.borrowed_cuda = {kit.major, kit.minor};
+    plan.glue_macros += "#define TORCHWICK_CUDART_PATH " + c_literal(kit.shared_runtime) + "\n";
+  } else {
+    append(plan.link.libraries, {kit.static_runtime, "-Wl,--exclude-libs,libcudart_static.a"});
+  }
+  plan.link.libraries.emplace_back("-lrt");
   const bool reads_last_error = std::ranges::any_of(
       Choices{"cudaGetLastError", "cudaPeekAtLastError", "C10_CUDA_KERNEL_LAUNCH_CHECK"},
       [&](std::string_view name) { return plan.lean.names.has(name); });
-  return "#define TORCHWICK_CUDART_SONAME " + c_literal(kit.runtime_soname()) +
-         "\n#define TORCHWICK_GPU_TARGETS " + c_literal(join(tools.gpu_targets, " ")) +
-         "\n#define TORCHWICK_READS_LAST_ERROR " + (reads_last_error ? "1" : "0") +
-         "\n#define TORCHWICK_CUDART_FUNCTIONS(X)" + functions + "\n";
+  plan.glue_macros += "#define TORCHWICK_CUDART_SONAME " + c_literal(kit.runtime_soname()) +
+                      "\n#define TORCHWICK_GPU_TARGETS " + c_literal(join(tools.gpu_targets, " ")) +
+                      "\n#define TORCHWICK_READS_LAST_ERROR " + (reads_last_error ? "1" : "0") +
+                      "\n#define TORCHWICK_CUDART_FUNCTIONS(X)" + functions + "\n";
 }
 
 void link_cublas(const CudaKit& kit, const TorchInstall& torch, Plan& plan) {
@@ -156,7 +204,7 @@ class CudaAdapter : public GpuAdapter {
       plan.record.cuda_major = kit_.major;
       return;
     }
-    plan.glue_macros += link_cuda_runtime(kit_, tools, plan);
+    link_cuda_runtime(spec, kit_, tools, plan);
     if (plan.lean.uses_cublas) {
       link_cublas(kit_, tools.torch, plan);
     }
