@@ -22,7 +22,9 @@ MAY_USE = {
     **{part: [before] for before, part in zip(["compat/audit", *ENGINE], ENGINE, strict=False)},
     "commands": ["engine/remote"],
     "bindings": ["commands"],
-    "runtime/libtorch": ["record"],
+    "runtime/loader": ["support"],
+    "runtime/cpython": ["runtime/loader"],
+    "runtime/libtorch": ["record", "runtime/cpython"],
     "runtime/table": ["runtime/libtorch"],
     "runtime/python": ["runtime/table"],
 }

@@ -134,6 +134,7 @@ def test_every_overload_passes_its_arguments(part):
 
 
 def test_this_torch_has_every_operator_in_the_table():
-    _runtime.self_check()
-    expected = {row[5]: sum(4 if code[0] == "o" else 1 for code in row[7].split()) for row in ROWS}
-    assert {schema: _runtime.operator_arity(schema) for schema in expected} == expected
+    calls = {
+        (row[5], row[6], sum(4 if code[0] == "o" else 1 for code in row[7].split())) for row in ROWS
+    }
+    assert [call for call in calls if not _runtime.is_called_directly(call)] == []

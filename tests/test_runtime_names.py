@@ -6,13 +6,13 @@ from pathlib import Path
 
 RUNTIME = Path(__file__).parent.parent / "src/runtime"
 # A mangled name or its start, a function of the C shim, or a class of torch's Python module.
-NAME = re.compile(r'"((?:_Z|N3c10|aoti_torch_|torch_|THP)\w+)"')
+NAME = re.compile(r'"((?:_Z|N3c10|aoti_torch_|torch_|THP)\w{2,})"')
 
 
 def test_each_name_stands_once_in_the_libtorch_folder():
     places = defaultdict(list)
-    for path in RUNTIME.rglob("*.*"):
+    for path in RUNTIME.rglob("*.[ch]*"):
         for name in NAME.findall(re.sub(r'"\s+"', "", path.read_text())):
             places[name].append(path.parent.name)
-    assert "_ZN3c108GradMode10is_enabledEv" in places
+    assert "_ZN3c1013InferenceMode10is_enabledEv" in places
     assert {name: folders for name, folders in places.items() if folders != ["libtorch"]} == {}

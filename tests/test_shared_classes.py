@@ -137,10 +137,9 @@ def test_a_full_module_takes_makes_and_extends_a_lean_modules_classes():
     """)
 
 
-def test_classes_work_without_pybind11s_registry():
+def test_classes_work_without_pybind11s_registry(monkeypatch):
+    monkeypatch.setenv("TORCHWICK_WITHOUT", "pybind11")
     check("""
-        import torchwick._load.torch_facts
-        torchwick._load.torch_facts.pybind_class = lambda: None
         a, b = load("owner", OWNER), load("user", USER)
         assert a.Config.__mro__ == (a.Config, object)
         assert b.bump(config := a.Config()) is config and b.flip() == a.Mode.A

@@ -105,11 +105,24 @@ def test_each_part_imports_only_what_it_may(graph):
     ]
 
 
-def test_the_modules_that_the_runtime_imports_exist():
-    files = [path for path in (ROOT / "src" / "runtime").rglob("*") if path.is_file()]
-    named = {name for f in files for name in re.findall(r'"(torchwick\._[\w.]+)"', f.read_text())}
-    assert named
-    assert named - MODULES - {"torchwick._runtime.connect"} == set()
+def test_the_runtime_imports_nothing_of_the_builder():
+    embedded = list((ROOT / "src/runtime/embedded").glob("*.py"))
+    assert embedded
+    assert not [f for f in embedded if re.search(r"(import|from) torchwick", f.read_text())]
+
+
+def test_the_embedded_functions_that_the_runtime_calls_exist():
+    folder = ROOT / "src/runtime"
+    defined = {
+        f"{path.stem}.{name}"
+        for path in folder.glob("embedded/*.py")
+        for name in re.findall(r"^(?:def |class )?(\w+)", path.read_text(), re.MULTILINE)
+    }
+    modules = "|".join({name.partition(".")[0] for name in defined})
+    text = "".join(path.read_text() for path in folder.rglob("*.[ch]*") if path.is_file())
+    called = set(re.findall(rf'"((?:{modules})\.\w+)"', text))
+    assert "operators.call" in called
+    assert called - defined == set()
 
 
 def test_the_packages_metadata_has_the_floors_of_the_support_table():

@@ -448,6 +448,17 @@ typedef struct tw_table {
 typedef const tw_table* (*tw_connect)(const tw_binary* binary);
 #define TORCHWICK_RUNTIME_MODULE "torchwick._runtime"
 #define TORCHWICK_CONNECT_CAPSULE "torchwick._runtime.connect"
+// A binary that carries a runtime opens that file instead, and calls this export with the GIL. It
+// passes the binary on to a newer runtime if there is one.
+#define TORCHWICK_CONNECT_SYMBOL "torchwick_runtime_connect"
+
+// What one runtime knows of another. Each exports its own under this name.
+typedef struct tw_runtime {
+  uint32_t release[3];
+  uint32_t table_version;
+  tw_connect serve;
+} tw_runtime;
+#define TORCHWICK_RUNTIME_SYMBOL "torchwick_runtime"
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,5 @@
 // What has a form for each system.
-#include "runtime/libtorch/loader.h"
+#include "runtime/loader/loader.h"
 #include "scratch.h"
 #include "support/compression.h"
 #include "support/file_lock.h"

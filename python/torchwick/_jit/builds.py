@@ -6,6 +6,7 @@ import contextvars
 import dataclasses
 import inspect
 import os
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -137,11 +138,16 @@ def _lean_refusal() -> str:
     """Why lean binaries cannot run on this torch, if it is of a kind that was not tested."""
     import torch
 
-    from torchwick import _runtime
-    from torchwick._load.torch_facts import NEWEST_TESTED, release_of
+    from torchwick import _core, _runtime
+
+    def release_of(version: str) -> list[int]:
+        return [*map(int, re.findall(r"\d+", version)[:2])]
 
     try:
-        if release_of(torch.__version__) > NEWEST_TESTED or torch.version.hip:
+        if (
+            release_of(torch.__version__) > release_of(_core.supported("newest_tested_torch"))
+            or torch.version.hip
+        ):
             _runtime.self_check()
         if torch.version.hip:
             _runtime.check_gpu_functions()

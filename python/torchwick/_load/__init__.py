@@ -1,1 +1,1 @@
-"""Opens binaries, and does for the runtime what only Python can."""
+"""Opens binaries."""

@@ -6,13 +6,11 @@ import contextlib
 import importlib.machinery
 import importlib.util
 import os
-import sysconfig
 import threading
 from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from torchwick._environment import python_abi
 from torchwick._info import info_from_record, read_binary, remember
 from torchwick._load.importable import make_importable
 from torchwick._load.shared_types import free_to_bind
@@ -33,48 +31,10 @@ def _private_copy(path: str) -> str:
     return shutil.copy(path, os.path.join(folder_until_exit(), "binary.so"))
 
 
-def check_record(text: bytes) -> None:
-    """The runtime calls this, however a lean binary was opened."""
-    from torchwick import _core
-
-    _check(_core.parse_record(text.decode("utf-8", "surrogateescape")))
-
-
 def _check(record: _core.BuildRecord) -> None:
-    import torch
+    from torchwick import _runtime
 
-    from torchwick import _core, _runtime
-    from torchwick._load.torch_facts import release_of
-
-    def refusal(built_for: str, actual: str) -> ImportError:
-        return ImportError(
-            f"{name} was built for {built_for}, and this is {actual}; rebuild it here"
-        )
-
-    name = record.name or "this extension"
-    if record.format > _core.RECORD_FORMAT:
-        raise ImportError(f"{name} was built by a newer torchwick; upgrade torchwick")
-    if record.table > _runtime.TABLE_VERSION:
-        raise ImportError(
-            f"{name} needs a newer runtime: version {record.table} of torchwick's table, and "
-            f"this one has version {_runtime.TABLE_VERSION}; upgrade torchwick"
-        )
-    if record.platform and record.platform != (here := sysconfig.get_platform().replace("-", "_")):
-        raise refusal(record.platform, here)
-    if record.torch and release_of(record.torch) != release_of(torch.__version__):
-        raise refusal(f"torch {record.torch}", f"torch {torch.__version__}")
-    if release_of(record.oldest_torch) > release_of(torch.__version__):
-        raise refusal(f"torch {record.oldest_torch} or newer", f"torch {torch.__version__}")
-    if record.python and record.python != python_abi():
-        raise refusal(record.python, python_abi())
-    cuda, hip = torch.version.cuda, torch.version.hip
-    if record.cuda_major and cuda and release_of(cuda)[0] != record.cuda_major:
-        raise refusal(f"CUDA {record.cuda_major}", f"a torch for CUDA {cuda}")
-    # Its kernels would be given the streams of another runtime.
-    if record.rocm and cuda:
-        raise refusal(f"ROCm {record.rocm}", f"a torch for CUDA {cuda}")
-    if record.rocm and hip and release_of(hip)[0] != release_of(record.rocm)[0]:
-        raise refusal(f"ROCm {record.rocm}", f"a torch for ROCm {hip}")
+    _runtime.check_record(record.text())
 
 
 @contextlib.contextmanager
@@ -130,9 +90,9 @@ def open_checked(name: str, path: str) -> ModuleType:
 def open_library(path: str) -> None:
     import torch
 
-    from torchwick._load.torch_library import failures_raised
+    from torchwick import _runtime
 
-    with _failures_explained(), failures_raised():
+    with _failures_explained(), _runtime.library_failures_raised():
         torch.ops.load_library(path)
 
 

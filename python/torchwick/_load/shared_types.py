@@ -82,8 +82,8 @@ def free_to_bind(path: str, predecessor: str | None) -> Iterator[None]:
     hidden = _bound_by(path, names) if names else []
     try:
         for name in hidden:
-            runtime.set_type_hidden(name, True)
+            runtime.hide_type(name)
         yield
     finally:
         for name in hidden:
-            runtime.set_type_hidden(name, False)
+            runtime.show_type(name)

@@ -1,22 +1,81 @@
 #include "runtime/libtorch/dispatcher.h"
 
 #include <algorithm>
-#include <array>
+#include <sstream>
 
 #include "runtime/libtorch/exceptions.h"
+#include "runtime/libtorch/python_route.h"
 #include "runtime/libtorch/shim.h"
-#include "runtime/libtorch/symbols.h"
+#include "support/text.h"
 
 namespace torchwick::runtime {
+namespace {
 
+// c10::OperatorName
+struct RawName {
+  explicit RawName(const std::string& whole) {
+    const size_t dot = std::min(whole.find('.'), whole.size());
+    name = whole.substr(0, dot);
+    overload = whole.substr(std::min(dot + 1, whole.size()));
+  }
+  std::string name;
+  std::string overload;
+};
+
+// std::optional<c10::OperatorHandle>. The entry starts with its name.
+struct RawOperatorHandle {
+  const RawName* entry;
+  void* place_in_list;
+  bool is_present;
+  Returned room_to_grow;
+};
+
+Export<void*()> dispatcher{"_ZN3c1010Dispatcher13realSingletonEv"};
+Export<RawOperatorHandle(void*, const RawName&)> find_schema{
+    "_ZN3c1010Dispatcher10findSchemaERKNS_12OperatorNameE"};
+Export<std::string(const RawName*)> describe_operator{
+    "_ZNK3c104impl13OperatorEntry9dumpStateB5cxx11Ev"};
+Export<void(std::ostream&, const RawName&)> print_name{"_ZN3c10lsERSoRKNS_12OperatorNameE"};
+Export<Returned(void*, const RawName&, const char*, const char*)> register_python_module{
+    "_ZN3c1010Dispatcher20registerPythonModuleERKNS_12OperatorNameEPKcS5_"};
+
+std::string schema_from_dispatcher(const std::string& name) {
+  const RawOperatorHandle handle = find_schema(dispatcher(), RawName(name));
+  return handle.is_present ? std::string(line_after(describe_operator(handle.entry), "\nschema: "))
+                           : "";
+}
+
+bool dispatcher_layout_holds() {
+  const RawName name("aten::add.Tensor");
+  std::ostringstream text;
+  print_name(text, name);
+  if (text.str() != "aten::add.Tensor") {
+    return false;
+  }
+  const RawOperatorHandle handle = find_schema(dispatcher(), name);
+  return handle.is_present && handle.entry->name.size() == name.name.size() &&
+         handle.entry->overload.size() == name.overload.size() &&
+         schema_from_dispatcher(text.str()).starts_with("aten::add.Tensor(Tensor self") &&
+         schema_from_dispatcher("aten::add.none").empty();
+}
+
+const LayoutCheck dispatcher_layout("dispatcher", dispatcher_layout_holds);
+
+}  // namespace
+
+std::string schema_text(const std::string& name) {
+  return dispatcher_layout.holds()
+             ? schema_from_dispatcher(name)
+             : to_string(PythonCall("operators.schema_text", {text_value(name)}).result());
+}
+
+// torch uses the name only in its messages, so where no route serves, nothing else is lost.
 void set_python_module(const std::string& name, const char* python_module) {
-  const size_t dot = std::min(name.find('.'), name.size());
-  // c10::OperatorName
-  const std::array<std::string, 2> name_and_overload = {
-      name.substr(0, dot), name.substr(std::min(dot + 1, name.size()))};
-  // The result would undo this if it were destroyed.
-  symbols::register_python_module(symbols::dispatcher(), name_and_overload.data(),
-                                  (new std::string(python_module))->c_str(), "");
+  if (register_python_module && dispatcher_layout.holds()) {
+    // The result would undo this if it were destroyed.
+    register_python_module(dispatcher(), RawName(name), (new std::string(python_module))->c_str(),
+                           "");
+  }
 }
 
 void register_kernel(const tw_library_definition& block, const char* dispatch_key,

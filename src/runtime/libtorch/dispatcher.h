@@ -1,4 +1,4 @@
-// Telling torch's dispatcher about a lean binary's operators.
+// torch's dispatcher: the schemas that it has, and a lean binary's operators.
 #pragma once
 
 #include <torchwick/abi.h>
@@ -6,6 +6,9 @@
 #include <string>
 
 namespace torchwick::runtime {
+
+// That of "namespace::name.overload" in this torch, as text. Empty if there is no such operator.
+std::string schema_text(const std::string& name);
 
 // Names the Python module that has the fake kernel of "namespace::name.overload".
 void set_python_module(const std::string& name, const char* python_module);

@@ -5,11 +5,64 @@
 #include <stdexcept>
 #include <string>
 
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/libtorch/exceptions.h"
+#include "runtime/libtorch/guards.h"
+#include "runtime/libtorch/operators.h"
+#include "runtime/libtorch/references.h"
+#include "runtime/libtorch/shim.h"
 #include "runtime/libtorch/symbols.h"
 
 namespace torchwick::runtime {
 namespace {
+
+constexpr std::string_view kDtypeNames[] = {"Byte",
+                                            "Char",
+                                            "Short",
+                                            "Int",
+                                            "Long",
+                                            "Half",
+                                            "Float",
+                                            "Double",
+                                            "ComplexHalf",
+                                            "ComplexFloat",
+                                            "ComplexDouble",
+                                            "Bool",
+                                            "QInt8",
+                                            "QUInt8",
+                                            "QInt32",
+                                            "BFloat16",
+                                            "QUInt4x2",
+                                            "QUInt2x4",
+                                            "Bits1x8",
+                                            "Bits2x4",
+                                            "Bits4x2",
+                                            "Bits8",
+                                            "Bits16",
+                                            "Float8_e5m2",
+                                            "Float8_e4m3fn",
+                                            "Float8_e5m2fnuz",
+                                            "Float8_e4m3fnuz",
+                                            "UInt16",
+                                            "UInt32",
+                                            "UInt64",
+                                            "UInt1",
+                                            "UInt2",
+                                            "UInt3",
+                                            "UInt4",
+                                            "UInt5",
+                                            "UInt6",
+                                            "UInt7",
+                                            "Int1",
+                                            "Int2",
+                                            "Int3",
+                                            "Int4",
+                                            "Int5",
+                                            "Int6",
+                                            "Int7",
+                                            "Float8_e8m0fnu",
+                                            "Float4_e2m1fn_x2",
+                                            "BComplex32",
+                                            "Float8_e5m3fnu"};
 
 // How each dtype's C++ type is spelt in a mangled name.
 constexpr std::array<const char*, 48> kMangledTypes = [] {
@@ -55,23 +108,27 @@ class PerDtype {
                      const char* older_suffix = nullptr) noexcept
       : prefix_(prefix), suffix_(suffix), older_suffix_(older_suffix) {}
 
-  template <class Result>
-  Result call(int32_t dtype, const RawTensor& tensor) {
+  // Null if this torch has none.
+  void* find(int32_t dtype) {
     std::atomic<void*>& slot = addresses_.at(static_cast<size_t>(dtype));
     void* address = slot.load(std::memory_order_relaxed);
     if (address == nullptr) {
-      address = find(dtype);
+      address = look_up(dtype);
       slot.store(address, std::memory_order_relaxed);
     }
-    return reinterpret_cast<Result (*)(const RawTensor*)>(address)(&tensor);
+    return address != this ? address : nullptr;
   }
 
  private:
-  void* find(int32_t dtype) const {
+  void* look_up(int32_t dtype) {
     const char* type = kMangledTypes.at(static_cast<size_t>(dtype));
     const std::string start = std::string(prefix_) + (type != nullptr ? type : "v");
-    return require_symbol((start + suffix_).c_str(),
-                          older_suffix_ != nullptr ? (start + older_suffix_).c_str() : nullptr);
+    for (const char* suffix : {older_suffix_, suffix_}) {
+      if (void* found = suffix != nullptr ? find_export((start + suffix).c_str()) : nullptr) {
+        return found;
+      }
+    }
+    return this;
   }
 
   const char* prefix_;
@@ -85,47 +142,132 @@ constinit PerDtype typed_const_data("_ZNK2at10TensorBase14const_data_ptrI", "EEP
                                     "Li0EEEPKT_v");
 constinit PerDtype typed_item("_ZNK2at6Tensor4itemI", "EET_v");
 
+template <class Result>
+Result call_method_of(void* function, tw_tensor tensor) {
+  return reinterpret_cast<Result (*)(const RawTensor&)>(function)(libtorch->raw(tensor));
+}
+
+// A quantised tensor also gives its data as the integers that hold it.
+bool holds_elements_of(int32_t actual, int32_t wanted) {
+  constexpr int32_t kQInt8 = 12;
+  constexpr std::array<int32_t, 6> kUnderlying = {1, 0, kInt, -1, 0, 0};
+  const auto place = static_cast<size_t>(actual - kQInt8);
+  return actual == wanted || (place < kUnderlying.size() && kUnderlying[place] == wanted);
+}
+
+// caffe2::detail::TypeMetaData
+struct Description {
+  size_t item_size;
+  void* functions[5];
+  uint64_t identifier;
+  std::string_view name;
+};
+
+Export<const Description*()> dtype_descriptions{"_ZN6caffe28TypeMeta13typeMetaDatasEv"};
+
+bool type_meta_layout_holds() {
+  const Description* all = dtype_descriptions();
+  return all[kFloat].item_size == sizeof(float) && all[kDouble].item_size == sizeof(double) &&
+         all[kFloat].name == "float";
+}
+
+const LayoutCheck type_meta_layout("type-meta", type_meta_layout_holds);
+
 }  // namespace
 
+void* untyped_data(tw_tensor tensor, bool writable) {
+  const RawTensor raw = libtorch->raw(tensor);
+  int32_t layout = 0;
+  shim::get_layout(raw, &layout);
+  if (tensor == nullptr || (layout != kStrided && layout != kJagged)) {
+    symbols::throw_no_storage(static_cast<TensorImpl*>(raw.impl));
+  }
+  void* data = nullptr;
+  if ((writable ? shim::get_mutable_data : shim::get_const_data)(raw, &data) != 0) {
+    throw_shim_error("this kind of tensor has no data pointer");
+  }
+  return data;
+}
+
 void* typed_data(tw_tensor tensor, int32_t dtype, bool writable) {
-  return (writable ? typed_writable_data : typed_const_data)
-      .call<void*>(dtype, libtorch->raw(tensor));
+  if (void* function = (writable ? typed_writable_data : typed_const_data).find(dtype)) {
+    return call_method_of<void*>(function, tensor);
+  }
+  int32_t actual = 0;
+  shim::get_dtype(libtorch->raw(tensor), &actual);
+  if (!holds_elements_of(actual, dtype)) {
+    throw_torch_error(std::string("expected scalar type ") + dtype_name(dtype) + " but found " +
+                      dtype_name(actual));
+  }
+  return untyped_data(tensor, writable);
+}
+
+void convert_number(const tw_value& number, int32_t dtype, void* out) {
+  static tw_operator op = {"scalar_tensor", "T", nullptr};
+  const tw_value arguments[] = {number, {TW_DTYPE, {dtype}, {0}}, {}, {TW_DEVICE, {0}, {-1}}, {}};
+  const WithoutKeys unobserved(WithoutKeys::kModes);
+  tw_value result = {};
+  call_operator(op, 0, arguments, &result);
+  const OwnedTensor holder(result.tensor);
+  std::memcpy(out, untyped_data(holder.get(), false), shim::element_size(dtype));
 }
 
 void read_item(tw_tensor tensor, int32_t dtype, void* out) {
-  const RawTensor raw = libtorch->raw(tensor);
-  if (dtype == kFloat) {
-    store(out, typed_item.call<float>(dtype, raw));
+  void* function = typed_item.find(dtype);
+  if (function == nullptr) {
+    static tw_operator op = {"item", "S", nullptr};
+    const tw_value arguments[] = {tensor_value(tensor)};
+    tw_value number = {};
+    call_operator(op, 0, arguments, &number);
+    convert_number(number, dtype, out);
+  } else if (dtype == kFloat) {
+    store(out, call_method_of<float>(function, tensor));
   } else if (dtype == kDouble) {
-    store(out, typed_item.call<double>(dtype, raw));
+    store(out, call_method_of<double>(function, tensor));
   } else if (dtype == kComplexFloat) {
-    store(out, typed_item.call<std::array<float, 2>>(dtype, raw));
+    store(out, call_method_of<std::array<float, 2>>(function, tensor));
   } else if (dtype == kComplexDouble) {
-    store(out, typed_item.call<std::array<double, 2>>(dtype, raw));
+    store(out, call_method_of<std::array<double, 2>>(function, tensor));
   } else {
     // Every other type, Half included, comes back in the low bytes of an integer register.
     static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-    const auto word = typed_item.call<uint64_t>(dtype, raw);
-    std::memcpy(out, &word, libtorch->element_size(dtype));
+    const auto word = call_method_of<uint64_t>(function, tensor);
+    std::memcpy(out, &word, shim::element_size(dtype));
   }
 }
 
+const char* dtype_name(int32_t dtype) {
+  const bool is_known =
+      static_cast<size_t>(dtype) < std::size(kDtypeNames) && dtype != libtorch->undefined_dtype;
+  return is_known ? kDtypeNames[dtype].data() : "UNKNOWN_SCALAR";
+}
+
 // A TypeMeta prints the name that torch's compiler gave the C++ type, so torch is asked for it.
-std::string_view element_type_name(int64_t dtype) {
-  struct Description {
-    size_t item_size;
-    void* functions[5];
-    uint64_t identifier;
-    std::string_view name;
-  };
-  static const auto* const descriptions =
-      static_cast<const Description*>(symbols::dtype_descriptions());
-  if (descriptions[kFloat].item_size != sizeof(float) ||
-      descriptions[kDouble].item_size != sizeof(double) || descriptions[kFloat].name != "float") {
-    throw std::runtime_error(
-        "this torch describes its dtypes in a way that torchwick does not know");
+std::string element_type_name(int64_t dtype) {
+  if (type_meta_layout.holds()) {
+    return std::string(
+        dtype_descriptions()[dtype == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : dtype].name);
   }
-  return descriptions[dtype == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : dtype].name;
+  // As gcc spells them.
+  static constexpr std::pair<std::string_view, const char*> kIntegers[] = {
+      {"s", "short int"},
+      {"l", "long int"},
+      {"t", "short unsigned int"},
+      {"m", "long unsigned int"}};
+  if (dtype == TW_DTYPE_UNDEFINED) {
+    return "nullptr (uninitialized)";
+  }
+  const char* type = kMangledTypes.at(static_cast<size_t>(dtype));
+  if (type == nullptr) {
+    return std::string("c10::") + dtype_name(static_cast<int32_t>(dtype));
+  }
+  for (const auto& [mangled, spelling] : kIntegers) {
+    if (mangled == type) {
+      return spelling;
+    }
+  }
+  // Its substitutions are numbered for a symbol of torch's.
+  return dtype == kComplexHalf ? "c10::complex<c10::Half>" : demangle(type);
 }
 
 }  // namespace torchwick::runtime

@@ -4,58 +4,123 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <span>
 #include <utility>
 
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/libtorch/python_route.h"
 #include "runtime/libtorch/shim.h"
-#include "runtime/libtorch/symbols.h"
+#include "support/text.h"
 
 namespace torchwick::runtime {
 namespace {
 
-constexpr std::pair<std::string_view, int32_t> kKinds[] = {
-    {"N3c1010IndexErrorE", TW_INDEX_ERROR},
-    {"N3c1010ValueErrorE", TW_VALUE_ERROR},
-    {"N3c109TypeErrorE", TW_TYPE_ERROR},
-    {"N3c1019NotImplementedErrorE", TW_NOT_IMPLEMENTED_ERROR},
-    {"N3c105ErrorE", TW_ERROR}};
+// Subclasses of c10::Error that add nothing to it. Python's classes have the same names. Source
+// cannot throw the last two, and not every release exports them.
+constexpr std::pair<std::string_view, int32_t> kSubclasses[] = {
+    {"IndexError", TW_INDEX_ERROR}, {"ValueError", TW_VALUE_ERROR},
+    {"TypeError", TW_TYPE_ERROR},   {"NotImplementedError", TW_NOT_IMPLEMENTED_ERROR},
+    {"OutOfMemoryError", TW_ERROR}, {"LinAlgError", TW_ERROR}};
+
+Export<void(void*, tw_location, std::string)> construct_error{
+    "_ZN3c105ErrorC1ENS_14SourceLocationENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"};
+
+std::string mangled_class(std::string_view name) {
+  return "N3c10" + std::to_string(name.size()) + std::string(name) + "E";
+}
+
+void** virtual_table(std::string_view name) {
+  return static_cast<void**>(find_export(("_ZTV" + mangled_class(name)).c_str()));
+}
+
+std::type_info* class_type(std::string_view name) {
+  return static_cast<std::type_info*>(find_export(("_ZTI" + mangled_class(name)).c_str()));
+}
+
+// The subclasses export no constructor, so one is made as an Error and then given the subclass's
+// virtual table, whose first function is its destructor.
+[[noreturn]] void throw_named_subclass(std::string_view name, const std::string& message) {
+  void** functions = virtual_table(name) + 2;
+  void* object = abi::__cxa_allocate_exception(sizeof(MarkedMemory));
+  std::memset(object, 0, sizeof(MarkedMemory));
+  construct_error(object, {"torchwick", "runtime", 0}, message);
+  *static_cast<void***>(object) = functions;
+  abi::__cxa_throw(object, class_type(name), reinterpret_cast<void (*)(void*)>(functions[0]));
+}
+
+bool can_make_subclass(std::string_view name) {
+  const auto* single = dynamic_cast<const abi::__si_class_type_info*>(class_type(name));
+  return virtual_table(name) != nullptr && single != nullptr &&
+         single->__base_type->name() == mangled_class("Error");
+}
+
+bool error_class_layout_holds() {
+  for (const auto& [name, kind] : kSubclasses) {
+    if (kind != TW_ERROR && !can_make_subclass(name)) {
+      return false;
+    }
+  }
+  MarkedMemory memory;
+  construct_error(memory.bytes.data(), {"torchwick", "runtime", 0}, "known");
+  const bool fits = memory.is_untouched_from(sizeof(memory) / 2);
+  memory.as<std::exception>()->~exception();
+  return fits;
+}
+
+bool has_class(const PythonError& error, std::string_view name) {
+  const std::string spaced = std::string(name) + " ";
+  return contains(error.classes(), " " + spaced) || contains(error.classes(), " _" + spaced);
+}
 
 }  // namespace
 
-void throw_torch_error(const std::string& message) {
-  libtorch->throw_error("torchwick", "runtime", 0, message.c_str());
+const LayoutCheck error_class_layout("error-classes", error_class_layout_holds);
+
+void throw_torch_error(const std::string& message, const tw_location& where) {
+  shim::check(false, where.function, where.file, where.line, message.c_str());
   std::abort();
 }
 
 void throw_shim_error(const std::string& otherwise) {
-  auto* last_message =
-      reinterpret_cast<const char* (*)()>(libtorch->library.find(shim::kLastError));
-  throw_torch_error(last_message != nullptr ? last_message() : otherwise);
+  throw_torch_error(shim::last_error ? shim::last_error() : otherwise);
 }
 
-// The subclasses add nothing to c10::Error and export no constructor, so one is made as an Error
-// and then given the subclass's virtual table, whose first function is its destructor.
+void throw_python_error(std::string_view name, const std::string& message) {
+  const PythonCall call("errors.fail", {text_value(name), text_value(message)});
+  std::abort();
+}
+
 void throw_subclass(int32_t kind, const std::string& message) {
-  const std::string name(
-      std::ranges::find(kKinds, kind, &std::pair<std::string_view, int32_t>::second)->first);
-  void** functions = libtorch->require<void*>("_ZTV" + name) + 2;
-  auto* type = libtorch->require<std::type_info>("_ZTI" + name);
-  auto* construct = symbols::construct_error.get();
-  constexpr size_t kAmpleSize = 1024;
-  void* object = abi::__cxa_allocate_exception(kAmpleSize);
-  construct(object, {"torchwick", "runtime", 0}, message);
-  *static_cast<void***>(object) = functions;
-  abi::__cxa_throw(object, type, reinterpret_cast<void (*)(void*)>(functions[0]));
+  const std::string_view name =
+      std::ranges::find(kSubclasses, kind, &std::pair<std::string_view, int32_t>::second)->first;
+  if (kind == TW_ERROR) {
+    throw_torch_error(message);
+  }
+  error_class_layout.holds() ? throw_named_subclass(name, message)
+                             : throw_python_error(name, message);
 }
 
-int32_t kind_of(const std::type_info& type) {
-  for (const auto& [name, kind] : kKinds) {
-    if (derives_from(type, name)) {
+void throw_as_torch_error(const PythonError& error) {
+  for (const auto& [name, kind] : kSubclasses) {
+    if (has_class(error, name) && error_class_layout.holds() && can_make_subclass(name)) {
+      throw_named_subclass(name, error.what());
+    }
+  }
+  throw_torch_error(error.what());
+}
+
+int32_t kind_of(const std::exception& exception) {
+  const auto* in_python = dynamic_cast<const PythonError*>(&exception);
+  for (const auto& [name, kind] : kSubclasses) {
+    if (in_python != nullptr ? has_class(*in_python, name)
+                             : derives_from(typeid(exception), mangled_class(name))) {
       return kind;
     }
   }
-  return TW_FOREIGN_ERROR;
+  const bool is_torchs = in_python != nullptr
+                             ? has_class(*in_python, "RuntimeError")
+                             : derives_from(typeid(exception), mangled_class("Error"));
+  return is_torchs ? TW_ERROR : TW_FOREIGN_ERROR;
 }
 
 bool derives_from(const std::type_info& type, std::string_view mangled_name) {

@@ -1,20 +1,11 @@
-// Random number generators. A generator here is a c10::GeneratorImpl, as a tw_generator is.
+// What source does with a random number generator.
 #pragma once
 
-#include <mutex>
-
-#include "runtime/libtorch/layouts.h"
+#include <torchwick/abi.h>
 
 namespace torchwick::runtime {
 
-// Both accept null.
-void retain_generator(void* generator);
-void release_generator(void* generator);
-
-// The default generator or a new one, which the caller owns. It is the CPU's if `device` is below
-// -1.
-void* obtain_generator(bool is_default, int64_t device);
-
-std::mutex* mutex_of(void* generator);
+// `action` is a tw_generator_action.
+void act_on_generator(void* generator, int32_t action, int64_t argument, tw_value* out);
 
 }  // namespace torchwick::runtime

@@ -1,15 +1,33 @@
 #include "runtime/libtorch/indexing.h"
 
-#include <atomic>
 #include <sstream>
 #include <vector>
 
-#include "runtime/libtorch/references.h"
+#include "runtime/libtorch/exceptions.h"
+#include "runtime/libtorch/python_route.h"
 #include "runtime/libtorch/scalars.h"
-#include "runtime/libtorch/symbols.h"
 
 namespace torchwick::runtime {
 namespace {
+
+// at::indexing::TensorIndex
+struct RawIndex {
+  enum Kind : int32_t { kNone, kEllipsis, kInteger, kBoolean, kSlice, kTensor };
+  int64_t integer = 0;
+  bool boolean = false;
+  int64_t slice[3] = {0, 0, 1};
+  RawTensor tensor = {};
+  Kind kind = kNone;
+};
+
+Export<Returned(const RawTensor&, RawList)> index_tensor{
+    "_ZNK2at6Tensor5indexEN3c108ArrayRefINS_8indexing11TensorIndexEEE"};
+Export<void(const RawTensor&, RawList, const RawTensor&)> put_tensor_at_index{
+    "_ZN2at6Tensor10index_put_EN3c108ArrayRefINS_8indexing11TensorIndexEEERKS0_"};
+Export<void(const RawTensor&, RawList, const RawScalar&)> put_scalar_at_index{
+    "_ZN2at6Tensor10index_put_EN3c108ArrayRefINS_8indexing11TensorIndexEEERKNS1_6ScalarE"};
+Export<void(std::ostream&, const std::vector<RawIndex>&)> print_indices{
+    "_ZN2at8indexinglsERSoRKSt6vectorINS0_11TensorIndexESaIS3_EE"};
 
 RawIndex raw_index(const tw_value& value) {
   RawIndex index = {.tensor = libtorch->raw(nullptr)};
@@ -41,44 +59,35 @@ RawIndex raw_index(const tw_value& value) {
   return index;
 }
 
-// The layout is checked by having torch print one index of each kind that holds something.
-void check_index_layout() {
-  static std::atomic<bool> holds = false;
-  if (holds) {
-    return;
+// torch prints a list of each kind of index that holds a number, which shows their size too.
+bool index_layout_holds() {
+  if (!index_tensor || !put_tensor_at_index || !put_scalar_at_index || !scalar_layout.holds()) {
+    return false;
   }
   const int64_t bounds[] = {2, 9, 3};
-  tw_value slice = {TW_SLICE, {0}, {3}};
-  slice.p = bounds;
   std::ostringstream text;
-  for (const tw_value& value : {tw_value{TW_INT, {7}, {0}}, tw_value{TW_BOOL, {1}, {0}}, slice}) {
-    symbols::print_index(text, raw_index(value));
-  }
-  if (text.str() != "7true2:9:3") {
-    throw_torch_error("torch " + libtorch->version +
-                      " has indices that this torchwick does not know");
-  }
-  holds = true;
+  print_indices(text, {raw_index({TW_INT, {7}, {0}}), raw_index({TW_BOOL, {1}, {0}}),
+                       raw_index(span_value(TW_SLICE, bounds, 3))});
+  return text.str() == "(7, true, 2:9:3)";
 }
 
-// The layout of c10::IValue, for the two kinds that have kept their tags since the first release.
-struct RawIValue {
-  void* payload;
-  uint32_t is_tensor;
-};
+const LayoutCheck index_layout("indices", index_layout_holds);
 
-// The layout of c10::detail::ListImpl. Its type is a shared_ptr.
-struct RawListImpl {
-  void* functions;
-  uint64_t references;
-  RawIValue* items[3];
-  void* type[2];
-};
+tw_tensor index_through_python(tw_tensor tensor, std::span<const tw_value> values,
+                               const tw_value* source) {
+  const tw_value indices = span_value(TW_LIST, values.data(), values.size());
+  return owned_tensor(
+      source == nullptr
+          ? PythonCall("tensors.index", {tensor_value(tensor), indices}).result()
+          : PythonCall("tensors.index_put", {tensor_value(tensor), indices, *source}).result());
+}
 
 }  // namespace
 
 tw_tensor index(tw_tensor tensor, std::span<const tw_value> values, const tw_value* source) {
-  check_index_layout();
+  if (!index_layout.holds()) {
+    return index_through_python(tensor, values, source);
+  }
   std::vector<RawIndex> indices;
   indices.reserve(values.size());
   for (const tw_value& value : values) {
@@ -87,32 +96,14 @@ tw_tensor index(tw_tensor tensor, std::span<const tw_value> values, const tw_val
   const RawTensor self = libtorch->raw(tensor);
   const RawList list = {indices.data(), indices.size()};
   if (source == nullptr) {
-    return libtorch->handle(pointer_in(symbols::index_tensor(self, list)));
+    return libtorch->handle(pointer_in(index_tensor(self, list)));
   }
   if (source->tag == TW_TENSOR) {
-    symbols::put_tensor_at_index(self, list, libtorch->raw(source->tensor));
+    put_tensor_at_index(self, list, libtorch->raw(source->tensor));
   } else {
-    symbols::put_scalar_at_index(self, list, raw_scalar(*source));
+    put_scalar_at_index(self, list, raw_scalar(*source));
   }
   return nullptr;
-}
-
-void* new_index_list(const tw_value& tensors) {
-  static const Returned type = symbols::optional_tensor_type();
-  auto* const construct = symbols::construct_list.get();
-  std::vector<RawIValue> items;
-  for (tw_tensor tensor :
-       std::span(static_cast<const tw_tensor*>(tensors.p), static_cast<size_t>(tensors.size))) {
-    items.push_back({tensor, tensor != nullptr ? 1U : 0U});
-    retain_tensor(tensor);
-  }
-  // The constructor moves from both. The type lives for ever, so it is lent with no owner.
-  Returned borrowed_type = {{type.words[0]}};
-  void* memory = ::operator new(sizeof(RawListImpl));
-  construct(memory, &items, &borrowed_type);
-  constexpr uint64_t kOneStrongAndOneWeak = (uint64_t{1} << 32) | 1;
-  static_cast<RawListImpl*>(memory)->references = kOneStrongAndOneWeak;
-  return memory;
 }
 
 }  // namespace torchwick::runtime

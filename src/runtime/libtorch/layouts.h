@@ -11,6 +11,20 @@ namespace torchwick::runtime {
 // c10::DeviceType
 constexpr int8_t kCpu = 0;
 constexpr int8_t kCuda = 1;
+constexpr int8_t kMeta = 14;
+
+// c10::ScalarType
+constexpr int32_t kInt = 3;
+constexpr int32_t kLong = 4;
+constexpr int32_t kFloat = 6;
+constexpr int32_t kDouble = 7;
+constexpr int32_t kComplexHalf = 8;
+constexpr int32_t kComplexFloat = 9;
+constexpr int32_t kComplexDouble = 10;
+constexpr int32_t kBool = 11;
+
+// The counts of a new object that torch counts references to.
+constexpr uint64_t kOneStrongAndOneWeak = (uint64_t{1} << 32) | 1;
 
 // c10::Layout
 constexpr int32_t kStrided = 0;
@@ -56,24 +70,6 @@ struct RawStream {
 struct RawListRef {
   RawList list;
   int32_t tag;  // 0 says that the list is an ArrayRef
-};
-
-// at::PhiloxCudaState
-struct RawPhilox {
-  int64_t seed;
-  int64_t offset;
-  int64_t offset_within_graph;
-  bool captured;
-};
-
-// at::indexing::TensorIndex
-struct RawIndex {
-  enum Kind : int32_t { kNone, kEllipsis, kInteger, kBoolean, kSlice, kTensor };
-  int64_t integer = 0;
-  bool boolean = false;
-  int64_t slice[3] = {0, 0, 1};
-  RawTensor tensor = {};
-  Kind kind = kNone;
 };
 
 }  // namespace torchwick::runtime

@@ -1,20 +1,30 @@
 // The arguments of one operator call, as libtorch's entry point takes them.
 #pragma once
 
-#include <memory_resource>
+#include <forward_list>
+#include <memory>
 #include <optional>
 #include <span>
 
 #include "runtime/libtorch/call_frame.h"
 #include "runtime/libtorch/exceptions.h"
-#include "runtime/libtorch/generators.h"
-#include "runtime/libtorch/indexing.h"
+#include "runtime/libtorch/generator_handles.h"
+#include "runtime/libtorch/index_lists.h"
 #include "runtime/libtorch/operator_index.h"
 #include "runtime/libtorch/references.h"
 #include "runtime/libtorch/scalars.h"
 #include "runtime/libtorch/values.h"
 
 namespace torchwick::runtime {
+
+[[noreturn]] inline void refuse_changed_operator(const std::string& name) {
+  throw std::runtime_error("aten::" + name + " has other arguments or results in torch " +
+                           libtorch->version +
+                           " than this extension was built for, and torchwick's "
+                           "runtime " TORCHWICK_VERSION
+                           " cannot bridge them. Rebuild the extension, "
+                           "or use an older torch");
+}
 
 // Turns values into torch's types, and keeps those alive until the call has returned.
 class Arguments {
@@ -90,6 +100,9 @@ class Arguments {
   }
 
  private:
+  struct alignas(16) Block {
+    std::byte bytes[16];
+  };
   struct Slot {
     RawTensor tensor;
     tw_tensor* owner;
@@ -98,15 +111,21 @@ class Arguments {
 
   tw_value expect(const tw_value& value, int64_t tag) const {
     if (present_ && value.tag != tag) {
-      throw std::runtime_error("aten::" + std::string(name_) + " takes other arguments in torch " +
-                               libtorch->version + " than this extension passes");
+      refuse_changed_operator(name_);
     }
     return value;
   }
 
+  void* allocate(size_t size) {
+    const size_t blocks = (size + sizeof(Block) - 1) / sizeof(Block);
+    if (used_ + blocks > std::size(buffer_)) {
+      return overflow_.emplace_front(blocks).data();
+    }
+    return &buffer_[std::exchange(used_, used_ + blocks)];
+  }
   template <class T>
   T& keep(const T& object) {
-    return *new (memory_.allocate(sizeof(T), alignof(T))) T(object);
+    return *new (allocate(sizeof(T))) T(object);
   }
   template <class T>
   std::optional<T> maybe(const T& object) const {
@@ -141,7 +160,7 @@ class Arguments {
 
   RawList tensor_list(const tw_value& value) {
     const auto size = static_cast<size_t>(expect(value, TW_TENSORS).size);
-    auto* tensors = static_cast<RawTensor*>(memory_.allocate((size + 1) * sizeof(RawTensor)));
+    auto* tensors = static_cast<RawTensor*>(allocate((size + 1) * sizeof(RawTensor)));
     for (size_t i = 0; i < size; ++i) {
       tensors[i] = libtorch->raw(static_cast<const tw_tensor*>(value.p)[i]);
     }
@@ -171,8 +190,9 @@ class Arguments {
   const Slot* slots_ = nullptr;
   std::optional<void*> generator_;
   void* index_list_ = nullptr;
-  std::byte buffer_[1024];
-  std::pmr::monotonic_buffer_resource memory_{buffer_, sizeof(buffer_)};
+  Block buffer_[64];
+  size_t used_ = 0;
+  std::forward_list<std::vector<Block>> overflow_;
 };
 
 }  // namespace torchwick::runtime

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
-#include <mutex>
-#include <stdexcept>
+#include <optional>
 #include <unordered_map>
 
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/libtorch/exports.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -29,7 +27,7 @@ std::unordered_map<std::string_view, const char*> index_symbols() {
 }
 
 // Types are written without spaces. Passing by reference or by value is part of the match.
-Parameter parse_parameter(const std::string& type, std::string_view operator_name) {
+std::optional<Parameter> parse_parameter(const std::string& type) {
   using enum ParameterKind;
   static constexpr std::pair<std::string_view, Parameter> kTypes[] = {
       {"at::Tensorconst&", {kTensor, false}},
@@ -71,24 +69,20 @@ Parameter parse_parameter(const std::string& type, std::string_view operator_nam
       {"std::optional<at::Generator>", {kGenerator, true}}};
   const auto* found =
       std::ranges::find(kTypes, type, &std::pair<std::string_view, Parameter>::first);
-  if (found == std::end(kTypes)) {
-    throw std::runtime_error("in torch " + libtorch->version +
-                             ", aten::" + std::string(operator_name) + " takes a " + type +
-                             ", which torchwick cannot pass; upgrade torchwick, " +
-                             "or rebuild with headers=\"full\"");
-  }
-  return found->second;
+  return found != std::end(kTypes) ? std::optional(found->second) : std::nullopt;
 }
 
-std::vector<Parameter> parse_signature(const std::string& signature,
-                                       std::string_view operator_name) {
-  std::vector<Parameter> parameters;
+EntryPoint parse_signature(const char* symbol) {
+  const std::string signature = demangle(symbol);
+  EntryPoint entry = {find_export(symbol), {}};
   std::string type;
   int depth = 0;
   for (const char c : std::string_view(signature).substr(signature.find('(') + 1)) {
     if (depth == 0 && (c == ',' || c == ')')) {
-      if (!type.empty()) {
-        parameters.push_back(parse_parameter(type, operator_name));
+      if (const std::optional<Parameter> parameter = parse_parameter(type)) {
+        entry.parameters.push_back(*parameter);
+      } else if (!type.empty()) {
+        return {};
       }
       type.clear();
     } else if (c != ' ') {
@@ -96,31 +90,18 @@ std::vector<Parameter> parse_signature(const std::string& signature,
       type += c;
     }
   }
-  return parameters;
+  return entry;
 }
 
 }  // namespace
 
-const EntryPoint& find_entry_point(std::string_view name) {
+EntryPoint find_entry_point(std::string_view name) {
   // Never destroyed: a binary's static destructors may still call operators.
   static const auto& symbols = *new auto(index_symbols());
-  static std::mutex mutex;
-  static auto& entry_points = *new std::map<std::string, EntryPoint>;
-
   std::string identifier(name);
   std::ranges::replace(identifier, '.', '_');
-  const std::scoped_lock lock(mutex);
-  if (const auto known = entry_points.find(identifier); known != entry_points.end()) {
-    return known->second;
-  }
   const auto symbol = symbols.find(identifier);
-  if (symbol == symbols.end()) {
-    throw std::runtime_error("torch " + libtorch->version +
-                             " has no operator aten::" + std::string(name));
-  }
-  EntryPoint entry = {libtorch->require<void>(symbol->second),
-                      parse_signature(demangle(symbol->second), name)};
-  return entry_points.emplace(identifier, std::move(entry)).first->second;
+  return symbol != symbols.end() ? parse_signature(symbol->second) : EntryPoint();
 }
 
 }  // namespace torchwick::runtime

@@ -1,8 +1,7 @@
 // Finds an operator's entry point in libtorch and reads its signature.
 //
 // The parameter types come from the exported symbol itself, not from what the binary was built
-// against. A release that changes an int to a SymInt therefore still works, and one that changes
-// more gives an error instead of a wrong call.
+// against. A release that changes an int to a SymInt therefore still works.
 #pragma once
 
 #include <cstdint>
@@ -40,11 +39,12 @@ struct Parameter {
 };
 
 struct EntryPoint {
-  void* function;
+  void* function = nullptr;
   std::vector<Parameter> parameters;
 };
 
-// `name` is "name.overload". The result lives as long as the process.
-const EntryPoint& find_entry_point(std::string_view name);
+// `name` is "name.overload". The function is null if this torch exports none, or if it takes a type
+// that the runtime cannot pass.
+EntryPoint find_entry_point(std::string_view name);
 
 }  // namespace torchwick::runtime

@@ -1,4 +1,5 @@
-// Calling ATen operators through at::_ops::NAME::call, exactly as a full build does.
+// A binary's calls of ATen operators, matched with the running torch's schemas and sent on by the
+// best route that there is.
 #pragma once
 
 #include <torchwick/abi.h>
@@ -11,14 +12,7 @@ namespace torchwick::runtime {
 void call_operator(tw_operator& op, uint32_t flags, std::span<const tw_value> arguments,
                    tw_value* results);
 
-// New CPU tensors, owned by the caller.
-tw_tensor scalar_tensor(const tw_value& scalar, int32_t dtype);
-tw_tensor empty_vector();
-
-// Throws unless this torch lays out operator arguments as the runtime does. Checks only once.
-void check_operator_layouts();
-
-// Frees the array of a result L, but not its tensors.
-void free_list(const void* list);
+// False if such a call would go through Python. Throws if it cannot be made at all.
+bool is_called_directly(const tw_operator& op, size_t argument_count);
 
 }  // namespace torchwick::runtime

@@ -3,20 +3,20 @@
 // libstdc++ and the GIL.
 #pragma once
 
-#include <Python.h>
-
 #include <array>
 #include <forward_list>
 #include <typeindex>
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/cpython/api.h"
+
 namespace torchwick::runtime::pybind {
 
 // With one bound base, `slots` is its object and that object's holder. With several, the first
 // points at such a run for each base, and the second at a byte of status for each.
 struct Instance {
-  PyObject base;
+  void* header[2];
   void* slots[3];
   PyObject* weak_references;
   bool owns : 1;
@@ -37,7 +37,7 @@ struct Part {
 };
 
 struct TypeInfo {
-  PyTypeObject* type;
+  PyObject* type;
   const std::type_info* cpp_type;
   size_t size;
   size_t alignment;
@@ -70,14 +70,14 @@ struct TypeInfoEnd12 {
 using TypesByAddress = std::unordered_map<const std::type_info*, TypeInfo*>;
 struct Registry {
   std::unordered_map<std::type_index, TypeInfo*> types;
-  std::unordered_map<PyTypeObject*, std::vector<TypeInfo*>> bases;
+  std::unordered_map<PyObject*, std::vector<TypeInfo*>> bases;
   std::unordered_multimap<const void*, Instance*> instances;
 };
 
 // What pybind11 reads of a module-local class. The loader's place differs between its versions, so
 // it is in each.
 struct LocalType {
-  PyTypeObject* type;
+  PyObject* type;
   const std::type_info* cpp_type;
   std::array<void* (*)(PyObject*, const LocalType*), 32> loaders;
 };

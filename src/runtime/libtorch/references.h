@@ -1,9 +1,12 @@
 // Counting references to tensors, and to torch's other objects.
 #pragma once
 
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/libtorch/exports.h"
 
 namespace torchwick::runtime {
+
+// That an at::Tensor is one pointer. It sets the undefined tensor. Nothing works without this.
+extern const LayoutCheck tensor_layout;
 
 void retain_tensor(tw_tensor tensor);
 void release_tensor(tw_tensor tensor);
@@ -18,6 +21,9 @@ inline void release_last_reference(void* object) {
 
 // Takes the tensor out of a handle that the shim has given, and frees the handle.
 tw_tensor adopt_handle(RawTensor* handle);
+
+// A new CPU tensor that the caller owns, with one dimension. No dispatch mode sees it made.
+tw_tensor new_vector(int64_t size, int32_t dtype);
 
 class OwnedTensor {
  public:

@@ -1,50 +1,26 @@
 // Numbers as c10::Scalar and c10::SymInt hold them.
 #pragma once
 
-#include <cstring>
-#include <utility>
+#include <iosfwd>
 
-#include "runtime/libtorch/exceptions.h"
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/cpython/api.h"
+#include "runtime/libtorch/exports.h"
 
 namespace torchwick::runtime {
+
+// The functions down to raw_symint rest on this.
+extern const LayoutCheck scalar_layout;
 
 // A SymInt holds an ordinary integer as itself, unless it is this or lower.
 constexpr int64_t kLargestBoxedSymInt = -(int64_t{1} << 62) - 1;
 
-constexpr std::pair<int64_t, RawScalar::Tag> kScalarTags[] = {{TW_DOUBLE, RawScalar::kDouble},
-                                                              {TW_INT, RawScalar::kInt},
-                                                              {TW_UINT, RawScalar::kUnsigned},
-                                                              {TW_COMPLEX, RawScalar::kComplex},
-                                                              {TW_BOOL, RawScalar::kBool}};
+RawScalar raw_scalar(const tw_value& value);
+tw_value scalar_value(const Returned& scalar);
+int64_t raw_symint(int64_t number);
 
-inline RawScalar raw_scalar(const tw_value& value) {
-  for (const auto& [tag, raw_tag] : kScalarTags) {
-    if (value.tag == tag) {
-      return {raw_tag, value.i, value.size};
-    }
-  }
-  return {};
-}
+void print_scalar(std::ostream& out, const tw_value& value);
 
-inline tw_value scalar_value(const Returned& scalar) {
-  RawScalar raw{};
-  std::memcpy(&raw, scalar.words, sizeof(raw));
-  for (const auto& [tag, raw_tag] : kScalarTags) {
-    if (raw.tag == raw_tag) {
-      return {tag, {raw.value}, {raw.imaginary}};
-    }
-  }
-  throw_torch_error(
-      "a lean extension cannot hold a symbolic scalar; rebuild it with headers=\"full\"");
-}
-
-// The box of an extreme number is never freed; its layout is not worth depending on.
-inline int64_t raw_symint(int64_t number) {
-  if (number <= kLargestBoxedSymInt) {
-    libtorch->promote_symint(&number);
-  }
-  return number;
-}
+// As torch's caster does. It needs the GIL, and gives false if the object is of another type.
+bool read_scalar(PyObject* object, tw_value& out);
 
 }  // namespace torchwick::runtime

@@ -2,28 +2,69 @@
 
 #include <vector>
 
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/libtorch/python_route.h"
+#include "runtime/libtorch/references.h"
 
 namespace torchwick::runtime {
+namespace {
+
+// at::TensorArg
+struct RawArgument {
+  const RawTensor* tensor;
+  const char* name;
+  int32_t position;
+};
+
+using CheckAll = void(const char* caller, RawList arguments);
+
+CheckAll* find_check(const std::string& what) {
+  const std::string name = "checkAll" + what;
+  return reinterpret_cast<CheckAll*>(find_export(
+      ("_ZN2at" + std::to_string(name.size()) + name + "EPKcN3c108ArrayRefINS_9TensorArgEEE")
+          .c_str()));
+}
+
+// torch names both of two tensors that differ.
+bool tensor_argument_layout_holds() {
+  const auto is_found = [](const char* what) { return find_check(what) != nullptr; };
+  if (!std::ranges::all_of(
+          std::array{"Defined", "Contiguous", "SameGPU", "SameType", "SameSize", "SameNumel"},
+          is_found)) {
+    return false;
+  }
+  const OwnedTensor one(new_vector(1, kFloat));
+  const OwnedTensor two(new_vector(2, kFloat));
+  const RawTensor tensors[] = {{one.get()}, {two.get()}};
+  const RawArgument arguments[] = {{&tensors[0], "x", 1}, {&tensors[1], "y", 7}};
+  try {
+    find_check("SameNumel")("f", {arguments, 2});
+  } catch (const std::exception& error) {
+    return std::string_view(error.what()).find("#7 'y'") != std::string_view::npos;
+  }
+  return false;
+}
+
+const LayoutCheck tensor_argument_layout("tensor-arguments", tensor_argument_layout_holds);
+
+}  // namespace
 
 void check_tensors(const std::string& what, const char* caller,
                    std::span<const tw_tensor_argument> given) {
-  // at::TensorArg
-  struct RawArgument {
-    const RawTensor* tensor;
-    const char* name;
-    int32_t position;
-  };
+  if (!tensor_argument_layout.holds()) {
+    std::vector<tw_value> values = {text_value(what), text_value(caller)};
+    for (const auto& [tensor, name, position] : given) {
+      values.insert(values.end(), {tensor_value(tensor), text_value(name), routed(position)});
+    }
+    const PythonCall call("checks.check_all", values);
+    return;
+  }
   std::vector<RawTensor> tensors;
   std::vector<RawArgument> arguments;
   tensors.reserve(given.size());
   for (const auto& [tensor, name, position] : given) {
     arguments.push_back({&tensors.emplace_back(libtorch->raw(tensor)), name, position});
   }
-  const std::string name = "checkAll" + what;
-  libtorch->require<void(const char*, RawList)>("_ZN2at" + std::to_string(name.size()) + name +
-                                                "EPKcN3c108ArrayRefINS_9TensorArgEEE")(
-      caller, {arguments.data(), arguments.size()});
+  find_check(what)(caller, {arguments.data(), arguments.size()});
 }
 
 }  // namespace torchwick::runtime

@@ -15,6 +15,22 @@ inline tw_value tensor_value(tw_tensor tensor) {
   return value;
 }
 
+inline tw_value double_value(double number) {
+  tw_value value = {TW_DOUBLE, {0}, {0}};
+  value.d = number;
+  return value;
+}
+
+inline tw_value span_value(int64_t tag, const void* data, size_t size) {
+  tw_value value = {tag, {0}, {static_cast<int64_t>(size)}};
+  value.p = data;
+  return value;
+}
+
+inline tw_value text_value(std::string_view text) {
+  return span_value(TW_STRING, text.data(), text.size());
+}
+
 inline bool is_number(const tw_value& value) {
   return value.tag >= TW_BOOL && value.tag <= TW_COMPLEX;
 }

@@ -1,57 +1,78 @@
 #include "runtime/python/attach.h"
 
 #include <atomic>
-#include <memory>
+#include <mutex>
 
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/cpython/embedded.h"
+#include "runtime/libtorch/cuda.h"
 #include "runtime/libtorch/python_objects.h"
-#include "runtime/python/api.h"
+#include "runtime/libtorch/references.h"
+#include "runtime/python/record_check.h"
+#include "support/version.h"
 
 namespace torchwick::runtime {
 namespace {
 
-Reference fact(const Reference& facts, const char* name) {
-  return checked(PyObject_GetAttrString(facts.get(), name));
-}
-
-void check_tensor_layout(const Libtorch& torch) {
-  if (tensor_layout_holds(torch)) {
-    return;
+// It runs Python, which lets other threads run, so it changes nothing that they could see.
+Libtorch read_facts(const TorchRelease& release) {
+  Libtorch torch;
+  torch.version = release.version;
+  torch.has_gpu_support = !release.cuda.empty() || !release.hip.empty();
+  torch.int_annotation = to_string(call_embedded("torch_facts.int_annotation", "").get());
+  torch.has_pybind_3_1 = call_embedded("torch_facts.has_pybind_3_1", "").get() == Py_True;
+  const Reference keys = call_embedded("torch_facts.dispatch_keys", "");
+  Py_ssize_t next = 0;
+  for (uint64_t* bits : {&torch.autograd_keys, &torch.view_key, &torch.mode_keys}) {
+    *bits = PyLong_AsUnsignedLongLongMask(PyTuple_GetItem(keys.get(), next++));
   }
-  if (PyErr_Occurred() != nullptr) {
-    throw PythonError();
+  PyObject* objects = call_embedded("torch_facts.objects", "").release();
+  next = 0;
+  for (PyObject** object :
+       {&torch.tensor_class, &torch.tensor_base_class, &torch.default_generator, &torch.a_dtype,
+        &torch.a_layout, &torch.a_memory_format, &torch.a_device}) {
+    *object = PyTuple_GetItem(objects, next++);
   }
-  throw std::runtime_error("its tensors have a layout that this torchwick does not know");
+  return torch;
 }
 
 }  // namespace
 
 void attach() {
-  // No lock: importing torch lets other threads run, and doing this twice is harmless.
-  const std::atomic_ref<const Libtorch*> attached(libtorch);
-  if (attached.load() != nullptr) {
+  static std::atomic<bool> is_attached = false;
+  if (is_attached) {
     return;
   }
-  const Reference adapter = checked(PyImport_ImportModule("torchwick._load.torch_facts"));
-  const Reference facts = checked(PyObject_CallMethod(adapter.get(), "runtime_facts", nullptr));
-  const std::string version = to_string(fact(facts, "version").get());
-  try {
-    auto torch = std::make_unique<Libtorch>();
-    check_tensor_layout(*torch);
-    RawTensor undefined = torch->raw(nullptr);
-    torch->get_dtype(&undefined, &torch->undefined_dtype);
-    torch->version = version;
-    torch->autograd_keys = PyLong_AsUnsignedLongLong(fact(facts, "autograd_keys").get());
-    torch->view_key = PyLong_AsUnsignedLongLong(fact(facts, "view_key").get());
-    torch->mode_keys = PyLong_AsUnsignedLongLong(fact(facts, "mode_keys").get());
-    torch->tensor_class = fact(facts, "tensor_class").release();
-    torch->int_annotation = to_string(fact(facts, "int_annotation").get());
-    torch->ints_match_floats_exactly = fact(facts, "ints_match_floats_exactly").get() == Py_True;
-    attached.store(torch.release());
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error("torch " + version + " cannot run lean extensions: " + error.what() +
-                             ". Upgrade torchwick, or build with headers=\"full\"");
+  const TorchRelease release = TorchRelease::of_this_process();
+  const Version series = Version::parse(release.version).series();
+  if (series < Version::parse(TORCHWICK_OLDEST_LEAN_TORCH)) {
+    throw std::runtime_error("lean extensions need torch " TORCHWICK_OLDEST_LEAN_TORCH
+                             " or newer, and this is " +
+                             release.version + "; upgrade torch, or build the extension here");
   }
+  static std::once_flag once;
+  std::call_once(once, [facts = read_facts(release)] {
+    *libtorch = facts;
+    AnyExport::find_all(find_cuda_export);
+    tensor_layout.holds();
+  });
+  if (!tensor_layout.holds()) {
+    throw_no_route("tensors");
+  }
+  tensor_object_layout.holds();
+  // Calls must know before they start whether to leave the GIL. On a tested release the layouts
+  // hold, so each is checked only when it is first needed.
+  const bool is_tested =
+      series <= Version::parse(TORCHWICK_NEWEST_TESTED_TORCH) && !is_anything_hidden();
+  if (!(is_tested ? AnyExport::missing() : slow_features()).empty()) {
+    calls_leave_gil = true;
+  }
+  is_attached = true;
+}
+
+std::vector<std::string> slow_features() {
+  Strings names = AnyExport::missing();
+  torchwick::append(names, LayoutCheck::failing());
+  return names;
 }
 
 }  // namespace torchwick::runtime

@@ -7,8 +7,8 @@
 #include <string>
 #include <typeinfo>
 
-#include "runtime/python/api.h"
-#include "runtime/python/gil.h"
+#include "runtime/cpython/gil.h"
+#include "runtime/cpython/objects.h"
 
 namespace torchwick::runtime {
 
@@ -20,7 +20,7 @@ struct NamedType : std::type_info {
 // Never freed: objects and signatures refer to it for as long as the binary is loaded.
 struct Class {
   bool has(uint32_t flag) const { return (definition.flags & flag) != 0; }
-  bool is_of(PyObject* object) const { return PyObject_TypeCheck(object, type) != 0; }
+  bool is_of(PyObject* object) const { return is_instance(object, type); }
   int32_t layout() const { return definition.bound->type.bytes; }
 
   void destroy(void* object) const {
@@ -35,7 +35,7 @@ struct Class {
   tw_scope_definition definition;
   bool is_thread_safe;
   NamedType cpp_type;
-  PyTypeObject* type = nullptr;
+  PyObject* type = nullptr;
   // Set once its extension has been loaded again from another build.
   mutable std::atomic<bool> is_retired = false;
 };

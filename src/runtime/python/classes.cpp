@@ -1,6 +1,6 @@
 #include "runtime/python/classes.h"
 
-#include "runtime/libtorch/loader.h"
+#include "runtime/loader/loader.h"
 #include "runtime/python/enumerators.h"
 #include "runtime/python/instances.h"
 #include "runtime/python/shared_classes.h"
@@ -18,14 +18,13 @@ const Class* find_class(const tw_class& bound) {
 }
 
 std::string text_attribute(PyObject* owner, const char* name) {
-  return to_string(checked(PyObject_GetAttrString(owner, name)).get());
+  return to_string(attribute(owner, name).get());
 }
 
 void check_is_new(const tw_scope_object& parent, const tw_scope_object& outermost,
                   const tw_scope_definition& definition) {
   const std::string type = std::string("type \"") + definition.name + "\"";
-  if (PyMapping_HasKeyString(checked(PyObject_GetAttrString(parent.object, "__dict__")).get(),
-                             definition.name) != 0) {
+  if (PyMapping_HasKeyString(attribute(parent.object, "__dict__").get(), definition.name) != 0) {
     throw std::runtime_error("generic_type: cannot initialize " + type +
                              ": an object with that name is already defined");
   }
@@ -49,7 +48,7 @@ const Class& make_class(const tw_scope_object& parent, const tw_scope_definition
     outermost = outermost->parent;
   }
   check_is_new(parent, *outermost, definition);
-  const bool is_nested = PyType_Check(parent.object);
+  const bool is_nested = is_instance(parent.object, PyType_Type);
   const std::string module = text_attribute(parent.object, is_nested ? "__module__" : "__name__");
   const std::string path =
       (is_nested ? text_attribute(parent.object, "__qualname__") + "." : "") + definition.name;
@@ -61,9 +60,9 @@ const Class& make_class(const tw_scope_object& parent, const tw_scope_definition
                               parent.is_thread_safe(),
                               NamedType(definition.bound->mangled_name())};
   PyObject* type = instances().make_type(*described).release();
-  described->type = reinterpret_cast<PyTypeObject*>(type);
+  described->type = type;
   *definition.bound->slot = described;
-  set_attribute(type, "__qualname__", checked(PyUnicode_FromString(path.c_str())).get());
+  set_attribute(type, "__qualname__", to_text(path.c_str()).get());
   set_attribute(parent.object, definition.name, type);
   share_class(*described);
   return *described;
@@ -86,7 +85,7 @@ bool read_bound(const tw_class& bound, PyObject* object, tw_value& out) {
 Reference bound_to_python(const tw_value& value) {
   const Class* described = find_class(*value.bound);
   if (described == nullptr) {
-    PyErr_Format(PyExc_TypeError, "Unregistered type : %s", name_of(*value.bound).c_str());
+    PyErr_Format(*PyExc_TypeError, "Unregistered type : %s", name_of(*value.bound).c_str());
     throw PythonError();
   }
   void* object =
@@ -104,9 +103,9 @@ Reference bound_to_python(const tw_value& value) {
     }
   }
   // As in pybind11, a __new__ that Python has put on the class is not called.
-  PyTypeObject* base = described->type->tp_base;
-  Reference instance =
-      checked(base->tp_new(described->type, checked(PyTuple_New(0)).get(), nullptr));
+  auto* allocate = slot_of<PyObject*(PyObject*, PyObject*, PyObject*)>(
+      slot_of<PyObject>(described->type, Py_tp_base), Py_tp_new);
+  Reference instance = checked(allocate(described->type, checked(PyTuple_New(0)).get(), nullptr));
   instances().give_object(instance.get(), *described, object);
   return instance;
 }

@@ -4,36 +4,33 @@
 #include <string_view>
 
 #include "runtime/libtorch/dtypes.h"
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/libtorch/generator_handles.h"
 #include "runtime/libtorch/python_objects.h"
+#include "runtime/libtorch/scalars.h"
 #include "runtime/python/classes.h"
 
 namespace torchwick::runtime {
 namespace {
 
-bool is_tensor(PyObject* object) {
-  auto* tensor_class = static_cast<PyObject*>(libtorch->tensor_class);
-  return PyObject_TypeCheck(object, reinterpret_cast<PyTypeObject*>(tensor_class)) != 0;
-}
-
 bool type_is_one_of(PyObject* object, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, Py_TYPE(object)->tp_name) != names.end();
+  return std::ranges::find(names, type_name(type_of(object))) != names.end();
 }
 
 bool read_number(const tw_type& type, PyObject* object, bool convert, tw_value& out) {
   if (type.tag == TW_DOUBLE) {
-    if (!convert && !PyFloat_Check(object) &&
-        !(libtorch->ints_match_floats_exactly && PyLong_Check(object))) {
+    // From pybind11 3.1, an int for a float is no conversion.
+    if (!convert && !is_instance(object, PyFloat_Type) &&
+        !(libtorch->has_pybind_3_1 && is_instance(object, PyLong_Type))) {
       return false;
     }
     out.d = PyFloat_AsDouble(object);
-  } else if (!PyLong_Check(object) &&
-             (PyFloat_Check(object) || (!convert && PyIndex_Check(object) == 0))) {
+  } else if (!is_instance(object, PyLong_Type) &&
+             (is_instance(object, PyFloat_Type) || (!convert && PyIndex_Check(object) == 0))) {
     return false;
   } else if (type.tag == TW_UINT) {
-    out.i = static_cast<int64_t>(PyLong_AsUnsignedLong(object));
+    out.i = static_cast<int64_t>(PyLong_AsUnsignedLongLong(object));
   } else {
-    out.i = PyLong_AsLong(object);
+    out.i = PyLong_AsLongLong(object);
   }
 
   const bool may_have_failed = type.tag == TW_DOUBLE ? out.d == -1.0 : out.i == -1;
@@ -55,11 +52,12 @@ bool read_number(const tw_type& type, PyObject* object, bool convert, tw_value& 
 }
 
 bool read_bool(PyObject* object, bool convert, tw_value& out) {
-  if (!PyBool_Check(object) && !convert && !type_is_one_of(object, {"numpy.bool", "numpy.bool_"})) {
+  if (!is_instance(object, PyBool_Type) && !convert &&
+      !type_is_one_of(object, {"numpy.bool", "numpy.bool_"})) {
     return false;
   }
-  const PyNumberMethods* methods = Py_TYPE(object)->tp_as_number;
-  out.i = methods != nullptr && methods->nb_bool != nullptr ? methods->nb_bool(object) : -1;
+  auto* truth = slot_of<int(PyObject*)>(type_of(object), Py_nb_bool);
+  out.i = truth != nullptr ? truth(object) : -1;
   if (out.i < 0) {
     PyErr_Clear();
   }
@@ -68,18 +66,19 @@ bool read_bool(PyObject* object, bool convert, tw_value& out) {
 
 bool read_string(PyObject* object, tw_value& out) {
   Py_ssize_t size = 0;
-  if (PyUnicode_Check(object)) {
+  if (is_instance(object, PyUnicode_Type)) {
     out.p = PyUnicode_AsUTF8AndSize(object, &size);
     if (out.p == nullptr) {
       PyErr_Clear();
       return false;
     }
-  } else if (PyBytes_Check(object)) {
-    out.p = PyBytes_AS_STRING(object);
-    size = PyBytes_GET_SIZE(object);
-  } else if (PyByteArray_Check(object)) {
-    out.p = PyByteArray_AS_STRING(object);
-    size = PyByteArray_GET_SIZE(object);
+  } else if (is_instance(object, PyBytes_Type)) {
+    const char* bytes = nullptr;
+    PyBytes_AsStringAndSize(object, &bytes, &size);
+    out.p = bytes;
+  } else if (is_instance(object, PyByteArray_Type)) {
+    out.p = PyByteArray_AsString(object);
+    size = PyByteArray_Size(object);
   } else {
     return false;
   }
@@ -89,21 +88,22 @@ bool read_string(PyObject* object, tw_value& out) {
 
 bool is_list_like(PyObject* object, bool convert) {
   if (PySequence_Check(object) != 0) {
-    return !PyUnicode_Check(object) && !PyBytes_Check(object);
+    return !is_instance(object, PyUnicode_Type) && !is_instance(object, PyBytes_Type);
   }
   return convert &&
-         (PyGen_Check(object) || PyAnySet_Check(object) ||
+         (is_instance(object, PyGen_Type) || is_instance(object, PySet_Type) ||
+          is_instance(object, PyFrozenSet_Type) ||
           type_is_one_of(object, {"dict_keys", "dict_values", "dict_items", "map", "zip"}));
 }
 
 bool read_complex(PyObject* object, tw_value& out) {
-  const Py_complex number = PyComplex_AsCComplex(object);
+  const PyComplex number = PyComplex_AsCComplex(object);
   if (number.real == -1.0 && PyErr_Occurred() != nullptr) {
     PyErr_Clear();
     return false;
   }
   out.d = number.real;
-  out.imaginary = number.imag;
+  out.imaginary = number.imaginary;
   return true;
 }
 
@@ -120,7 +120,7 @@ bool ArgumentReader::read(const tw_type& type, PyObject* object, tw_value& out) 
       if (!is_tensor(object)) {
         return false;
       }
-      out.tensor = libtorch->handle(tensor_impl_of(object));
+      out.tensor = tensor_in(object);
       return true;
     case TW_INT:
     case TW_UINT:
@@ -138,15 +138,13 @@ bool ArgumentReader::read(const tw_type& type, PyObject* object, tw_value& out) 
     case TW_DICT:
       return read_dictionary(type, object, out);
     case TW_DTYPE:
-      return read_torch_value(object, symbols::dtype_class.get(), out);
     case TW_DEVICE:
-      return read_torch_value(object, symbols::device_class.get(), out);
     case TW_LAYOUT:
-      return read_torch_value(object, symbols::layout_class.get(), out);
     case TW_MEMORY_FORMAT:
-      return read_torch_value(object, symbols::memory_format_class.get(), out);
+      return read_torch_value(object, out);
     case TW_GENERATOR:
-      return read_generator(object, out);
+      out.p = generator_in(object);
+      return out.p != nullptr;
     case TW_SCALAR:
       return read_scalar(object, out);
     case TW_COMPLEX:
@@ -169,13 +167,13 @@ bool ArgumentReader::read_sequence(const tw_type& type, PyObject* object, tw_val
   }
   // A copy, since converting an item can run code that changes the original.
   PyObject* items = objects_.emplace_front(checked(PySequence_Tuple(object))).get();
-  const Py_ssize_t size = PyTuple_GET_SIZE(items);
+  const Py_ssize_t size = PyTuple_Size(items);
   if (is_list ? type.bytes != 0 && size != type.bytes - 1 : size != type.item_count) {
     return false;
   }
   std::vector<tw_value>& values = lists_.emplace_front(static_cast<size_t>(size));
   for (Py_ssize_t i = 0; i < size; ++i) {
-    if (!read(*type.items[is_list ? 0 : i], PyTuple_GET_ITEM(items, i),
+    if (!read(*type.items[is_list ? 0 : i], PyTuple_GetItem(items, i),
               values[static_cast<size_t>(i)])) {
       return false;
     }
@@ -186,7 +184,7 @@ bool ArgumentReader::read_sequence(const tw_type& type, PyObject* object, tw_val
 }
 
 bool ArgumentReader::read_dictionary(const tw_type& type, PyObject* object, tw_value& out) {
-  if (!PyDict_Check(object) &&
+  if (!is_instance(object, PyDict_Type) &&
       (!convert_ || PyMapping_Check(object) == 0 || PyObject_HasAttrString(object, "items") == 0)) {
     return false;
   }
@@ -209,21 +207,21 @@ bool ArgumentReader::read_dictionary(const tw_type& type, PyObject* object, tw_v
 }
 
 bool ArgumentReader::read_int_array(PyObject* object, tw_value& out) {
-  if (!PyTuple_Check(object) && !PyList_Check(object)) {
+  if (!is_instance(object, PyTuple_Type) && !is_instance(object, PyList_Type)) {
     return false;
   }
   const Reference items = checked(PySequence_Tuple(object));
   std::vector<int64_t>& numbers = arrays_.emplace_front();
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(items.get()); ++i) {
-    PyObject* item = PyTuple_GET_ITEM(items.get(), i);
+  for (Py_ssize_t i = 0; i < PyTuple_Size(items.get()); ++i) {
+    PyObject* item = PyTuple_GetItem(items.get(), i);
     int64_t& number = numbers.emplace_back();
     if (is_tensor(item)) {
-      read_item(libtorch->handle(tensor_impl_of(item)), kLong, &number);
-    } else if (PyLong_Check(item)) {
+      read_item(tensor_in(item), kLong, &number);
+    } else if (is_instance(item, PyLong_Type)) {
       int overflow = 0;
       number = PyLong_AsLongLongAndOverflow(item, &overflow);
       if (overflow != 0) {
-        PyErr_SetString(PyExc_ValueError, "Overflow when unpacking long long");
+        PyErr_SetString(*PyExc_ValueError, "Overflow when unpacking long long");
         throw PythonError();
       }
     } else {

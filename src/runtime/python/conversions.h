@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/python/api.h"
+#include "runtime/cpython/objects.h"
 
 namespace torchwick::runtime {
 

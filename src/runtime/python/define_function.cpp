@@ -11,7 +11,7 @@
 namespace torchwick::runtime {
 namespace {
 
-const auto kDispatch = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(dispatch));
+void* const kDispatch = reinterpret_cast<void*>(dispatch);
 
 PyObject* reduce_record(PyObject* self, PyObject* /*unused*/) {
   PyObject* scope = function_in(self)->scope->object;
@@ -22,25 +22,27 @@ PyObject* reduce_record(PyObject* self, PyObject* /*unused*/) {
 }
 
 Reference make_record(std::unique_ptr<Function> function) {
-  static PyMethodDef methods[] = {{"__reduce__", reduce_record, METH_NOARGS, nullptr}, {}};
-  static PyType_Slot slots[] = {{Py_tp_methods, static_cast<void*>(methods)}, {}};
-  static PyType_Spec spec = {"torchwick.function_record", sizeof(Record), 0,
-                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
-  static PyObject* const type = checked(PyType_FromSpec(&spec)).release();
-  Reference record = checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type), 0));
-  reinterpret_cast<Record*>(record.get())->function = function.release();  // kept, as its scope is
+  static PyMethodDef methods[] = {
+      {"__reduce__", reinterpret_cast<void*>(reduce_record), METH_NOARGS, nullptr}, {}};
+  static PySlot slots[] = {{Py_tp_methods, static_cast<void*>(methods)}, {}};
+  static PyTypeSpec spec = {"torchwick.function_record",
+                            static_cast<int>(object_header_size + sizeof(void*)), 0,
+                            Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  static PyObject* const type = checked(PyType_FromSpecWithBases(&spec, nullptr)).release();
+  Reference record = checked(PyType_GenericAlloc(type, 0));
+  function_in(record.get()) = function.release();  // kept, as its scope is
   return record;
 }
 
 // What the scope itself holds under this name. A method or a static one is given as its function.
 Reference own_attribute(PyObject* scope, const char* name) {
-  const Reference names = checked(PyObject_GetAttrString(scope, "__dict__"));
+  const Reference names = attribute(scope, "__dict__");
   if (PyMapping_HasKeyString(names.get(), name) == 0) {
     return {};
   }
-  Reference found = checked(PyObject_GetAttrString(scope, name));
-  return PyInstanceMethod_Check(found.get())
-             ? Reference(Py_NewRef(PyInstanceMethod_GET_FUNCTION(found.get())))
+  Reference found = attribute(scope, name);
+  return std::string_view(type_name(type_of(found.get()))) == "instancemethod"
+             ? attribute(found.get(), "__func__")
              : std::move(found);
 }
 
@@ -48,12 +50,11 @@ Reference own_attribute(PyObject* scope, const char* name) {
 Reference as_member(PyObject* type, const tw_function& definition, PyObject* callable,
                     const Reference& existing) {
   if ((definition.flags & TW_FUNCTION_GETTER) != 0) {
-    return checked(PyObject_CallFunction(reinterpret_cast<PyObject*>(&PyProperty_Type), "OOOs",
-                                         callable, Py_None, Py_None,
-                                         definition.doc != nullptr ? definition.doc : ""));
+    return call_object(PyProperty_Type, "OOOs", callable, Py_None, Py_None,
+                       definition.doc != nullptr ? definition.doc : "");
   }
   if ((definition.flags & TW_FUNCTION_SETTER) != 0) {
-    return checked(PyObject_CallMethod(existing.get(), "setter", "O", callable));
+    return call_method(existing.get(), "setter", "O", callable);
   }
   if (std::string_view(definition.name) == "__eq__" && !own_attribute(type, "__hash__")) {
     set_attribute(type, "__hash__", Py_None);
@@ -67,16 +68,16 @@ Function& find_or_add(const tw_scope_object& scope, const tw_function& definitio
   const Reference existing = own_attribute(scope.object, name);
   const bool is_accessor = (definition.flags & (TW_FUNCTION_GETTER | TW_FUNCTION_SETTER)) != 0;
   if (existing && !is_accessor) {
-    if (PyCFunction_Check(existing.get()) &&
-        PyCFunction_GET_FUNCTION(existing.get()) == kDispatch) {
-      return *function_in(PyCFunction_GET_SELF(existing.get()));
+    if (is_instance(existing.get(), PyCFunction_Type) &&
+        PyCFunction_GetFunction(existing.get()) == kDispatch) {
+      return *function_in(PyCFunction_GetSelf(existing.get()));
     }
     if (existing.get() != Py_None && name[0] != '_') {
       throw std::runtime_error("Cannot overload existing non-function object \"" +
                                std::string(name) + "\" with a function of the same name");
     }
   }
-  const bool in_class = PyType_Check(scope.object);
+  const bool in_class = is_instance(scope.object, PyType_Type);
   const Reference record = make_record(
       std::make_unique<Function>(Function{is_accessor ? "" : name,
                                           "",
@@ -86,8 +87,7 @@ Function& find_or_add(const tw_scope_object& scope, const tw_function& definitio
                                           {}}));
   Function& function = *function_in(record.get());
   function.method = {function.name.c_str(), kDispatch, METH_FASTCALL | METH_KEYWORDS, nullptr};
-  const Reference module_name =
-      checked(PyObject_GetAttrString(scope.object, in_class ? "__module__" : "__name__"));
+  const Reference module_name = attribute(scope.object, in_class ? "__module__" : "__name__");
   const Reference callable =
       checked(PyCFunction_NewEx(&function.method, record.get(), module_name.get()));
   set_attribute(scope.object, name,
@@ -111,7 +111,7 @@ void define_function(const tw_scope_object& scope, const tw_function& definition
   }
   function.overloads.push_back(std::move(overload));
   function.doc = docstring(function);
-  function.method.ml_doc = function.doc.c_str();
+  function.method.doc = function.doc.c_str();
 }
 
 }  // namespace torchwick::runtime

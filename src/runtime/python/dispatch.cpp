@@ -3,10 +3,10 @@
 #include <array>
 #include <vector>
 
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/cpython/gil.h"
+#include "runtime/libtorch/python_errors.h"
 #include "runtime/python/conversions.h"
 #include "runtime/python/function.h"
-#include "runtime/python/gil.h"
 #include "runtime/python/instances.h"
 #include "runtime/python/raise.h"
 #include "runtime/python/results.h"
@@ -34,7 +34,7 @@ bool read_arguments(const Overload& overload, const Call& call, bool convert,
   for (size_t i = 0; i < count; ++i) {
     PyObject* object = i < call.positional.size() ? call.positional[i] : overload.defaults[i].get();
     for (Py_ssize_t k = 0; i >= call.positional.size() && k < call.keyword_count(); ++k) {
-      if (PyUnicode_Compare(PyTuple_GET_ITEM(call.keywords, k), overload.names[i].get()) == 0) {
+      if (PyUnicode_Compare(PyTuple_GetItem(call.keywords, k), overload.names[i].get()) == 0) {
         object = call.keyword_value(k);
         --unused_keywords;
       }
@@ -52,16 +52,16 @@ bool read_arguments(const Overload& overload, const Call& call, bool convert,
 PyObject* invoke(const Function& function, const Overload& overload, const tw_value* values,
                  PyObject* constructed) {
   const bool torch_errors = (overload.definition.flags & TW_FUNCTION_TORCH_ERRORS) != 0;
-  Returned warning_handler;
-  if (torch_errors) {
-    libtorch->begin_warnings(&warning_handler);
-  }
   PythonResult result(constructed, function.scope->described);
-  tw_error error =
-      run_function(*function.scope->module->binary, overload.definition, values, &result);
-  // This issues the warnings, and throws if a filter makes one an error. The first error wins.
-  if (tw_error warning =
-          torch_errors ? guarded([&] { libtorch->end_warnings(&warning_handler); }) : nullptr) {
+  tw_error error = nullptr;
+  const auto run = [&] {
+    const InBinary in_binary(function.scope->is_thread_safe());
+    error = run_function(*function.scope->module->binary, overload.definition, values, &result);
+  };
+  if (!torch_errors) {
+    run();
+  } else if (tw_error warning = guarded([&] { with_python_warnings(run); })) {
+    // A filter has made a warning an error. The first error wins.
     if (error == nullptr) {
       error = warning;
     } else {
@@ -87,13 +87,13 @@ PyObject* dispatch(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
   PyObject* constructed = nullptr;
   if (function.is_constructor) {
     if (count == 0 || !function.scope->described->is_of(arguments[0])) {
-      return PyErr_Format(PyExc_TypeError,
+      return PyErr_Format(*PyExc_TypeError,
                           "__init__(self, ...) called with invalid or missing `self` argument");
     }
     constructed = arguments[0];
     call.positional = call.positional.subspan(1);
     if (instances().object_in(constructed, *function.scope->described) != nullptr) {
-      return Py_NewRef(Py_None);
+      return new_reference(Py_None);
     }
   }
   try {

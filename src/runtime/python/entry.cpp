@@ -1,14 +1,18 @@
-// The Python module torchwick._runtime, through which lean binaries get the table.
+// The runtime's exports: the Python module torchwick._runtime, and the way in for a binary that
+// carries this file.
 #include <string>
 
+#include "runtime/cpython/embedded.h"
+#include "runtime/cpython/module_definition.h"
 #include "runtime/libtorch/cuda.h"
-#include "runtime/libtorch/operator_index.h"
+#include "runtime/libtorch/operator_calls.h"
 #include "runtime/libtorch/operators.h"
-#include "runtime/python/api.h"
 #include "runtime/python/attach.h"
-#include "runtime/python/gil.h"
+#include "runtime/python/guard_entries.h"
 #include "runtime/python/lean_module.h"
 #include "runtime/python/library.h"
+#include "runtime/python/newest_runtime.h"
+#include "runtime/python/record_check.h"
 #include "runtime/python/shared_classes.h"
 #include "runtime/table/table.h"
 
@@ -23,114 +27,149 @@ tw_table whole_table() {
   return table;
 }
 
-// Runs `action` and turns its failure into an ImportError.
+// Gives what `action` does, or null with its failure as an ImportError.
 template <class Action>
-bool succeeds(const Action& action) {
+auto or_import_error(const Action& action) -> decltype(action()) {
   try {
-    action();
-    return true;
-  } catch (PythonError& error) {
+    return find_cpython() ? action() : nullptr;
+  } catch (const PythonError& error) {
     error.restore();
   } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_ImportError, error.what());
+    PyErr_SetString(*PyExc_ImportError, error.what());
   }
-  return false;
+  return nullptr;
 }
 
 // load_library checks the record before it opens a binary; this covers every other way in.
-const tw_table* connect(const tw_binary* binary) {
+const tw_table* serve(const tw_binary* binary) {
   static const tw_table table = whole_table();
-  const bool connected = succeeds([&] {
-    const Reference loader = checked(PyImport_ImportModule("torchwick._load.loader"));
-    checked(PyObject_CallMethod(loader.get(), "check_record", "y", binary->record));
+  return or_import_error([&] {
+    check_record(binary->record);
     attach();
+    return &table;
   });
-  return connected ? &table : nullptr;
 }
 
-PyObject* self_check(PyObject* /*module*/, PyObject* /*unused*/) {
-  const bool passed = succeeds([] {
-    attach();
-    check_operator_layouts();
-  });
-  return passed ? Py_NewRef(Py_None) : nullptr;
+Reference text_list(const std::vector<std::string>& texts) {
+  Reference list = checked(PyList_New(0));
+  for (const std::string& text : texts) {
+    append(list.get(), to_text(text));
+  }
+  return list;
 }
 
-PyObject* check_gpu(PyObject* /*module*/, PyObject* /*unused*/) {
-  const bool passed = succeeds([] {
-    attach();
-    check_gpu_functions();
-  });
-  return passed ? Py_NewRef(Py_None) : nullptr;
+// The module's functions. _runtime.pyi describes them.
+namespace functions {
+
+Reference check_record(PyObject* text) {
+  runtime::check_record(to_string(text));
+  return shared(Py_None);
 }
 
-PyObject* operator_arity(PyObject* /*module*/, PyObject* name) {
-  size_t arity = 0;
-  const bool found = succeeds([&] {
-    attach();
-    arity = find_entry_point(to_string(name)).parameters.size();
-  });
-  return found ? PyLong_FromSize_t(arity) : nullptr;
+Reference self_check(PyObject* /*unused*/) {
+  attach();
+  if (!operator_layout.holds()) {
+    throw std::runtime_error(
+        "torch " + libtorch->version +
+        " passes operator arguments in a way that this torchwick does not know");
+  }
+  return shared(Py_None);
 }
 
-PyObject* list_types(PyObject* /*module*/, PyObject* /*unused*/) {
-  Reference list;
-  return succeeds([&] { list = list_shared_types(); }) ? list.release() : nullptr;
+Reference check_gpu_functions(PyObject* /*unused*/) {
+  attach();
+  runtime::check_gpu_functions();
+  return shared(Py_None);
 }
 
-PyObject* retire(PyObject* /*module*/, PyObject* extension) {
-  return succeeds([&] { retire_classes(to_string(extension)); }) ? Py_NewRef(Py_None) : nullptr;
+Reference slow_features(PyObject* /*unused*/) {
+  attach();
+  return text_list(runtime::slow_features());
 }
 
-PyObject* hide_type(PyObject* /*module*/, PyObject* arguments) {
-  const char* name = nullptr;
-  int is_hidden = 0;
-  return PyArg_ParseTuple(arguments, "sp", &name, &is_hidden) != 0 &&
-                 succeeds([&] { set_type_hidden(name, is_hidden != 0); })
-             ? Py_NewRef(Py_None)
-             : nullptr;
+Reference layouts(PyObject* /*unused*/) { return text_list(LayoutCheck::names()); }
+
+Reference is_called_directly(PyObject* call) {
+  attach();
+  const Reference items = checked(PySequence_Tuple(call));
+  const std::string name = to_string(checked(new_reference(PyTuple_GetItem(items.get(), 0))).get());
+  const std::string returns =
+      to_string(checked(new_reference(PyTuple_GetItem(items.get(), 1))).get());
+  const auto count = static_cast<size_t>(
+      integer_of(checked(new_reference(PyTuple_GetItem(items.get(), 2))).get()));
+  return checked(PyBool_FromLong(
+      runtime::is_called_directly({name.c_str(), returns.c_str(), nullptr}, count) ? 1 : 0));
+}
+
+Reference library_failures_raised(PyObject* /*unused*/) {
+  return call_embedded("library.failures_raised", "");
+}
+
+Reference shared_types(PyObject* /*unused*/) { return list_shared_types(); }
+
+Reference retire_classes(PyObject* extension) {
+  runtime::retire_classes(to_string(extension));
+  return shared(Py_None);
+}
+
+template <bool kIsHidden>
+Reference set_hidden(PyObject* mangled_name) {
+  set_type_hidden(to_string(mangled_name), kIsHidden);
+  return shared(Py_None);
+}
+
+}  // namespace functions
+
+template <Reference (*kFunction)(PyObject*)>
+PyMethodDef method(const char* name, int flags) {
+  PyObject* (*call)(PyObject*, PyObject*) = [](PyObject* /*module*/, PyObject* argument) {
+    return or_import_error([&] { return kFunction(argument).release(); });
+  };
+  return {name, reinterpret_cast<void*>(call), flags, nullptr};
 }
 
 int add_attributes(PyObject* module) {
   const Reference capsule(
-      PyCapsule_New(reinterpret_cast<void*>(connect), TORCHWICK_CONNECT_CAPSULE, nullptr));
-  return PyModule_AddObjectRef(module, "connect", capsule.get()) != 0
-             ? -1
-             : PyModule_AddIntConstant(module, "TABLE_VERSION", TORCHWICK_TABLE_VERSION);
+      PyCapsule_New(reinterpret_cast<void*>(serve), TORCHWICK_CONNECT_CAPSULE, nullptr));
+  return capsule ? PyObject_SetAttrString(module, "connect", capsule.get()) : -1;
 }
 
-PyMethodDef methods[] = {
-    {"self_check", self_check, METH_NOARGS,
-     "Raise ImportError unless this torch can run lean extensions."},
-    {"check_gpu_functions", check_gpu, METH_NOARGS,
-     "Raise ImportError unless this torch has the GPU functions that lean extensions call."},
-    {"operator_arity", operator_arity, METH_O,
-     "Count an operator's arguments in this torch; raise ImportError if it cannot be called."},
-    {"shared_types", list_types, METH_NOARGS,
-     "List the mangled name, C++ name and extension of each type that lean modules share."},
-    {"retire_classes", retire, METH_O, "Stop sharing the classes of the extension with this name."},
-    {"set_type_hidden", hide_type, METH_VARARGS,
-     "Keep the type with this mangled name out of pybind11's registry, or put it back."},
-    {}};
-
-PyModuleDef_Slot slots[] = {{Py_mod_exec, reinterpret_cast<void*>(add_attributes)},
-#ifdef Py_GIL_DISABLED
-                            {Py_mod_gil, Py_MOD_GIL_NOT_USED},
-#endif
-                            {}};
-
-PyModuleDef definition = {PyModuleDef_HEAD_INIT,
-                          TORCHWICK_RUNTIME_MODULE,
-                          nullptr,
-                          0,
-                          methods,
-                          slots,
-                          nullptr,
-                          nullptr,
-                          nullptr};
+PyObject* define_module() {
+  static PyMethodDef methods[] = {
+      method<functions::check_record>("check_record", METH_O),
+      method<functions::self_check>("self_check", METH_NOARGS),
+      method<functions::check_gpu_functions>("check_gpu_functions", METH_NOARGS),
+      method<functions::slow_features>("slow_features", METH_NOARGS),
+      method<functions::layouts>("layouts", METH_NOARGS),
+      method<functions::is_called_directly>("is_called_directly", METH_O),
+      method<functions::library_failures_raised>("library_failures_raised", METH_NOARGS),
+      method<functions::shared_types>("shared_types", METH_NOARGS),
+      method<functions::retire_classes>("retire_classes", METH_O),
+      method<functions::set_hidden<true>>("hide_type", METH_O),
+      method<functions::set_hidden<false>>("show_type", METH_O),
+      {}};
+  return new_module_definition(TORCHWICK_RUNTIME_MODULE, methods, add_attributes, nullptr);
+}
 
 }  // namespace
 }  // namespace torchwick::runtime
 
+#pragma GCC visibility push(default)
+extern "C" {
+
+extern const tw_runtime torchwick_runtime;
+const tw_runtime torchwick_runtime = {
+    {TORCHWICK_RELEASE_NUMBERS}, TORCHWICK_TABLE_VERSION, torchwick::runtime::serve};
+
+const tw_table* torchwick_runtime_connect(const tw_binary* binary) {
+  using namespace torchwick::runtime;
+  return or_import_error([&] { return newest_runtime(torchwick_runtime).serve(binary); });
+}
+
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-PyMODINIT_FUNC PyInit__runtime() { return PyModuleDef_Init(&torchwick::runtime::definition); }
+void* PyInit__runtime() {
+  using namespace torchwick::runtime;
+  return or_import_error(define_module);
+}
+}
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "runtime/cpython/embedded.h"
+#include "runtime/libtorch/libtorch.h"
 #include "runtime/python/bound_class.h"
 #include "runtime/python/define_function.h"
 #include "runtime/python/enumerators.h"
@@ -60,9 +62,10 @@ void define_enumeration(const tw_scope_object& scope) {
                     {name.data(), nullptr, name == "value" ? uint32_t{TW_FUNCTION_GETTER} : 0U,
                      &types->takes_self, &types->number, nullptr, give_number, types});
   }
-  call_python("torchwick._load.enums", "add_operators", "Oziii", scope.object,
-              described.definition.doc, described.has(TW_ENUM_CONVERTIBLE) ? 1 : 0,
-              described.has(TW_ENUM_ARITHMETIC) ? 1 : 0, described.has(TW_ENUM_UNSIGNED) ? 1 : 0);
+  call_embedded("enums.add_operators", "Oziiii", scope.object, described.definition.doc,
+                described.has(TW_ENUM_CONVERTIBLE) ? 1 : 0,
+                described.has(TW_ENUM_ARITHMETIC) ? 1 : 0, described.has(TW_ENUM_UNSIGNED) ? 1 : 0,
+                libtorch->has_pybind_3_1 ? 1 : 0);
 }
 
 }  // namespace torchwick::runtime

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/python/api.h"
+#include "runtime/cpython/objects.h"
 #include "runtime/python/scope.h"
 
 namespace torchwick::runtime {
@@ -34,20 +34,13 @@ struct Call {
   std::span<PyObject* const> positional;
   PyObject* keywords;  // a tuple of names, or null; their values follow the positional ones
 
-  Py_ssize_t keyword_count() const { return keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0; }
+  Py_ssize_t keyword_count() const { return keywords != nullptr ? PyTuple_Size(keywords) : 0; }
   PyObject* keyword_value(Py_ssize_t i) const {
     return positional.data()[static_cast<Py_ssize_t>(positional.size()) + i];
   }
 };
 
 // A callable's `__self__`. Python pickles the callable as an attribute of whatever this pickles as.
-struct Record {
-  PyObject base;
-  Function* function;
-};
-
-inline Function* function_in(PyObject* record) {
-  return reinterpret_cast<Record*>(record)->function;
-}
+inline Function*& function_in(PyObject* record) { return body_of<Function*>(record); }
 
 }  // namespace torchwick::runtime

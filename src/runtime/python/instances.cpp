@@ -15,18 +15,17 @@ Instances& instances() {
   return *chosen;
 }
 
-Reference make_heap_type(const Class& described, PyTypeObject* metaclass, PyObject* base,
-                         size_t size, std::initializer_list<PyType_Slot> slots) {
-  std::vector<PyType_Slot> all = slots;
+Reference make_heap_type(const Class& described, PyObject* metaclass, PyObject* base, size_t size,
+                         std::initializer_list<PySlot> slots) {
+  std::vector<PySlot> all = slots;
   all.push_back({Py_tp_doc, const_cast<char*>(described.definition.doc)});
   all.emplace_back();
-  PyType_Spec spec = {described.type_name.c_str(), static_cast<int>(size), 0,
-                      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, all.data()};
+  PyTypeSpec spec = {described.type_name.c_str(), static_cast<int>(size), 0, Py_TPFLAGS_BASETYPE,
+                     all.data()};
   Reference type = checked(PyType_FromSpecWithBases(&spec, base));
   // Only from Python 3.12 can a spec be given a metaclass. These add no field to `type`.
-  if (Py_TYPE(type.get()) != metaclass) {
-    Py_INCREF(metaclass);
-    Py_SET_TYPE(type.get(), metaclass);
+  if (type_of(type.get()) != metaclass) {
+    type_of(type.get()) = new_reference(metaclass);
   }
   return type;
 }

@@ -37,7 +37,7 @@ std::unique_ptr<Instances> own_instances();
 Instances& instances();
 
 // A heap type, for `Instances`. `slots` has no end marker.
-Reference make_heap_type(const Class& described, PyTypeObject* metaclass, PyObject* base,
-                         size_t size, std::initializer_list<PyType_Slot> slots);
+Reference make_heap_type(const Class& described, PyObject* metaclass, PyObject* base, size_t size,
+                         std::initializer_list<PySlot> slots);
 
 }  // namespace torchwick::runtime

@@ -1,7 +1,7 @@
 #include "runtime/python/lean_module.h"
 
-#include <array>
-
+#include "runtime/cpython/embedded.h"
+#include "runtime/cpython/module_definition.h"
 #include "runtime/python/classes.h"
 #include "runtime/python/define_function.h"
 #include "runtime/python/enumerations.h"
@@ -13,40 +13,32 @@
 namespace torchwick::runtime {
 namespace {
 
-// CPython needs a definition for as long as its module may live, so these are never freed.
-struct Definition {
-  PyModuleDef python;
-  std::array<PyModuleDef_Slot, 3> slots;
-  const tw_module* source;
-};
-
 // As in pybind11, an exception from the module's body becomes an ImportError.
 int fill(PyObject* module) {
-  const tw_module& source = *reinterpret_cast<Definition*>(PyModule_GetDef(module))->source;
+  const tw_module& source = *static_cast<const tw_module*>(module_context(module));
   tw_scope scope = nullptr;
   tw_error error = guarded([&] {
     throw_if_registration_failed(*source.binary);
-    scope = new tw_scope_object{Py_NewRef(module), &source, nullptr};
+    scope = new tw_scope_object{new_reference(module), &source, nullptr};
   });
   error = error != nullptr ? error : source.fill(scope);
   if (error == nullptr) {
     return 0;
   }
   raise(error, false);
-  PyErr_Format(PyExc_ImportError, "%S", take_exception().get());
+  PyErr_Format(*PyExc_ImportError, "%S", take_exception().get());
   return -1;
 }
 
 Reference make_submodule(PyObject* parent, const tw_scope_definition& definition) {
-  const Reference name = checked(PyUnicode_FromFormat(
-      "%U.%s", checked(PyModule_GetNameObject(parent)).get(), definition.name));
-  Reference module = checked(Py_XNewRef(PyImport_AddModuleObject(name.get())));
+  const std::string name =
+      to_string(checked(PyModule_GetNameObject(parent)).get()) + "." + definition.name;
+  Reference module = checked(new_reference(PyImport_AddModuleObject(to_text(name).get())));
   if (definition.doc != nullptr) {
-    set_attribute(module.get(), "__doc__", checked(PyUnicode_FromString(definition.doc)).get());
+    set_attribute(module.get(), "__doc__", to_text(definition.doc).get());
   }
   if (PyObject_HasAttrString(parent, "__file__") != 0) {
-    set_attribute(module.get(), "__file__",
-                  checked(PyObject_GetAttrString(parent, "__file__")).get());
+    set_attribute(module.get(), "__file__", attribute(parent, "__file__").get());
   }
   set_attribute(parent, definition.name, module.get());
   return module;
@@ -58,27 +50,16 @@ tw_scope open_scope(const tw_scope_object& parent, const tw_scope_definition& de
                                &parent};
   }
   const Class& described = make_class(parent, definition);
-  auto* scope = new tw_scope_object{reinterpret_cast<PyObject*>(described.type), parent.module,
-                                    &parent, &described};
+  auto* scope = new tw_scope_object{described.type, parent.module, &parent, &described};
   if (definition.kind == TW_SCOPE_ENUM) {
     define_enumeration(*scope);
   }
   return scope;
 }
 
+// It says that it needs no GIL, since InPlaceOfGil serves for that.
 void* python_module(const tw_module* source) {
-  auto* definition = new (std::nothrow) Definition{{PyModuleDef_HEAD_INIT, source->name, nullptr, 0,
-                                                    nullptr, nullptr, nullptr, nullptr, nullptr},
-                                                   {{{Py_mod_exec, reinterpret_cast<void*>(fill)}}},
-                                                   source};
-  if (definition == nullptr) {
-    return PyErr_NoMemory();
-  }
-#ifdef Py_GIL_DISABLED
-  definition->slots[1] = {Py_mod_gil, Py_MOD_GIL_NOT_USED};  // see InPlaceOfGil
-#endif
-  definition->python.m_slots = definition->slots.data();
-  return PyModuleDef_Init(&definition->python);
+  return new_module_definition(source->name, nullptr, fill, source);
 }
 
 }  // namespace
@@ -97,11 +78,10 @@ void add_module_entries(tw_table& table) {
   table.enum_add = [](tw_scope scope, const char* name, int64_t value, const char* doc) {
     return guarded([&] {
       if (name != nullptr) {
-        call_python("torchwick._load.enums", "add_member", "OsLz", scope->object, name,
-                    static_cast<long long>(value), doc);
+        call_embedded("enums.add_member", "OsLz", scope->object, name,
+                      static_cast<long long>(value), doc);
       } else {
-        call_python("torchwick._load.enums", "export_members", "OO", scope->object,
-                    scope->parent->object);
+        call_embedded("enums.export_members", "OO", scope->object, scope->parent->object);
       }
     });
   };

@@ -6,10 +6,12 @@
 #include <memory>
 #include <string>
 
+#include "runtime/cpython/embedded.h"
+#include "runtime/cpython/gil.h"
+#include "runtime/cpython/objects.h"
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/exceptions.h"
-#include "runtime/python/api.h"
-#include "runtime/python/gil.h"
+#include "runtime/python/define_function.h"
 #include "runtime/python/raise.h"
 #include "runtime/table/errors.h"
 #include "runtime/table/kernels.h"
@@ -23,24 +25,28 @@ struct tw_library_object {
 namespace torchwick::runtime {
 namespace {
 
-constexpr const char* kAdapter = "torchwick._load.torch_library";
-
 // The stack is read by the kernel's types, so they must be the schema's. That may be defined later.
 void check_schema(Kernel& kernel) {
-  kernel.fits_schema = call_python(kAdapter, "check_kernel", "ss", kernel.name.c_str(),
-                                   inferred_schema(kernel.function).c_str())
-                           .get() == Py_True;
+  const Attached attached;
+  if (const std::string written = schema_text(kernel.name); !written.empty()) {
+    call_embedded("library.check_kernel", "sss", kernel.name.c_str(), written.c_str(),
+                  inferred_schema(kernel.function).c_str());
+    kernel.fits_schema = true;
+  }
 }
 
-// No Python exception may be in flight in torch's dispatcher, which can run without the GIL.
-void check_schema_before_call(Kernel& kernel) {
-  const Attached attached;
-  try {
-    check_schema(kernel);
-  } catch (PythonError& error) {
-    error.restore();
-    throw_torch_error(to_string(checked(PyObject_Str(take_exception().get())).get()));
-  }
+// As a bound function, whose errors reach Python without passing through torch's C++.
+void add_python_kernel(const Kernel& kernel, const char* dispatch_key) {
+  const auto* module = new tw_module{"kernels", TW_MODULE_GIL_NOT_USED, kernel.binary, nullptr};
+  const auto* scope =
+      new tw_scope_object{checked(PyModule_New(module->name)).release(), module, nullptr};
+  tw_function function = kernel.function;
+  function = {"kernel",        nullptr,         0, function.arguments, function.result, nullptr,
+              function.invoke, function.closure};
+  define_function(*scope, function);
+  call_embedded("library.implement_in_python", "ssOsO", kernel.name.c_str(), dispatch_key,
+                attribute(scope->object, function.name).get(), inferred_schema(function).c_str(),
+                embedded("values.object_of").get());
 }
 
 std::string qualified_name(const tw_library_object& library, std::string_view name_or_schema) {
@@ -54,8 +60,8 @@ void define(tw_library_object& library, const char* name_or_schema, const char* 
   const bool is_inferred =
       kernel != nullptr && std::string_view(name_or_schema).find('(') == std::string_view::npos;
   const std::string schema = name_or_schema + (is_inferred ? inferred_schema(*kernel) : "");
-  call_python(kAdapter, "define", "Ossi", library.python.get(), schema.c_str(), tags,
-              is_inferred ? 1 : 0);
+  call_embedded("library.define", "Ossi", library.python.get(), schema.c_str(), tags,
+                is_inferred ? 1 : 0);
   if (python_module != nullptr) {
     set_python_module(qualified_name(library, schema), python_module);
   }
@@ -70,9 +76,10 @@ void implement(tw_library_object& library, const char* name, const char* own_key
                       " in a TORCH_LIBRARY_IMPL block for " + block.dispatch_key);
   }
   std::unique_ptr<Kernel> kernel(
-      new Kernel{block.binary, function, qualified_name(library, name), check_schema_before_call});
+      new Kernel{block.binary, function, qualified_name(library, name), check_schema});
   check_schema(*kernel);
-  add_kernel(std::move(kernel), block, key);
+  error_class_layout.holds() ? add_kernel(std::move(kernel), block, key)
+                             : add_python_kernel(*kernel, key);
 }
 
 void register_library(const tw_library_definition* definition) {
@@ -80,15 +87,15 @@ void register_library(const tw_library_definition* definition) {
   tw_library_object library = {*definition, {}};
   tw_error error = guarded([&] {
     library.python =
-        call_python(kAdapter, "open_library", "sssyI", definition->kind, definition->name,
-                    definition->dispatch_key, definition->where.file, definition->where.line);
+        call_embedded("library.open_library", "sssyI", definition->kind, definition->name,
+                      definition->dispatch_key, definition->where.file, definition->where.line);
   });
   error = error != nullptr ? error : definition->fill(&library);
   if (error != nullptr) {
     raise(error, false);
     error = guarded([&, failure = take_exception()] {
-      call_python(kAdapter, "note_failure", "KO",
-                  std::bit_cast<unsigned long long>(definition->binary), failure.get());
+      call_embedded("library.note_failure", "KO",
+                    std::bit_cast<unsigned long long>(definition->binary), failure.get());
     });
   }
   if (error != nullptr) {
@@ -100,10 +107,9 @@ void register_library(const tw_library_definition* definition) {
 }  // namespace
 
 void throw_if_registration_failed(const tw_binary& binary) {
-  // Importing the adapter would cost every module time, and it has nothing to say unless it is
-  // there.
-  if (PyMapping_HasKeyString(PyImport_GetModuleDict(), kAdapter) != 0) {
-    call_python(kAdapter, "raise_failure_of", "K", std::bit_cast<unsigned long long>(&binary));
+  // Running that module would cost every binary time, and until it has run it has nothing to say.
+  if (is_embedded_loaded("library")) {
+    call_embedded("library.raise_failure_of", "K", std::bit_cast<unsigned long long>(&binary));
   }
 }
 

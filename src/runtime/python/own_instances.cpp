@@ -3,23 +3,20 @@
 #include <mutex>
 
 #include "runtime/python/instances.h"
-// This needs Python.h first.
-#include <structmember.h>
 
 namespace torchwick::runtime {
 namespace {
 
 struct OwnInstance {
-  PyObject base;
   void* object;
   const Class* of;
   PyObject* weak_references;
 };
 
-OwnInstance& own_instance(PyObject* object) { return *reinterpret_cast<OwnInstance*>(object); }
+OwnInstance& own_instance(PyObject* object) { return body_of<OwnInstance>(object); }
 
 int refuse_construction(PyObject* self, PyObject* /*arguments*/, PyObject* /*keywords*/) {
-  PyErr_Format(PyExc_TypeError, "%s: No constructor defined!", Py_TYPE(self)->tp_name);
+  PyErr_Format(*PyExc_TypeError, "%s: No constructor defined!", type_name(type_of(self)));
   return -1;
 }
 
@@ -28,19 +25,19 @@ class OwnInstances final : public Instances {
 
  public:
   OwnInstances() {
-    PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(construct)}, {}};
-    PyType_Spec spec = {"torchwick.bound_type", 0, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-                        slots};
-    metaclass_ =
-        checked(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(&PyType_Type)));
+    PySlot slots[] = {{Py_tp_call, reinterpret_cast<void*>(construct)}, {}};
+    PyTypeSpec spec = {"torchwick.bound_type", 0, 0, Py_TPFLAGS_BASETYPE, slots};
+    metaclass_ = checked(PyType_FromSpecWithBases(&spec, PyType_Type));
   }
 
   Reference make_type(const Class& described) override {
-    static PyMemberDef members[] = {{"__weaklistoffset__", T_PYSSIZET,
-                                     offsetof(OwnInstance, weak_references), READONLY, nullptr},
-                                    {}};
-    return make_heap_type(described, reinterpret_cast<PyTypeObject*>(metaclass_.get()), nullptr,
-                          sizeof(OwnInstance),
+    static PyMemberDef members[] = {
+        {"__weaklistoffset__", Py_T_PYSSIZET,
+         static_cast<Py_ssize_t>(object_header_size + offsetof(OwnInstance, weak_references)),
+         Py_READONLY, nullptr},
+        {}};
+    return make_heap_type(described, metaclass_.get(), nullptr,
+                          object_header_size + sizeof(OwnInstance),
                           {{Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
                            {Py_tp_init, reinterpret_cast<void*>(refuse_construction)},
                            {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
@@ -60,9 +57,9 @@ class OwnInstances final : public Instances {
   Reference holder_of(const void* object, const Class& described) override {
     std::unique_lock lock(mutex_);
     const auto found = holders_.find({object, &described});
-    const Reference weak(found != holders_.end() ? Py_NewRef(found->second.get()) : nullptr);
+    const Reference weak(found != holders_.end() ? new_reference(found->second.get()) : nullptr);
     lock.unlock();
-    Reference holder = weak ? checked(PyObject_CallNoArgs(weak.get())) : Reference();
+    Reference holder = weak ? call_object(weak.get(), "") : Reference();
     return holder.get() != Py_None ? std::move(holder) : Reference();
   }
 
@@ -72,14 +69,15 @@ class OwnInstances final : public Instances {
 
  private:
   static PyObject* construct(PyObject* type, PyObject* arguments, PyObject* keywords) {
-    Reference self(PyType_Type.tp_call(type, arguments, keywords));
-    PyTypeObject* bound = self ? Py_TYPE(self.get()) : nullptr;
-    while (bound != nullptr && bound->tp_dealloc != deallocate) {
-      bound = bound->tp_base;
+    Reference self(slot_of<PyObject*(PyObject*, PyObject*, PyObject*)>(PyType_Type, Py_tp_call)(
+        type, arguments, keywords));
+    PyObject* bound = self ? type_of(self.get()) : nullptr;
+    while (bound != nullptr && slot_of<void(PyObject*)>(bound, Py_tp_dealloc) != deallocate) {
+      bound = slot_of<PyObject>(bound, Py_tp_base);
     }
     if (bound != nullptr && own_instance(self.get()).object == nullptr) {
-      return PyErr_Format(PyExc_TypeError, "%s.__init__() must be called when overriding __init__",
-                          bound->tp_name);
+      return PyErr_Format(*PyExc_TypeError, "%s.__init__() must be called when overriding __init__",
+                          type_name(bound));
     }
     return self.release();
   }
@@ -93,9 +91,9 @@ class OwnInstances final : public Instances {
       dynamic_cast<OwnInstances&>(instances()).exchange({instance.object, instance.of}, {});
       instance.of->destroy(instance.object);
     }
-    PyTypeObject* type = Py_TYPE(self);
-    type->tp_free(self);
-    Py_DECREF(type);
+    PyObject* type = type_of(self);
+    slot_of<void(void*)>(type, Py_tp_free)(self);
+    Py_DecRef(type);
   }
 
   // Gives what was there, so that it is dropped outside the lock.

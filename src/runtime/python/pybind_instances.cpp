@@ -2,11 +2,16 @@
 // in libtorch checks and frees their instances, and a full build can take, make and extend them.
 #include <algorithm>
 
+#include "runtime/cpython/embedded.h"
+#include "runtime/libtorch/exports.h"
 #include "runtime/libtorch/pybind_layouts.h"
 #include "runtime/python/instances.h"
 
 namespace torchwick::runtime {
 namespace {
+
+// The registry's key gives its version, which pybind_instances reads.
+const LayoutCheck pybind_layout("pybind11", [] { return true; });
 
 template <class End>
 class PybindInstances final : public Instances {
@@ -20,10 +25,9 @@ class PybindInstances final : public Instances {
       : registry_(registry), by_address_(by_address), base_(base) {}
 
   Reference make_type(const Class& described) override {
-    Reference type = make_heap_type(
-        described, Py_TYPE(base_), base_, 0,
-        {{Py_tp_dealloc, PyType_GetSlot(reinterpret_cast<PyTypeObject*>(base_), Py_tp_dealloc)}});
-    auto* python = reinterpret_cast<PyTypeObject*>(type.get());
+    Reference type = make_heap_type(described, type_of(base_), base_, 0,
+                                    {{Py_tp_dealloc, PyType_GetSlot(base_, Py_tp_dealloc)}});
+    auto* python = type.get();
     Info& info = infos_.emplace_front(Info{
         {python, &described.cpp_type, 0, 0, 1, refuse_allocation, adopt, destroy}, {}, &described});
     info.direct_conversions = &no_conversions_;
@@ -49,8 +53,8 @@ class PybindInstances final : public Instances {
 
   Reference holder_of(const void* object, const Class& described) override {
     for (auto [entry, end] = registry_.instances.equal_range(object); entry != end; ++entry) {
-      if (described.is_of(&entry->second->base)) {
-        return Reference(Py_NewRef(&entry->second->base));
+      if (auto* instance = reinterpret_cast<PyObject*>(entry->second); described.is_of(instance)) {
+        return shared(instance);
       }
     }
     return {};
@@ -77,10 +81,10 @@ class PybindInstances final : public Instances {
   // Without slots if the class is not itself one of the instance's bound bases.
   pybind::Part part_of(PyObject* object, const Class& described) const {
     auto* instance = reinterpret_cast<pybind::Instance*>(object);
-    if (Py_TYPE(object) == described.type) {
+    if (type_of(object) == described.type) {
       return {instance, 0, nullptr, instance->slots};
     }
-    if (const auto bases = registry_.bases.find(Py_TYPE(object)); bases != registry_.bases.end()) {
+    if (const auto bases = registry_.bases.find(type_of(object)); bases != registry_.bases.end()) {
       void** slots =
           instance->has_one_base ? instance->slots : static_cast<void**>(instance->slots[0]);
       for (size_t i = 0; i < bases->second.size(); ++i) {
@@ -119,9 +123,8 @@ class PybindInstances final : public Instances {
   }
 
   static void destroy(pybind::Part& part) {
-    PythonError pending;  // a destructor may run Python
+    const ExceptionAside pending;  // a destructor may run Python
     static_cast<const Info*>(part.type)->described->destroy(std::exchange(part.slots[0], nullptr));
-    pending.restore();
   }
 
   pybind::Registry& registry_;
@@ -134,18 +137,21 @@ class PybindInstances final : public Instances {
 }  // namespace
 
 std::unique_ptr<Instances> pybind_instances() {
-#if defined(__GLIBCXX__) && !defined(Py_GIL_DISABLED)
-  const Reference known = call_python("torchwick._load.torch_facts", "pybind_class", nullptr);
+  // A free-threaded pybind11 guards its registry with locks of its own.
+  if (is_free_threaded() || !pybind_layout.holds()) {
+    return nullptr;
+  }
+  const Reference known = call_embedded("torch_facts.pybind_class", "");
   if (known.get() == Py_None) {
     return nullptr;
   }
-  auto* type = reinterpret_cast<PyTypeObject*>(known.get());
-  auto* base = reinterpret_cast<PyObject*>(type->tp_base);
+  auto* type = known.get();
+  auto* base = slot_of<PyObject>(type, Py_tp_base);
   PyObject* state = PyInterpreterState_GetDict(PyInterpreterState_Get());
   PyObject* key = nullptr;
   PyObject* capsule = nullptr;
   for (Py_ssize_t position = 0; PyDict_Next(state, &position, &key, &capsule) != 0;) {
-    const std::string name = PyUnicode_Check(key) ? to_string(key) : "";
+    const std::string name = is_instance(key, PyUnicode_Type) ? to_string(key) : "";
     const bool is_12 = name.starts_with("__pybind11_internals_v12_");
     if (!(is_12 || name.starts_with("__pybind11_internals_v11_")) ||
         !name.ends_with("_libstdcpp_gxx_abi_1xxx_use_cxx11_abi_1__") ||
@@ -163,7 +169,6 @@ std::unique_ptr<Instances> pybind_instances() {
     }
     return std::make_unique<PybindInstances<pybind::TypeInfoEnd11>>(*registry, nullptr, base);
   }
-#endif
   return nullptr;
 }
 

@@ -3,9 +3,9 @@
 #include <new>
 #include <stdexcept>
 
+#include "runtime/cpython/objects.h"
 #include "runtime/libtorch/exceptions.h"
-#include "runtime/libtorch/libtorch.h"
-#include "runtime/python/api.h"
+#include "runtime/libtorch/python_errors.h"
 #include "runtime/table/errors.h"
 
 namespace torchwick::runtime {
@@ -13,13 +13,13 @@ namespace {
 
 PyObject* pybind_class(const std::type_info& type) {
   const std::pair<const char*, PyObject*> classes[] = {
-      {typeid(std::bad_alloc).name(), PyExc_MemoryError},
-      {typeid(std::domain_error).name(), PyExc_ValueError},
-      {typeid(std::invalid_argument).name(), PyExc_ValueError},
-      {typeid(std::length_error).name(), PyExc_ValueError},
-      {typeid(std::out_of_range).name(), PyExc_IndexError},
-      {typeid(std::range_error).name(), PyExc_ValueError},
-      {typeid(std::overflow_error).name(), PyExc_OverflowError}};
+      {typeid(std::bad_alloc).name(), *PyExc_MemoryError},
+      {typeid(std::domain_error).name(), *PyExc_ValueError},
+      {typeid(std::invalid_argument).name(), *PyExc_ValueError},
+      {typeid(std::length_error).name(), *PyExc_ValueError},
+      {typeid(std::out_of_range).name(), *PyExc_IndexError},
+      {typeid(std::range_error).name(), *PyExc_ValueError},
+      {typeid(std::overflow_error).name(), *PyExc_OverflowError}};
   for (const auto& [name, python_class] : classes) {
     if (derives_from(type, name)) {
       return python_class;
@@ -31,28 +31,28 @@ PyObject* pybind_class(const std::type_info& type) {
 PyObject* torch_class(int32_t kind) {
   switch (kind) {
     case TW_INDEX_ERROR:
-      return PyExc_IndexError;
+      return *PyExc_IndexError;
     case TW_VALUE_ERROR:
-      return PyExc_ValueError;
+      return *PyExc_ValueError;
     case TW_TYPE_ERROR:
-      return PyExc_TypeError;
+      return *PyExc_TypeError;
     case TW_NOT_IMPLEMENTED_ERROR:
-      return PyExc_NotImplementedError;
+      return *PyExc_NotImplementedError;
     default:
-      return PyExc_RuntimeError;
+      return *PyExc_RuntimeError;
   }
 }
 
 void raise_exception(const std::exception_ptr& pointer, PyObject* plain_class) {
   try {
     std::rethrow_exception(pointer);
-  } catch (PythonError& error) {
+  } catch (const PythonError& error) {
     error.restore();
   } catch (const std::exception& exception) {
-    if (plain_class != nullptr || libtorch == nullptr) {
-      PyErr_SetString(plain_class != nullptr ? plain_class : PyExc_RuntimeError, exception.what());
+    if (plain_class != nullptr) {
+      PyErr_SetString(plain_class, exception.what());
     } else {
-      libtorch->raise_in_python(pointer);
+      raise_in_python(pointer);
     }
   }
 }
@@ -65,13 +65,12 @@ void raise_with_causes(tw_error error) {
     cause = take_exception();
   }
   PyObject* plain_class = error->type != nullptr ? pybind_class(*error->type) : nullptr;
-  PyErr_SetString(plain_class != nullptr ? plain_class : PyExc_RuntimeError, error_what(error));
+  PyErr_SetString(plain_class != nullptr ? plain_class : *PyExc_RuntimeError, error_what(error));
   if (cause) {
     Reference outer = take_exception();
-    PyException_SetContext(outer.get(), Py_NewRef(cause.get()));
+    PyException_SetContext(outer.get(), new_reference(cause.get()));
     PyException_SetCause(outer.get(), cause.release());
-    PyObject* type = Py_NewRef(Py_TYPE(outer.get()));
-    PyErr_Restore(type, outer.release(), nullptr);
+    set_exception(std::move(outer));
   }
 }
 
@@ -88,9 +87,9 @@ void raise(tw_error error, bool torch_errors) {
   } else if (is_foreign && error->type != nullptr &&
              derives_from(*error->type, typeid(std::out_of_range).name())) {
     // Releases differ on this one class, so torch is given the like.
-    libtorch->raise_in_python(std::make_exception_ptr(std::out_of_range(error->message)));
+    raise_in_python(std::make_exception_ptr(std::out_of_range(error->message)));
   } else {
-    PyErr_SetString(torch_class(error->kind), libtorch->python_message(error->message).c_str());
+    PyErr_SetString(torch_class(error->kind), python_message(error->message).c_str());
   }
   release_error(error);
 }

@@ -1,6 +1,6 @@
 #include "runtime/python/results.h"
 
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/libtorch/generator_handles.h"
 #include "runtime/libtorch/python_objects.h"
 #include "runtime/libtorch/values.h"
 #include "runtime/python/classes.h"
@@ -12,9 +12,9 @@ namespace {
 
 Reference dictionary_of(PyObject* keys_and_values) {
   Reference dictionary = checked(PyDict_New());
-  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(keys_and_values); i += 2) {
-    if (PyDict_SetItem(dictionary.get(), PyList_GET_ITEM(keys_and_values, i),
-                       PyList_GET_ITEM(keys_and_values, i + 1)) != 0) {
+  for (Py_ssize_t i = 0; i < PyList_Size(keys_and_values); i += 2) {
+    if (PyDict_SetItem(dictionary.get(), PyList_GetItem(keys_and_values, i),
+                       PyList_GetItem(keys_and_values, i + 1)) != 0) {
       throw PythonError();
     }
   }
@@ -34,7 +34,7 @@ Reference evaluate(const tw_deferred& deferred) {
 Reference to_python(const tw_value& value) {
   switch (value.tag) {
     case TW_NONE:
-      return Reference(Py_NewRef(Py_None));
+      return shared(Py_None);
     case TW_BOOL:
       return checked(PyBool_FromLong(value.i));
     case TW_INT:
@@ -45,15 +45,12 @@ Reference to_python(const tw_value& value) {
       return checked(PyFloat_FromDouble(value.d));
     case TW_COMPLEX:
       return checked(PyComplex_FromDoubles(value.d, value.imaginary));
-    case TW_STRING: {
-      const std::string_view text = text_of(value);
-      return checked(
-          PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), nullptr));
-    }
-    case TW_TENSOR: {
-      const RawTensor raw = libtorch->raw(value.tensor);
-      return checked(static_cast<PyObject*>(libtorch->wrap_tensor(&raw)));
-    }
+    case TW_STRING:
+      return to_text(text_of(value));
+    case TW_TENSOR:
+      return tensor_object(value.tensor);
+    case TW_GENERATOR:
+      return generator_object(value.p);
     case TW_ENUM:
     case TW_OBJECT:
     case TW_NEW_OBJECT:
@@ -61,11 +58,19 @@ Reference to_python(const tw_value& value) {
     case TW_DEFERRED:
       return evaluate(*static_cast<const tw_deferred*>(value.p));
     default:
-      return checked(wrap_torch_value(value));
+      return torch_value_object(value);
   }
 }
 
 void PythonResult::add(const tw_value& value) {
+  if (!calls_leave_gil.load(std::memory_order_relaxed)) {
+    return add_attached(value);
+  }
+  const Attached attached;
+  add_attached(value);
+}
+
+void PythonResult::add_attached(const tw_value& value) {
   if (constructed_ != nullptr) {
     return instances().give_object(constructed_, *described_, const_cast<void*>(value.p));
   }
@@ -73,7 +78,7 @@ void PythonResult::add(const tw_value& value) {
   if (value.tag == TW_LIST || value.tag == TW_TUPLE || value.tag == TW_DICT) {
     const Py_ssize_t size = value.tag == TW_DICT ? 2 * value.size : value.size;
     unfinished_.push_back({checked(value.tag == TW_TUPLE ? PyTuple_New(size) : PyList_New(size)), 0,
-                           value.tag == TW_DICT});
+                           size, value.tag});
   } else {
     object = to_python(value);
   }
@@ -81,13 +86,14 @@ void PythonResult::add(const tw_value& value) {
   while (!unfinished_.empty()) {
     Unfinished& parent = unfinished_.back();
     if (object) {
-      PySequence_Fast_ITEMS(parent.container.get())[parent.filled++] = object.release();
+      (parent.tag == TW_TUPLE ? PyTuple_SetItem : PyList_SetItem)(
+          parent.container.get(), parent.filled++, object.release());
     }
-    if (parent.filled < Py_SIZE(parent.container.get())) {
+    if (parent.filled < parent.size) {
       return;
     }
     object =
-        parent.is_dictionary ? dictionary_of(parent.container.get()) : std::move(parent.container);
+        parent.tag == TW_DICT ? dictionary_of(parent.container.get()) : std::move(parent.container);
     unfinished_.pop_back();
   }
   root_ = std::move(object);

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "runtime/python/api.h"
+#include "runtime/cpython/objects.h"
 #include "runtime/table/run_function.h"
 
 namespace torchwick::runtime {
@@ -20,14 +20,17 @@ class PythonResult final : public tw_result_object {
 
   void add(const tw_value& value) override;
   // None if nothing was added.
-  Reference take() { return root_ ? std::move(root_) : Reference(Py_NewRef(Py_None)); }
+  Reference take() { return root_ ? std::move(root_) : shared(Py_None); }
 
  private:
   struct Unfinished {
     Reference container;
     Py_ssize_t filled;
-    bool is_dictionary;  // whose keys and values are first gathered in a list
+    Py_ssize_t size;
+    int64_t tag;  // a dictionary's keys and values are first gathered in a list
   };
+
+  void add_attached(const tw_value& value);
 
   PyObject* constructed_;
   const Class* described_;

@@ -1,14 +1,13 @@
 // What a binary defines its functions, classes and attributes in.
 #pragma once
 
-#include <Python.h>
 #include <torchwick/abi.h>
 
 #include "runtime/python/bound_class.h"
 
 // A module, a class or an enumeration of a binary. It is kept until the process ends.
 struct tw_scope_object {
-  PyObject* object;
+  torchwick::runtime::PyObject* object;
   const tw_module* module;
   const tw_scope_object* parent;
   const torchwick::runtime::Class* described = nullptr;  // null for a module

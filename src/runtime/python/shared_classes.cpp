@@ -5,8 +5,8 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/libtorch/loader.h"
 #include "runtime/libtorch/pybind_layouts.h"
+#include "runtime/loader/loader.h"
 #include "runtime/python/instances.h"
 
 namespace torchwick::runtime {
@@ -75,36 +75,41 @@ const Class* offered_class(PyObject* instance, const std::type_info& wanted) {
 }
 
 PyObject* answer_conduit(PyObject* /*unused*/, PyObject* arguments) {
-  PyObject* instance = nullptr;
-  const char* platform = nullptr;
-  PyObject* capsule = nullptr;
-  const char* kind = nullptr;
-  if (PyArg_ParseTuple(arguments, "OyOy", &instance, &platform, &capsule, &kind) == 0) {
+  const auto bytes_at = [&](Py_ssize_t position) -> std::string_view {
+    const char* text = "";
+    PyBytes_AsStringAndSize(PyTuple_GetItem(arguments, position), &text, nullptr);
+    return text;
+  };
+  if (PyTuple_Size(arguments) != 4) {
+    return PyErr_Format(*PyExc_TypeError, "%s takes an instance and three arguments", kConduit);
+  }
+  PyObject* instance = PyTuple_GetItem(arguments, 0);
+  PyObject* capsule = PyTuple_GetItem(arguments, 2);
+  const bool is_known = bytes_at(1) == kPlatform && bytes_at(3) == kPointerKind;
+  if (PyErr_Occurred() != nullptr) {
     return nullptr;
   }
   const char* label = typeid(std::type_info).name();
-  if (platform != kPlatform || std::string_view(kind) != kPointerKind ||
-      PyCapsule_IsValid(capsule, label) == 0) {
-    return Py_NewRef(Py_None);
+  if (!is_known || PyCapsule_IsValid(capsule, label) == 0) {
+    return new_reference(Py_None);
   }
   const auto& wanted = *static_cast<const std::type_info*>(PyCapsule_GetPointer(capsule, label));
   const Class* found = offered_class(instance, wanted);
   void* object = found != nullptr && found->has(TW_BOUND_PLAIN)
                      ? instances().object_in(instance, *found)
                      : nullptr;
-  return object != nullptr ? PyCapsule_New(object, wanted.name(), nullptr) : Py_NewRef(Py_None);
+  return object != nullptr ? PyCapsule_New(object, wanted.name(), nullptr) : new_reference(Py_None);
 }
 
 bool has_conduit(PyObject* instance) {
-  return PyObject_HasAttrString(reinterpret_cast<PyObject*>(Py_TYPE(instance)), kConduit) != 0;
+  return PyObject_HasAttrString(type_of(instance), kConduit) != 0;
 }
 
 void* ask_conduit(PyObject* instance, const std::type_info& wanted) {
-  const Reference type = checked(
-      PyCapsule_New(const_cast<std::type_info*>(&wanted), typeid(std::type_info).name(), nullptr));
-  const Reference answer = checked(PyObject_CallMethod(
-      instance, kConduit, "yOy", std::string(kPlatform).c_str(), type.get(), kPointerKind));
-  return PyCapsule_CheckExact(answer.get())
+  const Reference type = checked(PyCapsule_New(&wanted, typeid(std::type_info).name(), nullptr));
+  const Reference answer = call_method(instance, kConduit, "yOy", std::string(kPlatform).c_str(),
+                                       type.get(), kPointerKind);
+  return type_of(answer.get()) == PyCapsule_Type
              ? PyCapsule_GetPointer(answer.get(), PyCapsule_GetName(answer.get()))
              : nullptr;
 }
@@ -126,9 +131,9 @@ std::vector<std::string> local_attributes() {
   constexpr std::string_view kRegistry = "__pybind11_internals_";
   const Reference keys = checked(PyDict_Keys(PyInterpreterState_GetDict(PyInterpreterState_Get())));
   std::vector<std::string> names;
-  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(keys.get()); ++i) {
-    PyObject* key = PyList_GET_ITEM(keys.get(), i);
-    if (const std::string name = PyUnicode_Check(key) ? to_string(key) : "";
+  for (Py_ssize_t i = 0; i < PyList_Size(keys.get()); ++i) {
+    PyObject* key = PyList_GetItem(keys.get(), i);
+    if (const std::string name = is_instance(key, PyUnicode_Type) ? to_string(key) : "";
         name.starts_with(kRegistry)) {
       names.push_back(std::string(kLocalAttribute) + name.substr(kRegistry.size()));
     }
@@ -138,7 +143,7 @@ std::vector<std::string> local_attributes() {
 
 // Null unless the instance is of a module-local class. Its module knows the type by this address.
 const std::type_info* local_type_of(PyObject* instance) {
-  auto* type = reinterpret_cast<PyObject*>(Py_TYPE(instance));
+  auto* type = type_of(instance);
   for (const std::string& name : local_attributes()) {
     const Reference capsule(PyObject_GetAttrString(type, name.c_str()));
     if (capsule && PyCapsule_IsValid(capsule.get(), nullptr) != 0) {
@@ -151,10 +156,11 @@ const std::type_info* local_type_of(PyObject* instance) {
 }
 
 void answer_full_builds(const Class& described) {
-  static PyMethodDef method = {kConduit, answer_conduit, METH_VARARGS, nullptr};
-  auto* type = reinterpret_cast<PyObject*>(described.type);
+  static PyMethodDef method = {kConduit, reinterpret_cast<void*>(answer_conduit), METH_VARARGS,
+                               nullptr};
+  auto* type = described.type;
   // pybind11 looks at a method's `self` when it derives a class, and requires one.
-  const Reference function = checked(PyCFunction_New(&method, Py_None));
+  const Reference function = checked(PyCFunction_NewEx(&method, Py_None, nullptr));
   set_attribute(type, kConduit, checked(PyInstanceMethod_New(function.get())).get());
   auto* local = new pybind::LocalType{described.type, &described.cpp_type, {}};
   local->loaders.fill(load_for_full_build);
@@ -236,7 +242,7 @@ Reference list_shared_types() {
   Reference list = checked(PyList_New(static_cast<Py_ssize_t>(classes.size())));
   for (size_t i = 0; i < classes.size(); ++i) {
     const char* name = classes[i]->cpp_type.name();
-    PyList_SET_ITEM(
+    PyList_SetItem(
         list.get(), static_cast<Py_ssize_t>(i),
         checked(Py_BuildValue("sss", name, demangle(name).c_str(), classes[i]->extension.c_str()))
             .release());

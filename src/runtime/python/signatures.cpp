@@ -46,8 +46,8 @@ std::string shown_signature(const Function& function, const std::string& signatu
 
 Overload make_overload(const tw_scope_object& scope, const tw_function& definition) {
   const bool is_constructor = (definition.flags & TW_FUNCTION_CONSTRUCTOR) != 0;
-  const bool takes_self =
-      PyType_Check(scope.object) && !is_constructor && (definition.flags & TW_FUNCTION_STATIC) == 0;
+  const bool takes_self = is_instance(scope.object, PyType_Type) && !is_constructor &&
+                          (definition.flags & TW_FUNCTION_STATIC) == 0;
   Overload overload = {definition, "(", definition.doc != nullptr ? definition.doc : "",
                        {},         {},  {}};
   if (is_constructor) {
@@ -111,7 +111,7 @@ void raise_mismatch(const Function& function, const Call& call) {
     message += call.positional.empty() ? "kwargs: " : "; kwargs: ";
   }
   for (Py_ssize_t i = 0; i < call.keyword_count(); ++i) {
-    message += (i == 0 ? "" : ", ") + to_string(PyTuple_GET_ITEM(call.keywords, i)) + "=" +
+    message += (i == 0 ? "" : ", ") + to_string(PyTuple_GetItem(call.keywords, i)) + "=" +
                repr(call.keyword_value(i));
   }
   if (message.find("std::") != std::string::npos) {
@@ -121,7 +121,7 @@ void raise_mismatch(const Function& function, const Call& call) {
         "conversions are optional and require extra headers to be included\n"
         "when compiling your pybind11 module.";
   }
-  PyErr_SetString(PyExc_TypeError, message.c_str());
+  PyErr_SetString(*PyExc_TypeError, message.c_str());
 }
 
 }  // namespace torchwick::runtime

@@ -1,7 +1,6 @@
 // The table's entries for CUDA devices, streams and errors.
 
 #include "runtime/libtorch/cuda.h"
-#include "runtime/libtorch/exceptions.h"
 #include "runtime/table/entries.h"
 #include "runtime/table/errors.h"
 
@@ -19,13 +18,6 @@ void restore_device(int32_t device) {
   }
 }
 
-void throw_cuda_error(int32_t status, const char* description, const tw_location& where) {
-  if (torch_has_cuda()) {
-    cuda::check_status(status, where.file, where.function, where.line, true, nullptr);
-  }
-  throw_torch_error(std::string("CUDA error: ") + description);
-}
-
 }  // namespace
 
 void add_cuda_entries(tw_table& table) {
@@ -37,7 +29,7 @@ void add_cuda_entries(tw_table& table) {
     return guarded([&] { *out = get_stream(kind, static_cast<int8_t>(device), *out); });
   };
   table.cuda_set_stream = [](const tw_stream* stream) {
-    return guarded([&] { cuda::set_stream(raw_stream(*stream)); });
+    return guarded([&] { set_stream(*stream); });
   };
   table.cuda_synchronize_stream = [](const tw_stream* stream) {
     return guarded([&] { synchronize(*stream); });
@@ -49,7 +41,7 @@ void add_cuda_entries(tw_table& table) {
     return guarded([&] { *out = cuda::blas_lt_handle(); });
   };
   table.cuda_blas_status_name = [](int32_t status, const char** out) {
-    return guarded([&] { *out = cuda::blas_status_name(status); });
+    return guarded([&] { *out = blas_status_name(status); });
   };
   table.cuda_error = [](int32_t status, const char* description, const tw_location* where) {
     return guarded([&] { throw_cuda_error(status, description, *where); });

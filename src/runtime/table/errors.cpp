@@ -6,8 +6,9 @@
 #include <memory>
 #include <utility>
 
+#include "runtime/libtorch/dtypes.h"
 #include "runtime/libtorch/exceptions.h"
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/libtorch/shim.h"
 #include "runtime/table/entries.h"
 #include "runtime/table/format.h"
 
@@ -27,7 +28,7 @@ tw_error error_new(int32_t kind, const tw_location* where, const tw_value* parts
   std::string message;
   tw_error error = guarded([&] {
     message = format_parts({parts, count});
-    libtorch->throw_error(where->function, where->file, where->line, message.c_str());
+    throw_torch_error(message, *where);
   });
   if (kind != TW_ERROR && error->kind == TW_ERROR) {
     error->kind = kind;
@@ -126,7 +127,7 @@ tw_error capture_exception() noexcept {
     tw_error error = allocate_error();
     error->exception = std::current_exception();
     error->type = &typeid(exception);
-    error->kind = kind_of(typeid(exception));
+    error->kind = kind_of(exception);
     if (dynamic_cast<const std::nested_exception*>(&exception) != nullptr) {
       error->cause = current_cause(error->type);
     }
@@ -158,8 +159,7 @@ void add_error_entries(tw_table& table) {
   };
   table.warn = [](const tw_location* where, const tw_value* parts, size_t count) {
     return guarded([&] {
-      libtorch->warn(where->function, where->file, where->line,
-                     format_parts({parts, count}).c_str());
+      shim::warn(where->function, where->file, where->line, format_parts({parts, count}).c_str());
     });
   };
 }

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "runtime/libtorch/dtypes.h"
-#include "runtime/libtorch/libtorch.h"
+#include "runtime/libtorch/printing.h"
 #include "runtime/libtorch/scalars.h"
 #include "runtime/libtorch/symbols.h"
 #include "runtime/libtorch/values.h"
@@ -13,54 +13,6 @@
 namespace torchwick::runtime {
 namespace {
 
-constexpr std::string_view kDtypeNames[] = {"Byte",
-                                            "Char",
-                                            "Short",
-                                            "Int",
-                                            "Long",
-                                            "Half",
-                                            "Float",
-                                            "Double",
-                                            "ComplexHalf",
-                                            "ComplexFloat",
-                                            "ComplexDouble",
-                                            "Bool",
-                                            "QInt8",
-                                            "QUInt8",
-                                            "QInt32",
-                                            "BFloat16",
-                                            "QUInt4x2",
-                                            "QUInt2x4",
-                                            "Bits1x8",
-                                            "Bits2x4",
-                                            "Bits4x2",
-                                            "Bits8",
-                                            "Bits16",
-                                            "Float8_e5m2",
-                                            "Float8_e4m3fn",
-                                            "Float8_e5m2fnuz",
-                                            "Float8_e4m3fnuz",
-                                            "UInt16",
-                                            "UInt32",
-                                            "UInt64",
-                                            "UInt1",
-                                            "UInt2",
-                                            "UInt3",
-                                            "UInt4",
-                                            "UInt5",
-                                            "UInt6",
-                                            "UInt7",
-                                            "Int1",
-                                            "Int2",
-                                            "Int3",
-                                            "Int4",
-                                            "Int5",
-                                            "Int6",
-                                            "Int7",
-                                            "Float8_e8m0fnu",
-                                            "Float4_e2m1fn_x2",
-                                            "BComplex32",
-                                            "Float8_e5m3fnu"};
 constexpr std::string_view kLayoutNames[] = {"Strided",   "Sparse",    "SparseCsr", "Mkldnn",
                                              "SparseCsc", "SparseBsr", "SparseBsc", "Jagged"};
 constexpr std::string_view kFormatNames[] = {"Contiguous", "Preserve", "ChannelsLast",
@@ -83,7 +35,7 @@ void print_options(std::ostream& out, const tw_value* fields) {
     out << (field.tag != TW_NONE ? "" : " (default)");
   };
   constexpr tw_value kFalse = {TW_BOOL, {0}, {0}};
-  print_field("TensorOptions(dtype=", fields[0], {TW_DTYPE, {libtorch->default_dtype()}, {0}});
+  print_field("TensorOptions(dtype=", fields[0], {TW_DTYPE, {symbols::default_dtype()}, {0}});
   print_field(", device=", fields[2], {TW_DEVICE, {0}, {-1}});
   print_field(", layout=", fields[1], {TW_LAYOUT, {0}, {0}});
   print_field(", requires_grad=", fields[5], kFalse);
@@ -133,16 +85,16 @@ void print(std::ostream& out, const tw_value& value) {
       print_options(out, static_cast<const tw_value*>(value.p));
       break;
     case TW_SCALAR:
-      symbols::print_scalar(out, raw_scalar(*static_cast<const tw_value*>(value.p)));
+      print_scalar(out, *static_cast<const tw_value*>(value.p));
       break;
     case TW_TENSOR:
-      symbols::print_tensor(out, libtorch->raw(value.tensor), 80);
+      print_tensor(out, value.tensor);
       break;
     case TW_TYPE_META:
       out << element_type_name(value.i);
       break;
     case TW_DEVICE:
-      out << libtorch->device_type_name(static_cast<int8_t>(value.i), true);
+      out << device_type_name(static_cast<int8_t>(value.i));
       if (value.size != -1) {
         out << ':' << value.size;
       }
@@ -160,11 +112,6 @@ void print(std::ostream& out, const tw_value& value) {
 }
 
 }  // namespace
-
-const char* dtype_name(int32_t dtype) {
-  return name_in(kDtypeNames, dtype != libtorch->undefined_dtype ? dtype : -1, "UNKNOWN_SCALAR")
-      .data();
-}
 
 std::string format_parts(std::span<const tw_value> parts) {
   std::ostringstream out;

@@ -8,8 +8,6 @@
 
 namespace torchwick::runtime {
 
-const char* dtype_name(int32_t dtype);
-
 std::string format_parts(std::span<const tw_value> parts);
 
 }  // namespace torchwick::runtime

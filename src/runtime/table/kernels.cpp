@@ -75,8 +75,12 @@ extern "C" [[gnu::used, gnu::visibility("hidden")]] void torchwick_run_kernel(
     uint64_t* stack, uint64_t /*arguments*/, uint64_t /*results*/, uint32_t number) {
   using namespace torchwick::runtime;
   Kernel& kernel = *kernels[number];
-  if (!kernel.fits_schema) {
-    kernel.check_schema(kernel);
+  try {
+    if (!kernel.fits_schema) {
+      kernel.check_schema(kernel);
+    }
+    call_on_stack(*kernel.binary, kernel.function, stack);
+  } catch (const PythonError& error) {
+    throw_as_torch_error(error);
   }
-  call_on_stack(*kernel.binary, kernel.function, stack);
 }

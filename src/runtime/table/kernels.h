@@ -13,7 +13,7 @@ struct Kernel {
   const tw_binary* binary;
   tw_function function;
   std::string name;
-  // Runs before each call until it has set `fits_schema`. It may throw a c10::Error.
+  // Runs before each call until it has set `fits_schema`. It may throw.
   void (*check_schema)(Kernel& kernel);
   std::atomic<bool> fits_schema = false;
 };

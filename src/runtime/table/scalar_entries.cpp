@@ -5,9 +5,9 @@
 
 #include "runtime/libtorch/dtypes.h"
 #include "runtime/libtorch/exceptions.h"
-#include "runtime/libtorch/guards.h"
-#include "runtime/libtorch/operators.h"
-#include "runtime/libtorch/references.h"
+#include "runtime/libtorch/printing.h"
+#include "runtime/libtorch/shim.h"
+#include "runtime/libtorch/symbols.h"
 #include "runtime/libtorch/values.h"
 #include "runtime/table/entries.h"
 #include "runtime/table/errors.h"
@@ -38,32 +38,10 @@ bool cast_in_range(const tw_value& scalar, int32_t dtype, void* out) {
   return true;
 }
 
-// torch checks for overflow in its headers, by rules that vary between releases. item<T>() applies
-// the running release's.
 void cast_scalar(const tw_value& scalar, int32_t dtype, void* out) {
-  if (cast_in_range(scalar, dtype, out)) {
-    return;
+  if (!cast_in_range(scalar, dtype, out)) {
+    convert_number(scalar, dtype, out);
   }
-  int32_t own_dtype = kLong;
-  switch (scalar.tag) {
-    case TW_BOOL:
-      own_dtype = kBool;
-      break;
-    case TW_UINT:
-      own_dtype = kUInt64;
-      break;
-    case TW_DOUBLE:
-      own_dtype = kDouble;
-      break;
-    case TW_COMPLEX:
-      own_dtype = kComplexDouble;
-      break;
-    default:
-      break;
-  }
-  const WithoutKeys unseen(libtorch->mode_keys);
-  const OwnedTensor holder(scalar_tensor(scalar, own_dtype));
-  read_item(holder.get(), dtype, out);
 }
 
 }  // namespace
@@ -72,19 +50,18 @@ void add_scalar_entries(tw_table& table) {
   table.scalar_cast = [](const tw_value* scalar, int32_t dtype, void* out) {
     return guarded([&] { cast_scalar(*scalar, dtype, out); });
   };
-  table.default_dtype = []() -> int32_t { return libtorch->default_dtype(); };
+  table.default_dtype = []() -> int32_t { return symbols::default_dtype(); };
   table.dtype_size = [](int32_t dtype, int64_t* out) {
     return guarded([&] {
       if (dtype < 0 || dtype >= libtorch->undefined_dtype) {
         throw_torch_error("Unknown ScalarType");
       }
-      *out = static_cast<int64_t>(libtorch->element_size(dtype));
+      *out = static_cast<int64_t>(shim::element_size(dtype));
     });
   };
   table.parse_device = [](const tw_value* text, tw_value* out) {
     return guarded([&] {
-      RawDevice device = {};
-      libtorch->construct_device(&device, std::string(text_of(*text)));
+      const RawDevice device = parse_device(std::string(text_of(*text)));
       *out = {TW_DEVICE, {device.type}, {device.index}};
     });
   };

@@ -2,6 +2,8 @@
 #include <cstdlib>
 
 #include "runtime/libtorch/cuda.h"
+#include "runtime/libtorch/guards.h"
+#include "runtime/libtorch/shim.h"
 #include "runtime/libtorch/symbols.h"
 #include "runtime/table/entries.h"
 #include "runtime/table/errors.h"
@@ -9,26 +11,33 @@
 namespace torchwick::runtime {
 namespace {
 
+bool context_setting(const Routed<bool(Context*)>& method) {
+  return symbols::context ? method(symbols::context()) : method.through_python(nullptr);
+}
+
 int64_t read_state(int32_t state, int64_t argument) {
   switch (state) {
     case TW_TORCH_MINOR:
       return std::strtol(libtorch->version.c_str() + 2, nullptr, 10);
     case TW_GRAD_ENABLED:
-      return symbols::grad_enabled();
+      return shim::grad_enabled();
     case TW_INFERENCE_ENABLED:
       return symbols::inference_enabled();
-    case TW_THREAD_COUNT:
-      return symbols::thread_count();
+    case TW_THREAD_COUNT: {
+      uint32_t count = 1;
+      shim::thread_count(&count);
+      return count;
+    }
     case TW_THREAD_NUMBER:
-      return symbols::thread_number();
+      return thread_number();
     case TW_IN_PARALLEL_REGION:
-      return symbols::in_parallel_region();
+      return in_parallel_region();
     case TW_DETERMINISTIC:
-      return symbols::is_deterministic(symbols::context());
+      return context_setting(symbols::is_deterministic);
     case TW_DETERMINISTIC_WARN_ONLY:
-      return symbols::determinism_only_warns(symbols::context());
+      return context_setting(symbols::determinism_only_warns);
     case TW_CUBLAS_TF32:
-      return symbols::allows_cublas_tf32(symbols::context());
+      return context_setting(symbols::allows_cublas_tf32);
     case TW_CUDA_DEVICE_COUNT:
       return symbols::cuda_device_count();
     case TW_WARNS_ALWAYS:
@@ -48,7 +57,7 @@ int64_t read_state(int32_t state, int64_t argument) {
 bool change_state(int32_t state, int64_t argument) {
   switch (state) {
     case TW_SET_GRAD_ENABLED:
-      symbols::set_grad_enabled(argument != 0);
+      shim::set_grad_enabled(argument != 0);
       return true;
     case TW_SET_THREAD_COUNT:
       symbols::set_thread_count(static_cast<int>(argument));

@@ -21,30 +21,35 @@ int64_t strides_like(RawTensor tensor) {
   constexpr int64_t kChannelsLast3d = 3;
   int64_t rank = 0;
   int32_t layout = 0;
-  if (libtorch->get_dim(&tensor, &rank) != 0 || libtorch->get_layout(&tensor, &layout) != 0 ||
-      layout != 0) {
+  if (shim::get_dim(tensor, &rank) != 0 || shim::get_layout(tensor, &layout) != 0 || layout != 0) {
     return 0;
   }
-  if (rank == 4 && symbols::is_like_channels_last(tensor.impl)) {
+  if (rank == 4 && symbols::is_like_channels_last(static_cast<TensorImpl*>(tensor.impl))) {
     return kChannelsLast;
   }
-  return rank == 5 && symbols::is_like_channels_last_3d(tensor.impl) ? kChannelsLast3d : 0;
+  return rank == 5 && symbols::is_like_channels_last_3d(static_cast<TensorImpl*>(tensor.impl))
+             ? kChannelsLast3d
+             : 0;
 }
 
 // torch counts a contiguous tensor as dense before it looks at the strides.
 bool is_dense(RawTensor tensor) {
   int32_t layout = 0;
   bool contiguous = false;
-  if (libtorch->get_layout(&tensor, &layout) == 0 && layout == 0) {
-    libtorch->is_contiguous(&tensor, &contiguous);
+  if (shim::get_layout(tensor, &layout) == 0 && layout == 0) {
+    shim::is_contiguous(tensor, &contiguous);
   }
-  return contiguous || symbols::is_dense(tensor.impl);
+  return contiguous || symbols::is_dense(static_cast<TensorImpl*>(tensor.impl));
 }
 
 void* act(const RawTensor& tensor, int32_t action, int64_t argument) {
   switch (action) {
     case TW_GRAD: {
-      void* gradient = symbols::grad(tensor.impl)->impl;
+      if (!symbols::grad) {
+        return libtorch->raw(owned_tensor(PythonCall("tensors.grad", {routed(tensor)}).result()))
+            .impl;
+      }
+      void* gradient = symbols::grad(static_cast<TensorImpl*>(tensor.impl))->impl;
       retain_tensor(libtorch->handle(gradient));
       return gradient;
     }

@@ -1,4 +1,4 @@
-#include "runtime/libtorch/loader.h"
+#include "runtime/loader/loader.h"
 #include "support/windows.h"
 
 // It needs windows.h first.

@@ -1,6 +1,7 @@
 #include <cxxabi.h>
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -9,7 +10,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "runtime/libtorch/loader.h"
+#include "runtime/loader/loader.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -74,6 +75,15 @@ void LoadedLibrary::for_each_export(std::string_view prefix,
     }
   }
 }
+
+void* find_in_process(const char* symbol) { return dlsym(RTLD_DEFAULT, symbol); }
+
+void* find_in_file(const char* path, const char* symbol) {
+  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  return library != nullptr ? dlsym(library, symbol) : nullptr;
+}
+
+void after_fork_in_child(void (*action)()) { pthread_atfork(nullptr, nullptr, action); }
 
 std::string demangle(const char* symbol) {
   const std::unique_ptr<char, void (*)(void*)> text(

@@ -6,8 +6,6 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from torchwick._load.torch_facts import pybind_release
-
 _ORDERINGS = ("lt", "le", "gt", "ge")
 _BITWISE = ("and", "rand", "or", "ror", "xor", "rxor")
 
@@ -27,9 +25,11 @@ def _operand(kind: type, is_convertible: bool, other: Any) -> int | None:
         return None
 
 
-def _equality(kind: type, is_convertible: bool, is_unsigned: bool) -> Callable[[Any, Any], bool]:
+def _equality(
+    kind: type, is_convertible: bool, is_unsigned: bool, takes_any_number: bool
+) -> Callable[[Any, Any], bool]:
     def equals(self: Any, other: Any) -> bool:
-        if is_convertible and pybind_release() < (3, 1):
+        if takes_any_number:
             return other is not None and bool(int(self) == other)
         # Here pybind11 converts nothing, and to it only a signed type's __index__ is no conversion.
         if not isinstance(other, (int, kind)) and (is_unsigned or not hasattr(other, "__index__")):
@@ -39,9 +39,11 @@ def _equality(kind: type, is_convertible: bool, is_unsigned: bool) -> Callable[[
     return equals
 
 
-def _on_numbers(kind: type, is_convertible: bool, name: str) -> Callable[[Any, Any], Any]:
+def _on_numbers(
+    kind: type, is_convertible: bool, takes_any_number: bool, name: str
+) -> Callable[[Any, Any], Any]:
     def method(self: Any, other: Any) -> Any:
-        if is_convertible and pybind_release() < (3, 1):
+        if takes_any_number:
             return getattr(int(self), name)(int(other))
         if (number := _operand(kind, is_convertible, other)) is not None:
             return getattr(int(self), name)(number)
@@ -53,9 +55,15 @@ def _on_numbers(kind: type, is_convertible: bool, name: str) -> Callable[[Any, A
 
 
 def add_operators(
-    kind: type, doc: str | None, is_convertible: int, is_arithmetic: int, is_unsigned: int
+    kind: type,
+    doc: str | None,
+    is_convertible: int,
+    is_arithmetic: int,
+    is_unsigned: int,
+    has_pybind_3_1: int,
 ) -> None:
-    equals = _equality(kind, bool(is_convertible), bool(is_unsigned))
+    takes_any_number = bool(is_convertible and not has_pybind_3_1)
+    equals = _equality(kind, bool(is_convertible), bool(is_unsigned), takes_any_number)
     body: dict[str, Any] = {
         "__doc__": f"{doc}\n\nMembers:" if doc is not None else "Members:",
         "__members__": {},
@@ -71,7 +79,9 @@ def add_operators(
         operators += _BITWISE
         body["__invert__"] = lambda self: ~int(self)
     for word in operators:
-        body[f"__{word}__"] = _on_numbers(kind, bool(is_convertible), f"__{word}__")
+        body[f"__{word}__"] = _on_numbers(
+            kind, bool(is_convertible), takes_any_number, f"__{word}__"
+        )
     for name, value in body.items():
         setattr(kind, name, value)
 

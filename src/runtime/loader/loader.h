@@ -1,4 +1,4 @@
-// The runtime's only calls to the dynamic loader.
+// The runtime's only calls to the operating system and its dynamic loader.
 #pragma once
 
 #include <functional>
@@ -21,6 +21,14 @@ class LoadedLibrary {
  private:
   void* handle_;
 };
+
+// Null unless the program, or a library that it has loaded for all to see, has the symbol.
+void* find_in_process(const char* symbol);
+
+// Loads a library for good, and gives one of its symbols. Null if either fails.
+void* find_in_file(const char* path, const char* symbol);
+
+void after_fork_in_child(void (*action)());
 
 std::string demangle(const char* symbol);
 

@@ -1,33 +1,18 @@
-#include "runtime/python/gil.h"
+#include "runtime/python/guard_entries.h"
 
+#include "runtime/cpython/gil.h"
 #include "runtime/table/errors.h"
 #include "runtime/table/guards.h"
 
 namespace torchwick::runtime {
 namespace {
 
-class Detached {
- public:
-  Detached() = default;
-  Detached(const Detached&) = delete;
-  Detached& operator=(const Detached&) = delete;
-  ~Detached() { PyEval_RestoreThread(thread_); }
-
- private:
-  PyThreadState* thread_ = PyEval_SaveThread();
-};
-
-struct Reattached {
-  Attached attached;
-  InPlaceOfGil alone{true};
-};
-
 void enter_guard(int32_t kind, int64_t argument, tw_guard& place) {
   switch (kind) {
     case TW_GUARD_RELEASE_GIL:
-      return enter<Detached>(place);
+      return enter<GilReleased>(place);
     case TW_GUARD_ACQUIRE_GIL:
-      return enter<Reattached>(place);
+      return enter<GilAcquired>(place);
     default:
       return enter_torch_guard(kind, argument, place);
   }

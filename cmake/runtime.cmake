@@ -1,0 +1,49 @@
+# torchwick/_runtime.so: one file for every CPython, which lean wheels carry. It is built without
+# Python's headers or torch's, and holds its own Python source and our licence notice.
+
+set(version_file python/torchwick/_version.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file} LICENSE)
+file(READ ${version_file} text)
+string(REGEX MATCH "\"(([0-9]+)\\.([0-9]+)\\.([0-9]+)[^\"]*)\"" found "${text}")
+set(definitions "TORCHWICK_VERSION=\"${CMAKE_MATCH_1}\""
+                "TORCHWICK_RELEASE_NUMBERS=${CMAKE_MATCH_2},${CMAKE_MATCH_3},${CMAKE_MATCH_4}")
+file(READ data/support.tsv text)
+foreach(name IN ITEMS oldest_lean_torch newest_tested_torch)
+  string(REGEX MATCH "\n${name}\t([0-9.]+)" found "${text}")
+  string(TOUPPER ${name} name)
+  list(APPEND definitions "TORCHWICK_${name}=\"${CMAKE_MATCH_1}\"")
+endforeach()
+
+# See src/runtime/cpython/embedded.h.
+file(GLOB modules CONFIGURE_DEPENDS src/runtime/embedded/*.py)
+set(entries "")
+foreach(file IN LISTS modules)
+  cmake_path(GET file STEM name)
+  file(READ "${file}" text)
+  string(APPEND entries "    {\"${name}\", R\"python(${text})python\", nullptr},\n")
+endforeach()
+file(READ LICENSE licence)
+file(CONFIGURE OUTPUT embedded_modules.cpp @ONLY CONTENT [[
+#include "runtime/cpython/embedded.h"
+std::span<torchwick::runtime::EmbeddedModule> torchwick::runtime::embedded_modules() {
+  static EmbeddedModule modules[] = {
+@entries@    {"LICENSE", R"text(@licence@)text", nullptr}};
+  return modules;
+}
+]])
+
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/runtime/*.cpp)
+list(FILTER runtime_sources EXCLUDE REGEX "_${other_system}\\.cpp$")
+set(shared_with_engine src/record/build_record.cpp src/support/fields.cpp src/support/text.cpp
+                       "${PROJECT_BINARY_DIR}/embedded_modules.cpp")
+add_library(runtime_support OBJECT ${shared_with_engine})
+add_library(_runtime MODULE ${runtime_sources})
+foreach(target IN ITEMS runtime_support _runtime)
+  # One translation unit for all its folders, because every call crosses them and must be inlined.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 PREFIX "")
+  target_include_directories(${target} PRIVATE src include)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+endforeach()
+target_compile_definitions(_runtime PRIVATE ${definitions})
+target_link_libraries(_runtime PRIVATE runtime_support ${CMAKE_DL_LIBS} Threads::Threads warnings)
+target_link_options(_runtime PRIVATE LINKER:--gc-sections)

@@ -1,0 +1,107 @@
+"""What the runtime needs from torch's Python side to carry out a TORCH_LIBRARY block."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+
+_NUMBERED = {"ScalarType": "dtype", "Layout": "layout", "MemoryFormat": "memory_format"}
+
+# Dropping one would remove its operators.
+_libraries: list[Any] = []
+# By the address of the binary's description.
+_failures: dict[int, BaseException] = {}
+_loading = threading.local()
+
+
+def open_library(kind: str, namespace: str, dispatch_key: str, file: bytes, line: int) -> Any:
+    """torch's private class names the source's own line in its errors."""
+    if (private := getattr(torch._C, "_dispatch_library", None)) is not None:
+        _libraries.append(
+            private(kind, namespace, dispatch_key, file.decode(errors="replace"), line)
+        )
+    else:
+        _libraries.append(torch.library.Library(namespace, kind, dispatch_key))
+    return _libraries[-1]
+
+
+def define(library: Any, schema: str, tags: str, is_inferred: int) -> None:
+    aliasing = "CONSERVATIVE" if is_inferred else ""
+    library.define(schema, aliasing, tags=[getattr(torch.Tag, tag) for tag in tags.split()])
+
+
+def implement_in_python(
+    name: str,
+    dispatch_key: str,
+    function: Callable[..., Any],
+    inferred: str,
+    object_of: Callable[[str, int], Any],
+) -> None:
+    """For a torch whose error classes a kernel cannot throw."""
+    space, _, rest = name.partition("::")
+    base, _, overload = rest.partition(".")
+
+    def default_of(argument: Any) -> Any:
+        """A schema holds a dtype, a layout or a memory format as its number."""
+        kind = _NUMBERED.get(str(argument.real_type).removeprefix("Optional[").rstrip("]"))
+        value = argument.default_value
+        return object_of(kind, value) if kind and value is not None else value
+
+    @functools.cache
+    def defaults() -> list[tuple[str, Any]]:
+        schema = getattr(getattr(getattr(torch.ops, space), base), overload or "default")._schema
+        check_kernel(name, str(schema), inferred)
+        return [(argument.name, default_of(argument)) for argument in schema.arguments]
+
+    def kernel(*given: Any, **keywords: Any) -> Any:
+        return function(*given, *(keywords.get(*item) for item in defaults()[len(given) :]))
+
+    _libraries.append(library := torch.library.Library(space, "IMPL"))
+    library.impl(name, kernel, dispatch_key or "CompositeImplicitAutograd")
+
+
+def check_kernel(name: str, written: str, inferred: str) -> None:
+    """Raises if the kernel's types are not the operator's."""
+
+    def types(schema: Any) -> list[list[str]]:
+        return [[str(item.type) for item in part] for part in (schema.arguments, schema.returns)]
+
+    if types(torch.parse_schema(written)) != types(torch.parse_schema(name + inferred)):
+        raise RuntimeError(
+            "Inferred operator schema for a C++ kernel function doesn't match the expected "
+            f"function schema.\n  operator: {name}\n  expected schema: {written}\n"
+            f"  inferred schema: {inferred}"
+        )
+
+
+def note_failure(binary: int, error: BaseException) -> None:
+    """A block runs while its binary is being opened, where nothing can be raised."""
+    _failures.setdefault(binary, error)
+    if hasattr(_loading, "failures"):
+        _loading.failures.append(error)
+    else:
+        print(f"torchwick: a TORCH_LIBRARY block failed: {error}", file=sys.stderr, flush=True)
+
+
+def raise_failure_of(binary: int) -> None:
+    if binary in _failures:
+        raise _failures[binary]
+
+
+@contextlib.contextmanager
+def failures_raised() -> Iterator[None]:
+    """Raises the first failure in a binary that this thread opens meanwhile."""
+    failures: list[BaseException] = []
+    _loading.failures = failures
+    try:
+        yield
+    finally:
+        del _loading.failures
+    if failures:
+        raise ImportError(str(failures[0])) from failures[0]

@@ -1,0 +1,35 @@
+"""Every call that the runtime makes into torch's Python API for a binary's code starts here."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+
+class Unreachable:
+    """The result of a function that needs a name which this torch does not have."""
+
+    def __init__(self, feature: str) -> None:
+        self.feature = feature
+
+
+def _is_raised_by_the_runtime(error: AttributeError) -> bool:
+    """And not by other Python code that torch has called, such as a tensor subclass."""
+    trace = error.__traceback__
+    while trace is not None:
+        code = trace.tb_frame.f_code
+        if not code.co_filename.startswith("<torchwick") and code.co_name != "__getattr__":
+            return False
+        trace = trace.tb_next
+    return True
+
+
+def run(function: Callable[..., Any], arguments: list[Any]) -> Any:
+    try:
+        with torch.DisableTorchFunction():
+            return function(*arguments)
+    except AttributeError as error:
+        if not _is_raised_by_the_runtime(error):
+            raise
+        module = function.__module__.rpartition(".")[2]
+        return Unreachable(f"{module}.{function.__name__} ({error})")

@@ -1,0 +1,84 @@
+#include "runtime/libtorch/index_lists.h"
+
+#include <new>
+#include <span>
+#include <sstream>
+#include <vector>
+
+#include "runtime/libtorch/references.h"
+
+namespace torchwick::runtime {
+namespace {
+
+// c10::IValue, for the two kinds that have kept their tags since the first release.
+struct RawIValue {
+  void* payload;
+  uint32_t is_tensor;
+};
+
+// c10::detail::ListImpl. Its type is a shared_ptr.
+struct RawListImpl {
+  void* functions;
+  uint64_t references;
+  RawIValue* items[3];
+  uint64_t type[2];
+};
+
+// The constructor moves from both.
+Export<void(void*, std::vector<RawIValue>* items, Returned* type)> construct_list{
+    "_ZN3c106detail8ListImplC1ESt6vectorINS_6IValueESaIS3_EENS_"
+    "4Type24SingletonOrSharedTypePtrIS6_EE"};
+Export<Returned()> optional_tensor_type{"_ZN3c1012OptionalType8ofTensorEv"};
+Export<void(std::ostream&, const RawIValue&)> print_ivalue{"_ZN3c10lsERSoRKNS_6IValueE"};
+Export<MadeInPlace(const RawIValue&, const RawIValue&)> compare_ivalues{
+    "_ZNK3c106IValue6equalsERKS0_"};
+
+// It lives for ever, so it is lent with no owner.
+Returned borrowed_item_type() {
+  static const Returned type = optional_tensor_type();
+  return {{type.words[0]}};
+}
+
+bool index_list_layout_holds() {
+  const RawIValue none = {nullptr, 0};
+  std::ostringstream text;
+  print_ivalue(text, none);
+  print_ivalue(text, {libtorch->undefined, 1});
+  MarkedMemory answer;
+  new (answer.bytes.data()) MadeInPlace(compare_ivalues(none, none));
+
+  std::vector<RawIValue> items(2, none);
+  const RawIValue* first = items.data();
+  Returned type = borrowed_item_type();
+  MarkedMemory memory;
+  construct_list(memory.bytes.data(), &items, &type);
+  const RawListImpl& list = *memory.as<RawListImpl>();
+  const bool holds = list.items[0] == first && list.items[1] == first + 2 && list.references == 0 &&
+                     list.type[0] == borrowed_item_type().words[0] && list.type[1] == 0 &&
+                     memory.is_untouched_from(sizeof(list));
+  if (holds) {
+    ::operator delete(list.items[0]);
+  }
+  return holds && text.str() == "None[ Tensor (undefined) ]" &&
+         answer.is_untouched_from(sizeof(RawIValue));
+}
+
+}  // namespace
+
+const LayoutCheck index_list_layout("lists", index_list_layout_holds);
+
+void* new_index_list(const tw_value& tensors) {
+  std::vector<RawIValue> items;
+  for (tw_tensor tensor :
+       std::span(static_cast<const tw_tensor*>(tensors.p), static_cast<size_t>(tensors.size))) {
+    items.push_back({tensor, tensor != nullptr ? 1U : 0U});
+    retain_tensor(tensor);
+  }
+  Returned type = borrowed_item_type();
+  void* memory = ::operator new(sizeof(RawListImpl));
+  construct_list(memory, &items, &type);
+  static_cast<RawListImpl*>(memory)->references = kOneStrongAndOneWeak;
+  return memory;
+}
+
+}  // namespace torchwick::runtime

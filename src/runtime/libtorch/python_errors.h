@@ -1,0 +1,38 @@
+// Having torch turn its exceptions and warnings into Python's. All of this needs the GIL.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <string>
+
+#include "runtime/libtorch/exports.h"
+
+namespace torchwick::runtime {
+
+// Sets the Python exception that torch's bindings would.
+void raise_in_python(const std::exception_ptr& exception);
+
+// An error's message, as torch rewrites it for Python.
+std::string python_message(const std::string& message);
+
+// torch::PyWarningHandler. The second issues the warnings, and throws if a filter makes one an
+// error.
+inline Export<void(void*)> begin_warnings{"_ZN5torch16PyWarningHandlerC1Ev"};
+inline Export<void(void*)> end_warnings{"_ZN5torch16PyWarningHandlerD1Ev"};
+extern const LayoutCheck warning_handler_layout;
+
+void call_from_torch_binding(const std::function<void()>& action);
+
+// Runs `action`, which must not throw, and then issues torch's warnings as Python's.
+template <class Action>
+void with_python_warnings(const Action& action) {
+  if (!warning_handler_layout.holds()) {
+    return call_from_torch_binding(action);
+  }
+  Returned handler;
+  begin_warnings(&handler);
+  action();
+  end_warnings(&handler);
+}
+
+}  // namespace torchwick::runtime
