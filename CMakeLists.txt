@@ -3,7 +3,9 @@ project(torchwick LANGUAGES CXX)
 
 option(TORCHWICK_TESTS "Build the engine's tests, and treat warnings as errors" OFF)
 option(TORCHWICK_PYTHON "Build the Python modules" ON)
+option(TORCHWICK_ENGINE "Build more than the runtime, which needs only a compiler" ON)
 option(TORCHWICK_STUB "Generate _core.pyi, for which the build must be able to import _core" ON)
+option(TORCHWICK_STATIC_CXX "Link the C++ library into _core, for systems with an older one" OFF)
 set(TORCHWICK_GTEST_SOURCE "" CACHE PATH "GoogleTest's source, for a platform without its library")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -23,12 +25,31 @@ if(TORCHWICK_PYTHON AND NOT (CMAKE_SYSTEM_NAME STREQUAL "Linux"
 endif()
 
 find_package(Threads REQUIRED)
-add_library(system INTERFACE)
 if(WIN32)
   set(other_system posix)
-  target_link_libraries(system INTERFACE bcrypt dbghelp)
 else()
   set(other_system windows)
+endif()
+
+add_library(warnings INTERFACE)
+# gcc 12 gives false -Wrestrict warnings inside std::string.
+target_compile_options(warnings INTERFACE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                       $<$<BOOL:${TORCHWICK_TESTS}>:-Werror>)
+
+if(TORCHWICK_PYTHON)
+  include(cmake/runtime.cmake)
+  include(cmake/old_systems.cmake)
+  fit_old_systems(_runtime)
+  install(TARGETS _runtime LIBRARY DESTINATION torchwick)
+endif()
+if(NOT TORCHWICK_ENGINE)
+  return()
+endif()
+
+add_library(system INTERFACE)
+if(WIN32)
+  target_link_libraries(system INTERFACE bcrypt dbghelp)
+else()
   find_path(CRYPTO_HEADERS openssl/sha.h)
   find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto)
   if(NOT CRYPTO_HEADERS OR NOT CRYPTO_LIBRARY)
@@ -54,11 +75,6 @@ extern "C" int inflate(void*, int);
 int main() { return inflate(nullptr, 0); }]] ZLIB_ARCHIVE_LINKS)
 endif()
 set(zlib "$<IF:$<BOOL:${ZLIB_ARCHIVE_LINKS}>,${ZLIB_ARCHIVE},${ZLIB_SHARED}>")
-
-add_library(warnings INTERFACE)
-# gcc 12 gives false -Wrestrict warnings inside std::string.
-target_compile_options(warnings INTERFACE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-                       $<$<BOOL:${TORCHWICK_TESTS}>:-Werror>)
 
 # Everything that decides what a build produces goes into the cache key.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
@@ -117,23 +133,29 @@ target_link_libraries(engine PUBLIC system "${zlib}" Threads::Threads warnings)
 target_compile_options(engine PRIVATE -O1)
 
 if(TORCHWICK_PYTHON)
-  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  # With the last component, which pyproject.toml asks for from 3.12, _core keeps to the stable ABI.
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+               ${SKBUILD_SABI_COMPONENT})
   find_package(nanobind CONFIG REQUIRED)
   file(GLOB binding_sources CONFIGURE_DEPENDS src/bindings/*.cpp)
-  nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS FREE_THREADED NB_DOMAIN torchwick
-                      ${binding_sources})
+  nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS STABLE_ABI FREE_THREADED
+                      NB_DOMAIN torchwick ${binding_sources})
   compile_by_folder(_core ${binding_sources})
   target_link_libraries(_core PRIVATE engine)
   target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+  if(TORCHWICK_STATIC_CXX)
+    # Its templates must not be bound to the copies in torch, which use the shared library.
+    file(CONFIGURE OUTPUT core.map CONTENT "{ global: PyInit__core; local: *; };\n")
+    target_link_options(_core PRIVATE -static-libstdc++
+                        "LINKER:--version-script=${PROJECT_BINARY_DIR}/core.map")
+  endif()
   if(TORCHWICK_STUB)
     nanobind_add_stub(core_stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core>
                       DEPENDS _core)
     install(FILES "${PROJECT_BINARY_DIR}/_core.pyi" DESTINATION torchwick)
   endif()
 
-  include(cmake/runtime.cmake)
-
-  install(TARGETS _core _runtime LIBRARY DESTINATION torchwick)
+  install(TARGETS _core LIBRARY DESTINATION torchwick)
   install(DIRECTORY data/ DESTINATION torchwick/data)
 endif()
 
