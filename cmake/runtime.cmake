@@ -34,16 +34,25 @@ std::span<torchwick::runtime::EmbeddedModule> torchwick::runtime::embedded_modul
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/runtime/*.cpp)
 list(FILTER runtime_sources EXCLUDE REGEX "_${other_system}\\.cpp$")
-set(shared_with_engine src/record/build_record.cpp src/support/fields.cpp src/support/text.cpp
-                       "${PROJECT_BINARY_DIR}/embedded_modules.cpp")
-add_library(runtime_support OBJECT ${shared_with_engine})
+# Every wheel holds the runtime, so what runs only at an import or after an error is compiled small.
+set(seldom_run src/record/build_record.cpp src/support/fields.cpp src/support/text.cpp)
+foreach(name IN ITEMS cpython/embedded cpython/module_definition libtorch/operator_schema
+                      libtorch/tensor_checks python/annotations python/attach python/define_function
+                      python/entry python/newest_runtime python/raise python/record_check
+                      python/signatures table/schemas)
+  list(APPEND seldom_run "${PROJECT_SOURCE_DIR}/src/runtime/${name}.cpp")
+endforeach()
+list(REMOVE_ITEM runtime_sources ${seldom_run})
+add_library(runtime_support OBJECT ${seldom_run} "${PROJECT_BINARY_DIR}/embedded_modules.cpp")
 add_library(_runtime MODULE ${runtime_sources})
 foreach(target IN ITEMS runtime_support _runtime)
   # One translation unit for all its folders, because every call crosses them and must be inlined.
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 PREFIX "")
   target_include_directories(${target} PRIVATE src include)
+  target_compile_definitions(${target} PRIVATE ${definitions})
   target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+  target_link_libraries(${target} PRIVATE warnings)
 endforeach()
-target_compile_definitions(_runtime PRIVATE ${definitions})
-target_link_libraries(_runtime PRIVATE runtime_support ${CMAKE_DL_LIBS} Threads::Threads warnings)
+target_compile_options(runtime_support PRIVATE $<$<CONFIG:Release>:-Os>)
+target_link_libraries(_runtime PRIVATE runtime_support ${CMAKE_DL_LIBS} Threads::Threads)
 target_link_options(_runtime PRIVATE LINKER:--gc-sections)
