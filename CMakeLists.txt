@@ -58,6 +58,8 @@ else()
   target_include_directories(system SYSTEM INTERFACE "${CRYPTO_HEADERS}")
   target_compile_definitions(system INTERFACE OPENSSL_SUPPRESS_DEPRECATED)
   target_link_libraries(system INTERFACE "${CRYPTO_LIBRARY}" ${CMAKE_DL_LIBS})
+  # See src/support/hash_posix.cpp.
+  target_link_options(system INTERFACE LINKER:--wrap=CRYPTO_malloc,--wrap=CRYPTO_clear_free)
 endif()
 find_path(ZLIB_HEADERS zlib.h)
 find_library(ZLIB_SHARED z)

@@ -4,7 +4,20 @@
 #include <openssl/modes.h>
 #include <openssl/sha.h>
 
+#include <cstdlib>
+
 #include "support/hash.h"
+
+// The link puts these in place of OpenSSL's own, which from 3.1 bring in 5 MB of its archive.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" void* __wrap_CRYPTO_malloc(size_t size, const char* /*file*/, int /*line*/) {
+  return std::malloc(size);
+}
+extern "C" void __wrap_CRYPTO_clear_free(void* memory, size_t /*size*/, const char* /*file*/,
+                                         int /*line*/) {
+  std::free(memory);
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace torchwick {
 
