@@ -27,7 +27,8 @@ from torchwick._wheels.archive import pack_wheel
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SERIES = ".".join(torch.__version__.split(".")[:2])
 EXACT = f"cp3{sys.version_info.minor}-cp3{sys.version_info.minor}{sys.abiflags}"
-LEAN_NEEDS = ["torch>=2.10", f"torchwick>={torchwick.__version__}"]
+LEAN_NEEDS = ["torch>=2.10"]
+RUNTIME_NEED = f"torchwick>={torchwick.__version__}"
 IS_FREE_THREADED = "t" in sys.abiflags
 
 LEAN = """

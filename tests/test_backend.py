@@ -114,7 +114,7 @@ def test_unknown_config_settings_are_refused():
             "#ifndef GUARD\n#define GUARD\n#include <c10/util/Flags.h>\n#endif",
             [f"torch=={SERIES}.*"],
         ),
-        (LEAN + "int minor = TORCH_VERSION_MINOR;", [f"torch=={SERIES}.*", LEAN_NEEDS[1]]),
+        (LEAN + "int minor = TORCH_VERSION_MINOR;", [f"torch=={SERIES}.*"]),
         (
             "#define TORCH_TARGET_VERSION 0x0209000000000000\n#include <torch/csrc/stable/library.h>",
             ["torch>=2.9"],
@@ -133,21 +133,27 @@ def test_the_wheel_keeps_the_promised_metadata():
     promised = metadata_of(root)
     wheel = root / "dist" / hook(root, "build_wheel", "dist", None, "meta/demo-1.0.dist-info")
     assert text_in(wheel, "METADATA") == promised
-    assert requirements_of(wheel) == ["numpy", "torch<3,>=2.10", LEAN_NEEDS[1]]
+    assert requirements_of(wheel) == ["numpy", "torch<3,>=2.10"]
     write(root / "csrc/a.cpp", C_MODULE)
     with pytest.raises(RuntimeError, match="changed after its metadata was read"):
         hook(root, "build_wheel", "dist", None, "meta/demo-1.0.dist-info")
 
 
 @pytest.mark.parametrize(
-    "stated", [None, ["numpy", "torch"], ["torch>=2.9", "torchwick"], ["torch>=2.10"]]
+    ("stated", "tool"),
+    [
+        (None, ""),
+        (["numpy", "torch"], ""),
+        (["torch>=2.9", "torchwick"], ""),
+        (["torch>=2.10"], "carry-runtime = false"),
+    ],
 )
-def test_wrong_static_dependencies_give_the_line_to_write(stated):
-    root = project(VALUE, head=f"dependencies = {json.dumps(stated)}" if stated else "")
+def test_wrong_static_dependencies_give_the_line_to_write(stated, tool):
+    root = project(VALUE, tool=tool, head=f"dependencies = {json.dumps(stated)}" if stated else "")
     with pytest.raises(ValueError, match="Under .project., write") as error:
         metadata_of(root)
     (line,) = (each.strip() for each in str(error.value).splitlines() if "dependencies = " in each)
-    assert requirements_of(wheel_of(project(VALUE, head=line))) == json.loads(
+    assert requirements_of(wheel_of(project(VALUE, tool=tool, head=line))) == json.loads(
         line.partition("=")[2]
     )
 
@@ -164,8 +170,10 @@ def test_true_static_dependencies_stay_as_written():
 
 def test_a_runtime_without_the_binaries_table_is_not_admitted():
     source = {"a.cpp": LEAN.replace("m.def(", 'struct A {}; py::class_<A>(m, "A"); m.def(')}
+    head = 'dependencies = ["torch>=2.10", "torchwick"]'
     with pytest.raises(ValueError, match=f"torchwick>={torchwick.__version__}"):
-        metadata_of(project(source, head='dependencies = ["torch>=2.10", "torchwick"]'))
+        metadata_of(project(source, head=head, tool="carry-runtime = false"))
+    assert "Requires-Dist: torchwick\n" in metadata_of(project(source, head=head))
 
 
 def test_a_missed_prediction_says_what_to_write():
@@ -226,7 +234,13 @@ def test_what_a_wheel_holds():
     ]:
         write(root / name, "Grüße\n")
     wheel = wheel_of(root)
-    assert names_in(wheel) == ["demo/_C.so", "demo/__init__.py", "demo/é.txt"]
+    assert names_in(wheel) == [
+        "demo.libs/torchwick_runtime.LICENSE",
+        "demo.libs/torchwick_runtime.so",
+        "demo/_C.so",
+        "demo/__init__.py",
+        "demo/é.txt",
+    ]
     assert text_in(wheel, "licenses/LICENSE") == "Grüße\n"
     assert text_in(wheel, "entry_points.txt") == "[console_scripts]\ndemo = demo:main\n"
     assert "Requires-Python: >=3.10\n" in text_in(wheel, "METADATA")

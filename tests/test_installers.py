@@ -26,6 +26,7 @@ from projects import (
 pytestmark = needs_lean
 
 SOFTCLIP = "import softclip, torch; x = torch.randn(9); torch.testing.assert_close(softclip.softclip(x, 2), 2 * (x / 2).tanh())"
+NORMS = "import norms, torch; x = torch.randn(3, 4); torch.testing.assert_close(norms.row_norms(x), x.norm(dim=1))"
 
 
 @pytest.fixture(scope="module")
@@ -84,19 +85,19 @@ def installed(python):
     )
 
 
-def test_pip_installs_a_folder_with_no_torch_and_brings_the_runtime(index, softclip):
+def test_pip_installs_a_folder_with_no_torch_and_brings_only_torch(index, softclip):
     python = new_environment("env")
-    install("pip", python, softclip)
-    assert {"softclip", "torch", "torchwick"} <= set(installed(python))
+    install("pip", python, "--no-index", "--find-links", index, softclip)
+    assert installed(python) == ["softclip", "torch"]
     lend_torch(python)
     run(python, "-I", "-c", SOFTCLIP)
 
 
 @pytest.mark.parametrize("tool", [pytest.param("pip", marks=pytest.mark.slow), "uv"])
-def test_an_sdist_from_an_index_brings_the_runtime(index, softclip, tool):
+def test_an_sdist_from_an_index_brings_only_torch(index, softclip, tool):
     hook(softclip, "build_sdist", str(index))
     install(tool, python := new_environment("env"), "softclip")
-    assert {"softclip", "torch", "torchwick"} <= set(installed(python))
+    assert installed(python) == ["softclip", "torch"]
     assert list(Path("env").glob("lib/*/site-packages/softclip/_C.so"))
 
 
@@ -133,14 +134,28 @@ def test_a_labelled_wheel_installs_from_a_file_and_an_index(index):
 def test_the_setup_py_example_installs_in_isolation(index):
     root = Path(shutil.copytree(EXAMPLES / "setup-py", "norms")).absolute()
     install("uv", python := new_environment("env"), root)
-    assert {"norms", "torch", "torchwick"} <= set(installed(python))
+    assert installed(python) == ["norms", "torch"]
     lend_torch(python)
-    run(
-        python,
-        "-I",
-        "-c",
-        "import norms, torch; x = torch.randn(3, 4); torch.testing.assert_close(norms.row_norms(x), x.norm(dim=1))",
-    )
+    run(python, "-I", "-c", NORMS)
+
+
+@pytest.mark.parametrize(
+    ("example", "name", "code"),
+    [
+        ("pyproject", "softclip", SOFTCLIP),
+        pytest.param("setup-py", "norms", NORMS, marks=pytest.mark.slow),
+    ],
+)
+def test_uv_builds_an_example_from_a_folder_of_wheels(index, monkeypatch, example, name, code):
+    monkeypatch.setenv("CUDA_HOME", "/no/toolkit")
+    local = ["--no-index", "--find-links", index]
+    root = shutil.copytree(EXAMPLES / example, name)
+    run(sys.executable, "-m", "uv", "build", "--python", sys.executable, *local, root)
+    (wheel,) = Path(root).glob("dist/*-py3-none-manylinux*.whl")
+    install("uv", python := new_environment("env"), *local, wheel)
+    assert installed(python) == [name, "torch"]
+    lend_torch(python)
+    run(python, "-I", "-c", code)
 
 
 @pytest.mark.slow

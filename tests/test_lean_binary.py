@@ -42,7 +42,7 @@ def test_it_imports_nothing_from_torch_or_python_and_hides_its_types(binary):
 def test_it_records_its_format_and_table(binary):
     record, modules = _core.read_binary(str(binary))
     assert (record.text(), modules) == (
-        "format=1\nheaders=lean\nname=promise\ntable=2\n",
+        "format=1\nheaders=lean\nname=promise\ntable=2\ncalls=mul.Scalar ones sum\n",
         ["promise"],
     )
 

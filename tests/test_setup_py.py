@@ -129,9 +129,7 @@ def test_static_fields_are_not_rewritten():
         root / "pyproject.toml",
         '[project]\nname = "demo"\nversion = "1.0"\ndependencies = ["torch"]',
     )
-    assert f'dependencies = ["{LEAN_NEEDS[0]}", "{LEAN_NEEDS[1]}"]' in run_setup(
-        root, "bdist_wheel", status=1
-    )
+    assert f'dependencies = ["{LEAN_NEEDS[0]}"]' in run_setup(root, "bdist_wheel", status=1)
     run_setup(root, "build_ext", "--inplace")
 
 
@@ -238,7 +236,7 @@ class Own(BuildExtension):
     arguments = f"ext_modules=[{extensions}], cmdclass={{'build_ext': Own}}, install_requires=['torch[opt-einsum]']"
     wheel = built_wheel(setup_project(sources, arguments, before))[0]
     assert value_of(unpacked(wheel) / "demo/_C.so") == 117
-    assert requirements_of(wheel) == ["torch[opt-einsum]>=2.10", LEAN_NEEDS[1]]
+    assert requirements_of(wheel) == ["torch[opt-einsum]>=2.10"]
 
 
 def test_a_wheel_that_pypi_would_refuse_is_not_written():

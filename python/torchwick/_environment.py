@@ -26,6 +26,12 @@ def python_abi() -> str:
     return f"{sys.implementation.cache_tag}{sys.abiflags}"
 
 
+def runtime_file() -> str:
+    from torchwick import _core
+
+    return os.path.join(os.path.dirname(_core.__file__), "_runtime.so")
+
+
 def torch_root() -> str:
     try:
         spec = importlib.util.find_spec("torch")

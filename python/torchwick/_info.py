@@ -25,6 +25,11 @@ class BuildInfo:
     seconds: float
     """How long that call took to build or find the binary."""
 
+    @property
+    def operators(self) -> tuple[str, ...]:
+        """The ATen operators that a lean binary calls, such as "add.Tensor", read from its file."""
+        return tuple(read_binary(self.path)[0].calls) if self.headers == "lean" else ()
+
 
 _latest: dict[str, BuildInfo] = {}
 

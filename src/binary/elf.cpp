@@ -72,15 +72,16 @@ class ElfReader {
     }
     read_segments();
     const std::string section_names = content(sections_[header_.names_section]).text();
+    std::vector<Bytes> data;
     for (const elf::Section& section : sections_) {
       const std::string_view name = up_to_zero(
           std::string_view(section_names).substr(0, uint64_t{section.name} + 80), section.name);
       if (name == ".note.gnu.property" && header_.machine == elf::kAmd64) {
         binary_.x86_level = x86_level_in(Bytes(content(section).start(kMegabyte)));
-      } else if (section.type == elf::kNotes && binary_.record_text.empty() &&
-                 section.size < kMegabyte) {
-        binary_.record_text = find_record(content(section).text());
-        binary_.record = BuildRecord::parse(binary_.record_text);
+      } else if (section.type == elf::kNotes && !binary_.record && section.size < kMegabyte) {
+        binary_.record = BuildRecord::parse(find_record(content(section).text()));
+      } else if ((section.flags & elf::kWritable) != 0 && contains(name, "data")) {
+        data.push_back(content(section));
       } else if (depth == Depth::kLinks) {
         continue;
       } else if (name == ".nv_fatbin") {
@@ -96,6 +97,7 @@ class ElfReader {
         binary_.pybind11 = find_pybind11_key(content(section));
       }
     }
+    binary_.record.calls = binary_.record.is_lean ? find_calls(data) : Strings();
     return std::move(binary_);
   }
 

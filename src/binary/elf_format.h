@@ -27,7 +27,8 @@ struct Header {
 struct Section {
   uint32_t name;
   uint32_t type;
-  std::array<uint64_t, 2> unused;
+  uint64_t flags;
+  uint64_t address;
   uint64_t offset;
   uint64_t size;
   uint32_t link;
@@ -112,6 +113,8 @@ constexpr uint32_t kDynamicSymbols = 11;
 constexpr uint32_t kDefinedVersions = 0x6ffffffd;
 constexpr uint32_t kNeededVersions = 0x6ffffffe;
 constexpr uint32_t kSymbolVersions = 0x6fffffff;
+
+constexpr uint64_t kWritable = 1;
 
 constexpr int64_t kLastEntry = 0;
 constexpr int64_t kNeeded = 1;

@@ -17,7 +17,7 @@ ExtensionFacts read_extension(const std::string& path) {
     }
     return parse_elf(file, Depth::kLinks);
   });
-  ExtensionFacts facts = {binary.record_text, {}};
+  ExtensionFacts facts = {binary.record, {}};
   for (const std::string& name : binary.exports) {
     if (name.starts_with("PyInit_")) {
       facts.modules.emplace_back(line_after(name, "PyInit_"));

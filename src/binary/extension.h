@@ -1,12 +1,12 @@
 // The little that must be known of a binary in order to load it.
 #pragma once
 
-#include "support/text.h"
+#include "record/build_record.h"
 
 namespace torchwick {
 
 struct ExtensionFacts {
-  std::string record;  // the text of torchwick's note; empty if another tool built the file
+  BuildRecord record;  // empty if another tool built the file
   Strings modules;     // each NAME of an exported PyInit_NAME
 };
 

@@ -66,7 +66,6 @@ struct Binary {
   uint64_t static_thread_storage = 0;  // its bytes, if it uses the initial-exec model
   int x86_level = 0;                   // 3 if it is marked as needing x86-64-v3
 
-  std::string record_text;  // torchwick's note
   BuildRecord record;
   std::string pybind11;  // the key of its internals, such as __pybind11_internals_v5_gcc__
   GpuCode gpu;

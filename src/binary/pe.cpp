@@ -89,13 +89,15 @@ class PeReader {
     read_exports();
     read_imports<ImportEntry>(kImports, binary_.libraries);
     read_imports<DelayedEntry>(kDelayedImports, binary_.delayed_libraries);
+    std::vector<Bytes> data;
     for (const Section& section : sections_) {
       const std::string_view name = up_to_zero({section.name.data(), section.name.size()});
       const Bytes content =
           file_.part(section.offset, std::min(section.size_in_file, section.size_in_memory));
       if (name == ".twick" && content.size() < kMegabyte) {
-        binary_.record_text = find_record(content.text());
-        binary_.record = BuildRecord::parse(binary_.record_text);
+        binary_.record = BuildRecord::parse(find_record(content.text()));
+      } else if (name == ".data") {
+        data.push_back(content);
       } else if (depth == Depth::kLinks) {
         continue;
       } else if (name == ".nv_fatb") {
@@ -106,6 +108,7 @@ class PeReader {
         binary_.pybind11 = find_pybind11_key(content);
       }
     }
+    binary_.record.calls = binary_.record.is_lean ? find_calls(data) : Strings();
     return std::move(binary_);
   }
 

@@ -1,5 +1,7 @@
 #include "binary/scan.h"
 
+#include <set>
+
 #include "binary/elf_format.h"
 
 namespace torchwick {
@@ -22,6 +24,25 @@ size_t find_quickly(std::string_view text, std::string_view part) {
 #endif
 }
 
+void add_calls(const Bytes& data, std::set<std::string>& names) {
+  constexpr std::string_view kMark = "torchwick calls ";
+  constexpr uint64_t kStep = kMegabyte / 4;
+  constexpr uint64_t kLongestName = 200;
+  for (uint64_t offset = 0; offset < data.size(); offset += kStep) {
+    const std::string text = data.from(offset).start(kStep + kMark.size() + kLongestName);
+    std::string_view rest = text;
+    for (size_t found = 0; (found = find_quickly(rest, kMark)) != std::string_view::npos;) {
+      rest.remove_prefix(found + kMark.size());
+      const std::string_view name = rest.substr(0, kLongestName);
+      const size_t end = name.find_first_not_of(
+          "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.");
+      if (end != 0 && end != std::string_view::npos && name[end] == '\0') {
+        names.emplace(name.substr(0, end));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::string find_record(std::string_view notes) {
@@ -36,6 +57,14 @@ std::string find_record(std::string_view notes) {
     notes.remove_prefix(std::min<uint64_t>(text + padded(note.text_size), notes.size()));
   }
   return "";
+}
+
+Strings find_calls(const std::vector<Bytes>& sections) {
+  std::set<std::string> names;
+  for (const Bytes& section : sections) {
+    add_calls(section, names);
+  }
+  return {names.begin(), names.end()};
 }
 
 std::string find_pybind11_key(const Bytes& constants) {

@@ -29,6 +29,10 @@ std::string_view up_to_zero(std::string_view text, uint64_t offset = 0);
 // The text of torchwick's note among these ELF notes. A DLL has one too, in a section of its own.
 std::string find_record(std::string_view notes);
 
+// The operators whose calls left their marks in a lean binary's writable sections, sorted. See
+// TORCHWICK_CALL_WITH.
+Strings find_calls(const std::vector<Bytes>& sections);
+
 // Empty if these constants have none.
 std::string find_pybind11_key(const Bytes& constants);
 

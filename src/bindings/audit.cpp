@@ -65,13 +65,18 @@ JsonObject torch_record(const TorchNeed& torch, const History& history) {
   for (const Version& release : torch.releases) {
     releases.push_back(release.text());
   }
+  Strings operators;
+  for (const auto& [name, range] : torch.operators) {
+    operators.push_back(name);
+  }
   return JsonObject()
       .with("abi", torch.abi)
       .with("releases", releases)
       .with("summary", history.describe(torch.releases))
       .with("built_for", torch.built_for)
       .with("libraries", torch.libraries)
-      .with("symbol_count", nb::cast(torch.imports.size()));
+      .with("symbol_count", nb::cast(torch.imports.size()))
+      .with("operators", operators);
 }
 
 JsonObject gpu_record(const Needs& needs) {
@@ -98,6 +103,19 @@ JsonObject system_record(const SystemNeeds& system) {
       .with("manylinux", glibc ? system.manylinux_level() : Version())
       .with("glibc_symbols",
             system.glibc.above({glibc.major(), glibc.minor(), glibc.parts[2] - 1}));
+}
+
+nb::object runtime_record(const Needs& needs, const std::vector<Needs>& all) {
+  constexpr std::array kSources = {"", "torchwick", "carried", "embedded"};
+  if (needs.runtime.source == RuntimeSource::kNotNeeded) {
+    return nb::none();
+  }
+  const Needs* file = needs.runtime.file ? &all[*needs.runtime.file] : nullptr;
+  return JsonObject()
+      .with("source", std::string(kSources.at(static_cast<size_t>(needs.runtime.source))))
+      .with("path", file != nullptr ? file->binary->path : "")
+      .with("system", file != nullptr ? nb::object(system_record(file->system).dict()) : nb::none())
+      .dict();
 }
 
 JsonObject binary_record(const Needs& needs, const History& history) {
@@ -132,8 +150,11 @@ nb::dict audit(Auditor& auditor, const Package& package, const std::optional<Cla
   }
   nb::list binaries;
   for (size_t i = 0; i < report.needs.size(); ++i) {
-    JsonObject record = binary_record(report.needs[i], auditor.knowledge().history);
-    binaries.append(add_verdict(record, report.verdicts[i]).dict());
+    if (const Needs& needs = report.needs[i]; !needs.runtime.serves_another) {
+      JsonObject record = binary_record(needs, auditor.knowledge().history);
+      record.with("runtime", runtime_record(needs, report.needs));
+      binaries.append(add_verdict(record, report.verdicts[i]).dict());
+    }
   }
   JsonObject record;
   return add_verdict(record, report.verdict)

@@ -183,6 +183,7 @@ void bind_requests(nb::module_& module) {
       .def_rw("torch_target", &Request::torch_target)
       .def_rw("arch", &Request::arch)
       .def_rw("packaging", &Request::packaging)
+      .def_rw("embedded_runtime", &Request::embedded_runtime)
       .def_rw("is_python_module", &Request::is_python_module)
       .def_rw("is_standalone", &Request::is_standalone)
       .def_rw("is_for_cache", &Request::is_for_cache)

@@ -28,6 +28,8 @@ void bind_record(nb::module_& module) {
       .def_ro("gpu_targets", &BuildRecord::gpu_targets)
       .def_ro("platform", &BuildRecord::platform)
       .def_ro("table", &BuildRecord::table)
+      .def_ro("runtime", &BuildRecord::runtime)
+      .def_ro("calls", &BuildRecord::calls)
       .def_ro("torch", &BuildRecord::torch)
       .def_ro("python", &BuildRecord::python)
       .def_ro("reason", &BuildRecord::reason)
@@ -41,6 +43,7 @@ void bind_record(nb::module_& module) {
       .def_prop_ro("rocm", as_text(&BuildRecord::rocm))
       .def("text", &BuildRecord::text);
   module.attr("RECORD_FORMAT") = kRecordFormat;
+  module.attr("EMBEDDED_RUNTIME") = kEmbeddedRuntime;
   module.def(
       "parse_record", [](const std::string& text) { return BuildRecord::parse(text); },
       nb::arg("text"));
@@ -48,7 +51,7 @@ void bind_record(nb::module_& module) {
       "read_binary",
       [](const std::string& path) {
         const ExtensionFacts facts = read_extension(path);
-        return std::pair(BuildRecord::parse(facts.record), facts.modules);
+        return std::pair(facts.record, facts.modules);
       },
       nb::arg("path"),
       "Its record and its Python modules. The record's format is 0 if it has none.");

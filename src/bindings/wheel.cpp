@@ -11,7 +11,9 @@
 #include "compat/wheel/matrix.h"
 #include "compat/wheel/wheel_fit.h"
 #include "compat/wheel/wheel_name.h"
+#include "engine/cache/binary_cache.h"
 #include "engine/lean/predict_abi.h"
+#include "engine/plan/own_runtime.h"
 #include "engine/spec/make_spec.h"
 #include "toolchain/supported.h"
 
@@ -22,8 +24,15 @@ namespace {
 
 AbiPrediction predict_for_python(const Request& request, const PythonEnvironment& python) {
   const Environment environment = Environment::current();
-  return predict_abi(make_spec(request, TorchInstall::read(python.torch_root), environment), python,
-                     environment);
+  const Spec spec = make_spec(request, TorchInstall::read(python.torch_root), environment);
+  AbiPrediction prediction = predict_abi(spec, python, environment);
+  if (prediction.record.is_lean) {
+    Observer silent;
+    const Store store = store_for(spec, python, environment);
+    prediction.record.runtime =
+        predict_own_runtime(spec, {environment, silent, remember_in(store, false)});
+  }
+  return prediction;
 }
 
 void bind_prediction(nb::module_& module) {
@@ -46,10 +55,10 @@ void bind_packaging(nb::module_& module) {
            nb::arg("arch"));
   nb::class_<Packaging>(module, "Packaging")
       .def(nb::init<std::string, std::string, std::string, std::optional<Strings>,
-                    std::vector<FileRule>, Strings, bool>(),
+                    std::vector<FileRule>, Strings, bool, std::string>(),
            nb::arg("root"), nb::arg("default_arch"), nb::arg("oldest_python"),
            nb::arg("device_link").none(), nb::arg("rules"), nb::arg("common_flags"),
-           nb::arg("has_own_standard"));
+           nb::arg("has_own_standard"), nb::arg("carried_runtime"));
   nb::class_<CompileCommand>(module, "CompileCommand")
       .def_ro("file", &CompileCommand::file)
       .def_ro("program", &CompileCommand::program)

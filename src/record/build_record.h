@@ -7,6 +7,8 @@ namespace torchwick {
 
 // The newest format that this torchwick understands. A new key does not need a new format.
 constexpr int kRecordFormat = 1;
+// In `runtime`, for a binary that has the runtime's bytes within it.
+constexpr const char* kEmbeddedRuntime = "embedded";
 
 // What is empty or zero does not apply, and is left out of the text.
 struct BuildRecord {
@@ -24,9 +26,16 @@ struct BuildRecord {
   Strings gpu_targets;   // such as sm_90 and compute_90, or gfx90a
   std::string platform;  // such as win_amd64, if it was built for another one
   int table = 0;         // the version of the C table that a lean binary asks the runtime for
+  // A lean binary's own copy of the runtime: its path from the binary's folder, or
+  // kEmbeddedRuntime.
+  std::string runtime;
+  // The ATen operators that a lean binary calls, such as add.Tensor, sorted. The glue is compiled
+  // before they are known, so they are not in its note: the readers gather them from the calls.
+  Strings calls;
 
   std::string torch;  // the whole version, if it is tied to that release
   Version oldest_torch;
+  Version newest_torch;   // the last series that has all that it calls
   std::string python;     // such as cpython-314t, if it is tied to that one
   Version oldest_python;  // whose limited API it keeps to
   std::string reason;     // why it is not lean

@@ -106,7 +106,7 @@ namespace torchwick::lean {
 
 struct NoRuntime : std::exception {
   const char* what() const noexcept override {
-    return "this extension needs torchwick's runtime, in a Python process (pip install torchwick)";
+    return "this extension needs torchwick's runtime, in a Python process that has torch";
   }
 };
 

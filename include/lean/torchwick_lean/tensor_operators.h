@@ -5,10 +5,16 @@
 #include <torchwick_lean/call.h>
 
 // A function body that calls one operator. The results are in `results`.
-#define TORCHWICK_CALL_WITH(flags, name, returns, ...) \
-  using namespace ::torchwick::lean;                   \
-  static tw_operator op = {name, returns, nullptr};    \
-  [[maybe_unused]] const Results results = call(op, {__VA_ARGS__}, flags)
+//
+// An audit looks for the mark in the binary's writable data. It shares an object with what the call
+// passes, so compilers and linkers keep it exactly when they keep the call.
+#define TORCHWICK_CALL_WITH(flags, name, returns, ...)                    \
+  using namespace ::torchwick::lean;                                      \
+  static struct TorchwickCall {                                           \
+    tw_operator op;                                                       \
+    char torchwick_mark[sizeof("torchwick calls " name)];                 \
+  } torchwick_call = {{name, returns, nullptr}, "torchwick calls " name}; \
+  [[maybe_unused]] const Results results = call(torchwick_call.op, {__VA_ARGS__}, flags)
 #define TORCHWICK_CALL(...) TORCHWICK_CALL_WITH(0, __VA_ARGS__)
 #define TORCHWICK_RETURN_TENSOR(name, ...) \
   TORCHWICK_CALL(name, "T", __VA_ARGS__);  \

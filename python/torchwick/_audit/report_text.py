@@ -7,6 +7,11 @@ from collections.abc import Iterator
 from torchwick._audit.report import Report
 
 _TORCH_ABIS = {"lean": "lean", "stable": "stable ABI only", "unstable": "C++ ABI, not stable"}
+_RUNTIMES = {
+    "torchwick": "that of an installed torchwick",
+    "carried": "its package's own",
+    "embedded": "embedded",
+}
 _MOST_SYMBOLS = 3
 
 
@@ -46,6 +51,8 @@ def _need_rows(binary: Report) -> dict[str, object]:
     return {
         "platform": binary["platform"],
         "torch": _torch_need(binary),
+        "operators": ", ".join(binary["torch"]["operators"]),
+        "runtime": binary["runtime"] and _RUNTIMES[binary["runtime"]["source"]],
         "accelerator": binary["accelerator"],
         "string ABI": binary["string_abi"],
         "pybind11": binary["pybind11"] and f"internals version {binary['pybind11']}",

@@ -84,6 +84,7 @@ def _build_files(options: argparse.Namespace, executor: Executor | None) -> None
             torch_target=options.torch_target,
             executor=executor,
             output=output,
+            embed_runtime=options.embed_runtime,
         )
     finally:
         OWN_LOGGER.removeHandler(handler)
@@ -165,6 +166,9 @@ def _parser() -> argparse.ArgumentParser:
         "--wheel", action="store_true", help="make a wheel, named after what it needs"
     )
     build.add_argument("--pypi", action="store_true", help="leave out the wheel's local version")
+    build.add_argument(
+        "--embed-runtime", action="store_true", help="make one file that needs only torch"
+    )
     build.add_argument("--name", help="the module's name (default: OUT up to its first dot)")
     build.add_argument("--arch", metavar="LIST", help="GPUs, such as 9.0, gfx90a or pvc")
     build.add_argument("--headers", choices=("auto", "lean", "full"), default="auto")

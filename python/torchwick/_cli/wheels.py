@@ -24,6 +24,7 @@ _ONLY_FOR_FILES = (
     "ldflags",
     "torch_target",
     "force",
+    "embed_runtime",
 )
 
 

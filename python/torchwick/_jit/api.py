@@ -110,11 +110,13 @@ def build(
     torch_target: str | None = None,
     executor: Executor | None = None,
     output: AnyPath | None = None,
+    embed_runtime: bool = False,
 ) -> Path:
     """Builds as `load` does, and gives the binary's path for `load_library`.
 
     This needs no GPU and does not import torch. The path is in the cache, which keeps the file
     while this process runs, unless `output` names a file or an existing folder to copy it to.
+    With `embed_runtime`, a lean binary holds torchwick's runtime, and needs only torch.
     """
     return builds.build(dict(locals()))
 
@@ -147,6 +149,7 @@ def build_inline(
     torch_target: str | None = None,
     executor: Executor | None = None,
     output: AnyPath | None = None,
+    embed_runtime: bool = False,
 ) -> Path:
     """Builds as `load_inline` does, without loading. See `build`."""
     return builds.build(dict(locals()))

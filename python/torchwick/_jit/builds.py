@@ -81,7 +81,7 @@ def _compile(
     started = time.perf_counter()
     request = make_request(arguments)
     request.holds_result = holds
-    request.is_for_cache = arguments.get("output") is None
+    request.is_for_cache = arguments.get("output") is None and not arguments.get("embed_runtime")
     logger = OWN_LOGGER if options.is_in_batch else active_logger.get()
     reporter = Reporter(request.name, bool(arguments["verbose"]), logger, options.cancelled)
     try:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from torchwick import _core
-from torchwick._environment import torch_xpu_list
+from torchwick._environment import runtime_file, torch_xpu_list
 from torchwick._paths import to_engine
 
 Arguments = dict[str, Any]
@@ -94,6 +94,8 @@ def make_request(arguments: Arguments) -> _core.Request:
         request.arch = ";".join(map(str, arch)) if isinstance(arch, (list, tuple)) else str(arch)
     request.is_python_module = bool(arguments["is_python_module"])
     request.is_standalone = bool(arguments.get("is_standalone"))
+    if arguments.get("embed_runtime"):
+        request.embedded_runtime = to_engine(runtime_file())
     request.keep_intermediates = bool(arguments["keep_intermediates"])
     request.use_pch = bool(arguments.get("use_pch"))
     request.force = bool(arguments["force"])

@@ -19,6 +19,7 @@ from torchwick._paths import to_engine
 from torchwick._reporter import say
 from torchwick._wheels import setup_commands
 from torchwick._wheels.binaries import ABI_SUFFIX, remove_other_builds
+from torchwick._wheels.runtime import carry_runtime, put_runtime_near
 from torchwick._wheels.setup_extensions import describe, has_source, uses_torch
 
 # A setup.py replaces these to give some files other flags.
@@ -42,7 +43,8 @@ def _tied_record() -> BuildRecord:
 class BuildExtension(build_ext):
     """Builds torch extensions, lean where they can be, and leaves others to setuptools.
 
-    It takes torch's options `no_python_abi_suffix` and `use_ninja`, and `headers`.
+    It takes torch's options `no_python_abi_suffix` and `use_ninja`, and `headers` and
+    `carry_runtime`.
     """
 
     @classmethod
@@ -58,6 +60,7 @@ class BuildExtension(build_ext):
         self.no_python_abi_suffix = False
         self.use_ninja = True
         self.headers = "auto"
+        self.carry_runtime = True
         super().__init__(*args, **kwargs)
 
     def get_ext_filename(self, fullname: str) -> str:
@@ -79,6 +82,17 @@ class BuildExtension(build_ext):
         own = vars(self.compiler) if self.compiler and not isinstance(self.compiler, str) else {}
         changed = [*_replaced_writers(), *(own.keys() & {"compile", "_compile", "spawn"})]
         return f"the project replaces {changed[0]}" if changed else ""
+
+    def run(self) -> None:
+        super().run()
+        built = setup_commands.records(self.distribution)
+        binaries = [Path(self.get_ext_fullpath(name)) for name in built if built[name].runtime]
+        # A plain build in place has torchwick at hand, and an editable install may not.
+        if self.editable_mode:
+            for binary in filter(Path.exists, binaries):
+                put_runtime_near(binary)
+        elif not self.inplace:
+            carry_runtime(Path(self.build_lib), self.distribution.get_name(), binaries)
 
     def build_extensions(self) -> None:
         everything = self.extensions
@@ -117,7 +131,7 @@ class BuildExtension(build_ext):
             return
         records = setup_commands.records(self.distribution)
         extension = describe(ext, self)
-        # An installer that was told of a full build will not bring the runtime of a lean one.
+        # An installer that was told of a full build may not bring the runtime of a lean one.
         promised = setup_commands.predictions(self.distribution).get(ext.name)
         if promised and not promised.is_lean and extension.prediction.interface == "lean":
             extension = extension.with_full_headers()

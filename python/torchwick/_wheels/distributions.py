@@ -11,6 +11,7 @@ from pathlib import Path
 from pyproject_metadata import License, StandardMetadata
 
 from torchwick import _core
+from torchwick._info import read_binary
 from torchwick._paths import from_engine, to_engine
 from torchwick._version import __version__
 from torchwick._wheels.archive import pack_sdist
@@ -21,6 +22,7 @@ from torchwick._wheels.finish import finish_wheel, name_for, write_wheel
 from torchwick._wheels.project import Project
 from torchwick._wheels.project_files import files_under, is_inside, matching
 from torchwick._wheels.requirements import requirements_for
+from torchwick._wheels.runtime import carry_runtime, put_runtime_near
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -44,7 +46,9 @@ def _licence_files(project: Project, metadata: StandardMetadata) -> list[str]:
 
 
 def write_dist_info(project: Project, extensions: list[Extension], parent: Path) -> Path:
-    metadata = project.metadata(extensions)
+    for extension in extensions:
+        extension.require_torch()
+    metadata = project.metadata([extension.prediction.record for extension in extensions])
     folder = parent / f"{project.stem}.dist-info"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "METADATA").write_bytes(bytes(metadata.as_rfc822()))
@@ -70,10 +74,22 @@ def _build(extension: Extension, stage: Path) -> Path:
             f"{extension.name} does not build with lean headers, and its requirements were written "
             f"for those. {advice}. The cause: {error}"
         ) from None
-    promised, needed = (requirements_for([each]) for each in (extension.prediction.record, record))
-    if promised != needed:
-        raise RuntimeError(f"{extension.name} turns out to need {needed[0]}. {advice}")
     return draft.replace(draft.with_suffix(suffix_for(record)))
+
+
+def _correct_metadata(
+    project: Project, binaries: list[Path], path: Path, is_promised: bool
+) -> None:
+    """Only a build shows that a source calls an operator which not every torch has."""
+    records = [read_binary(binary)[0] for binary in binaries]
+    text = bytes(project.metadata(records).as_rfc822())
+    if is_promised and text != path.read_bytes():
+        needed = " and ".join(requirements_for(records))
+        raise RuntimeError(
+            f"the binaries turn out to need {needed}, which the installer was not told. Add that "
+            "to tool.torchwick.dependencies in pyproject.toml"
+        )
+    path.write_bytes(text)
 
 
 def _stage(project: Project, stage: Path, promised: str | None) -> list[Path]:
@@ -91,14 +107,16 @@ def _stage(project: Project, stage: Path, promised: str | None) -> list[Path]:
             )
     if extensions:
         write_compile_commands(project.root, extensions)
-    return [_build(extension, stage) for extension in extensions]
+    binaries = [_build(extension, stage) for extension in extensions]
+    _correct_metadata(project, binaries, dist_info / "METADATA", promised is not None)
+    return binaries
 
 
 def make_wheel(project: Project, folder: Path, promised: str | None) -> Path:
     with tempfile.TemporaryDirectory(prefix="torchwick-") as stage:
         for name, path in project.package_files().items():
             _copy(project.root / path, Path(stage, name))
-        _stage(project, Path(stage), promised)
+        carry_runtime(Path(stage), project.name, _stage(project, Path(stage), promised))
         return finish_wheel(Path(stage), folder)
 
 
@@ -116,7 +134,9 @@ def make_editable(project: Project, folder: Path, promised: str | None) -> Path:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 remove_other_builds(target)
                 _core.replace_with_copy(to_engine(target), to_engine(binary))
+                put_runtime_near(target)
                 binary.unlink()
+        carry_runtime(stage, project.name, filter(Path.exists, binaries))
         parents = dict.fromkeys(os.fsencode(path.parent) for path in packages.values())
         if any(b"\n" in parent or b"\r" in parent for parent in parents):
             raise ValueError(

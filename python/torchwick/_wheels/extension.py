@@ -59,6 +59,8 @@ class Extension:
     """Those of its flags that were not written for one compiler."""
     has_own_standard: bool = False
     """Its lean build is C++20 whatever torch is installed."""
+    carried_runtime: str = ""
+    """From its binary's folder to the runtime that its wheel will have; empty if none."""
 
     def _request(self) -> _core.Request:
         def words(texts: Sequence[str]) -> list[str]:
@@ -96,6 +98,7 @@ class Extension:
             ],
             words(self.common_flags),
             self.has_own_standard,
+            self.carried_runtime,
         )
         return request
 

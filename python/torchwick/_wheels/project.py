@@ -21,7 +21,9 @@ from torchwick._reporter import say
 from torchwick._wheels import requirements
 from torchwick._wheels.binaries import ABI_SUFFIX
 from torchwick._wheels.extension import CUDA_ENDINGS, Extension, FileRule
+from torchwick._wheels.own_imports import imports_torchwick
 from torchwick._wheels.project_files import files_under, is_inside, matching
+from torchwick._wheels.runtime import path_to_runtime, runtime_folder
 from torchwick._wheels.settings import (
     Table,
     oldest_python_in,
@@ -136,6 +138,8 @@ class Project:
             default_arch=";".join(self.settings.get("architectures", [])),
             common_flags=["-O3", _WITH_CUDA],
         )
+        if self.settings.get("carry-runtime", True):
+            extension.carried_runtime = path_to_runtime(self.name, name)
         if not any(re.match(r"-O|--optimize", flag) for flag in extension.cuda_flags):
             extension.cuda_flags.insert(0, "-O3")
         if "py-limited-api" in table:
@@ -165,8 +169,8 @@ class Project:
             extension.cxx_flags.insert(0, _WITH_CUDA)
             extension.cuda_flags.insert(0, _WITH_CUDA)
 
-    def metadata(self, extensions: list[Extension] | None) -> StandardMetadata:
-        """Without extensions it is an sdist's, which leaves dynamic requirements open."""
+    def metadata(self, records: list[_core.BuildRecord] | None) -> StandardMetadata:
+        """Without binaries' records it is an sdist's, which leaves dynamic requirements open."""
         metadata = copy.copy(self._stated)
         metadata.version = self.version
         if "requires-python" in metadata.dynamic:
@@ -175,14 +179,16 @@ class Project:
         if metadata.auto_metadata_version == "2.1":
             metadata.metadata_version = "2.2"
         own = [*map(str, metadata.dependencies), *self.settings.get("dependencies", [])]
-        for extension in extensions or ():
-            extension.require_torch()
-        records = [extension.prediction.record for extension in extensions or ()]
         if "dependencies" not in metadata.dynamic:
-            requirements.check_static(own, records, "tool.torchwick.dependencies")
+            requirements.check_static(own, records or [], "tool.torchwick.dependencies")
             return metadata
-        metadata.dependencies = list(map(Requirement, requirements.merged(own, records)))
-        if extensions is None:
+        needed = requirements.merged(own, records or [])
+        if requirements.has_own_runtime(records or []) and imports_torchwick(
+            self.root / path for path in self.package_files().values()
+        ):
+            needed = requirements.with_torchwick(needed)
+        metadata.dependencies = list(map(Requirement, needed))
+        if records is None:
             metadata.dynamic_metadata = ["Requires-Dist"]
         return metadata
 
@@ -193,7 +199,8 @@ class Project:
             for path in packages:
                 if not is_inside(path) or path == os.curdir:
                     raise ValueError(f'tool.torchwick.packages has "{path}"; name a folder inside')
-            return packages
+            # An editable install leaves that among them.
+            return [p for p in packages if os.path.basename(p) != runtime_folder(self.name)]
         dotted = [table.get("name", "") for table in self.settings.get("extension", [])]
         names = [self.name, f"{self.name}.py", *(n.split(".")[0] for n in dotted if "." in n)]
         found = {

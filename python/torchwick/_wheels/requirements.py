@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -50,11 +50,20 @@ def _is_enough(
     allowed = need.specifier
     if need.name == "torchwick":
         # A project may admit an older runtime than this one, if that has the binaries' table.
-        table = max(record.table for record in records)
+        table = max(record.table for record in records if not record.runtime)
         allowed = SpecifierSet(">=" + _core.supported(f"runtime_with_table_{table}"))
     return stated is not None and all(
         allowed.contains(release, prereleases=True) for release in _admitted(stated)
     )
+
+
+def with_torchwick(own: Sequence[str]) -> list[str]:
+    is_named = any(canonicalize_name(Requirement(text).name) == "torchwick" for text in own)
+    return [*own] if is_named else [*own, f"torchwick>={__version__}"]
+
+
+def has_own_runtime(records: Iterable[BuildRecord]) -> bool:
+    return any(record.runtime for record in records)
 
 
 def merged(own: Sequence[str], records: Sequence[BuildRecord]) -> list[str]:

@@ -53,6 +53,7 @@ _KEYS = {
     "sdist-include": _TEXTS,
     "dependencies": _TEXTS,
     "version-file": str,
+    "carry-runtime": bool,
     "architectures": _TEXTS,
     "extension": _Tables(_EXTENSION_KEYS),
     "matrix": {"python": _TEXTS, "torch": _TEXTS, "cuda": _TEXTS, "architectures": _TEXTS},

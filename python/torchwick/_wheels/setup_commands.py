@@ -15,13 +15,15 @@ from pathlib import Path
 from typing import Any
 
 from setuptools import Distribution
-from setuptools.errors import SetupError
+from setuptools.errors import FileError, SetupError
 
 from torchwick._core import BuildRecord, supported
 from torchwick._reporter import say
 from torchwick._wheels import requirements
 from torchwick._wheels.archive import unpack_wheel
 from torchwick._wheels.finish import dist_info_in, finish_wheel, replace_fields
+from torchwick._wheels.own_imports import imports_torchwick
+from torchwick._wheels.runtime import carry_runtime
 from torchwick._wheels.settings import oldest_python_in, read_pyproject
 from torchwick._wheels.setup_extensions import uses_torch
 
@@ -55,11 +57,25 @@ def _has_static_dependencies() -> bool:
     return project is not None and "dependencies" not in project.get("dynamic", ())
 
 
-def _true_requirements(own: list[str], binaries: dict[str, BuildRecord]) -> list[str]:
+def _true_requirements(
+    own: list[str], binaries: dict[str, BuildRecord], *, needs_torchwick: bool
+) -> list[str]:
     records = list(binaries.values())
     if _has_static_dependencies():
         requirements.check_static(own, records, "install_requires in setup.py")
-    return requirements.merged(own, records)
+        return own
+    needed = requirements.merged(own, records)
+    is_lacking = needs_torchwick and requirements.has_own_runtime(records)
+    return requirements.with_torchwick(needed) if is_lacking else needed
+
+
+def _python_files(distribution: Any) -> list[str]:
+    command = _copy_of(distribution).get_command_obj("build_py")
+    command.ensure_finalized()
+    try:
+        return [file for file in command.get_source_files() if Path(file).is_file()]
+    except FileError:  # the build has yet to generate a package
+        return []
 
 
 def _rewrite(command: Any, wheel: Path, folder: Path, own: list[str]) -> Path:
@@ -72,14 +88,20 @@ def _rewrite(command: Any, wheel: Path, folder: Path, own: list[str]) -> Path:
         return Path(command.move_file(wheel, folder / wheel.name))
     with tempfile.TemporaryDirectory(prefix="torchwick-") as name:
         unpack_wheel(wheel, stage := Path(name))
-        final = _true_requirements(own, records(distribution) or predictions(distribution))
+        is_missed = carry_runtime(stage, distribution.get_name(), stage.rglob("*.so"))
+        final = _true_requirements(
+            own,
+            records(distribution) or predictions(distribution),
+            needs_torchwick=is_missed or imports_torchwick(stage.rglob("*.py")),
+        )
         if final != distribution.install_requires:
             lines = [f"Requires-Dist: {text}" for text in final]
             lines = [line for line in lines if re.match(_OWN_REQUIREMENT, line)]
             replace_fields(dist_info_in(stage) / "METADATA", _OWN_REQUIREMENT, lines)
             say(
                 f"the wheel requires {' and '.join(final)}, which the installer was not told. If "
-                'an extension fell back, give BuildExtension the option headers="full"'
+                'an extension fell back, give BuildExtension the option headers="full"; '
+                "otherwise add that to install_requires"
             )
         return finish_wheel(stage, folder)
 
@@ -112,23 +134,32 @@ def _choose_limited_api(distribution: Any) -> None:
         options.setdefault("py_limited_api", ("torchwick", _OLDEST_ABI3))
 
 
-def _predict(distribution: Any) -> None:
-    """With copies, since a project's own `finalize_options` may change what it is given."""
+def _copy_of(distribution: Any) -> Any:
+    """For looking ahead, since a project's own `finalize_options` may change what it is given."""
     copied = copy.copy(distribution)
     copied.ext_modules = copy.deepcopy(distribution.ext_modules)
     copied.command_obj, copied.have_run = {}, {}
-    command = copied.get_command_obj("build_ext")
+    return copied
+
+
+def _predict(distribution: Any) -> None:
+    command = _copy_of(distribution).get_command_obj("build_ext")
     command.ensure_finalized()
     for extension in filter(uses_torch, command.extensions):
         predictions(distribution)[extension.name] = command.predicted_record(extension)
 
 
 def _prepare(distribution: Any) -> None:
+    distribution.set_defaults()  # finds its packages and its name, as the first command would
     _choose_limited_api(distribution)
     required = own = list(map(str, distribution.install_requires))
     if _WRITE_METADATA.intersection(distribution.commands):
         _predict(distribution)
-        required = _true_requirements(own, predictions(distribution))
+        required = _true_requirements(
+            own,
+            predictions(distribution),
+            needs_torchwick=imports_torchwick(_python_files(distribution)),
+        )
     elif "sdist" in distribution.commands:
         required = own or ["torch"]  # setuptools marks no empty list as dynamic
     if not _has_static_dependencies():

@@ -13,6 +13,7 @@ from torchwick._environment import cuda_folders, kit_folders, torch_build, torch
 from torchwick._jit.torch_builder import torch_original
 from torchwick._paths import AnyPath, from_engine, to_engine
 from torchwick._wheels.extension import CUDA_ENDINGS, Extension
+from torchwick._wheels.runtime import path_to_runtime
 
 if TYPE_CHECKING:
     import setuptools
@@ -221,4 +222,9 @@ def describe(extension: Any, command: Any) -> Extension:
         force=bool(command.force),
         oldest_python=command.oldest_python() if extension.py_limited_api else "",
         common_flags=common,
+        carried_runtime=path_to_runtime(
+            command.distribution.get_name(), command.get_ext_fullname(extension.name)
+        )
+        if command.carry_runtime
+        else "",
     )

@@ -65,6 +65,23 @@ bool suits_linux(const WheelTag& tag, const Version& glibc, std::string_view mac
           (tag.platform.starts_with("linux_") || (tag.glibc() && tag.glibc() <= glibc)));
 }
 
+// A carried runtime has no report of its own.
+void pass_on_findings_of_runtime(Report& report) {
+  for (size_t i = 0; i < report.needs.size(); ++i) {
+    const std::optional<size_t> runtime = report.needs[i].runtime.file;
+    Findings& own = report.verdicts[i].findings;
+    for (Finding finding : runtime ? report.verdicts[*runtime].findings : Findings()) {
+      if (std::ranges::none_of(own, [&](const Finding& other) {
+            return other.code == finding.code && other.level >= finding.level;
+          })) {
+        finding.message =
+            "for its runtime, " + report.needs[*runtime].binary->path + ": " + finding.message;
+        own.push_back(std::move(finding));
+      }
+    }
+  }
+}
+
 // A binary fares no better than the bundled libraries that it links.
 void pass_on_levels(Report& report) {
   std::vector<Level> own;
@@ -250,7 +267,8 @@ Findings Auditor::judge(const Needs& needs, const Package& package,
                         const std::optional<Claims>& claims) {
   Findings findings = judge_loading(needs, package);
   append(findings, check_file(*needs.binary, glibc()));
-  append(findings, check_record_age(needs.binary->record, here_.table_version, question_.here));
+  append(findings, check_record_age(needs.binary->record, here_.table_version,
+                                    question_.here && needs.runtime.needs_torchwick()));
   if (needs.torch.abi == "lean" && needs.binary->format == "pe") {
     findings.push_back({Level::kDoubt, "platform", kNoRuntimeOnWindows,
                         "build it with cl or clang-cl, and torch's own headers"});
@@ -346,6 +364,7 @@ Report Auditor::audit(const Package& package, const std::optional<Claims>& claim
     append(report.verdict.findings, judge_installing(*claims));
   }
   append(report.verdict.findings, judge_question());
+  pass_on_findings_of_runtime(report);
   pass_on_levels(report);
   conclude(report);
   return report;

@@ -1,5 +1,6 @@
 #include "compat/audit/claims.h"
 
+#include "compat/audit/operator_check.h"
 #include "compat/rules/symbols.h"
 #include "compat/wheel/local_version.h"
 #include "compat/wheel/wheel_tags.h"
@@ -47,6 +48,9 @@ std::string obstacle_in(const Version& release, const std::vector<Needs>& all,
                " does not export";
       }
     }
+    if (const std::optional<Finding> lack = check_operators(needs.torch, release, &*view)) {
+      return needs.binary->path + ": " + lack->message;
+    }
     return needs.binary->path + " records that it is for torch " +
            (needs.torch.built_for ? needs.torch.built_for.text()
                                   : needs.torch.oldest.text() + " or newer");
@@ -75,6 +79,10 @@ Strings stranded_pythons(const Claims& claims, const std::vector<Version>& worki
   return lines;
 }
 
+bool is_unbroken(const std::vector<Version>& some, const History& history) {
+  return std::ranges::search(history.releases(), some).size() == some.size();
+}
+
 std::string true_requirement(const std::vector<Version>& working, bool is_stable,
                              const History& history) {
   if (working.empty()) {
@@ -83,9 +91,10 @@ std::string true_requirement(const std::vector<Version>& working, bool is_stable
   if (is_stable && working.back() == history.releases().back()) {
     return "the wheel must require torch>=" + as_floor(working.front());
   }
-  if (working.front().series() == working.back().series()) {
+  if (working.front().series() == working.back().series() ||
+      (is_stable && is_unbroken(working, history))) {
     return "the wheel must require torch>=" + as_floor(working.front()) + ",<" +
-           working.front().next_series().text();
+           working.back().next_series().text();
   }
   return "the wheel must require the one torch that it was built with, as torch==X.Y.*; its "
          "symbols are in " +
@@ -111,10 +120,13 @@ std::optional<Finding> check_torch_requirement(const Claims& claims, const std::
   const std::string fix = true_requirement(working, is_stable, history);
   if (!failing.empty()) {
     Strings evidence = {obstacle_in(failing.back(), all, history)};
-    append(evidence, stranded_pythons(claims, working, history));
+    if (!working.empty() && failing.front() < working.front()) {
+      append(evidence, stranded_pythons(claims, working, history));
+    }
     return Finding{Level::kFault, "claim-torch",
                    subject + " lets it install beside torch " + history.describe(failing) +
-                       ", where it cannot load",
+                       std::string(", where it cannot ") +
+                       (any_has_abi(all, "lean") ? "run" : "load"),
                    fix, evidence};
   }
   if (!claims.torch_requirement) {
@@ -215,7 +227,8 @@ Findings check_claims(const Claims& claims, const std::vector<Needs>& all, const
   }
   const auto is_too_new = [&](const Needs& needs) {
     const BuildRecord& record = needs.binary->record;
-    return record.is_lean && (record.format > kRecordFormat || record.table > table_version);
+    return needs.runtime.needs_torchwick() &&
+           (record.format > kRecordFormat || record.table > table_version);
   };
   if (claims.admits_this_torchwick && std::ranges::any_of(all, is_too_new)) {
     findings.push_back({Level::kFault, "claim-runtime",
@@ -223,10 +236,17 @@ Findings check_claims(const Claims& claims, const std::vector<Needs>& all, const
                         "its lean binaries",
                         "require the torchwick that built it, or a newer one"});
   }
-  if (any_has_abi(all, "lean") && !claims.requires_torchwick) {
-    findings.push_back({Level::kFault, "claim-runtime",
-                        "it holds a lean binary, and METADATA does not require its runtime",
-                        "add Requires-Dist: torchwick"});
+  if (const auto lacking =
+          std::ranges::find_if(all, &RuntimeNeed::needs_torchwick, &Needs::runtime);
+      lacking != all.end() && !claims.requires_torchwick) {
+    const Binary& binary = *lacking->binary;
+    findings.push_back(
+        {Level::kFault, "claim-runtime",
+         binary.path + " is lean, and the wheel neither carries its runtime nor requires torchwick",
+         "add torchwick to its dependencies, or build it as one of the package's extensions",
+         binary.record.runtime.empty()
+             ? Strings()
+             : Strings{"it looks for the runtime at " + binary.record.runtime}});
   }
   return findings;
 }

@@ -17,7 +17,7 @@ std::optional<Finding> check_module_name(const Binary& binary) {
   const std::string file = base_name(binary.path);
   const std::string name = file.substr(0, file.find('.'));
   const bool is_for_import = !binary.record || contains_any(file, {".cpython-", ".abi3"});
-  if (!is_python_module(binary) || !is_for_import || name == "__init__" ||
+  if (!is_python_module(binary) || !is_for_import || is_runtime(binary) || name == "__init__" ||
       file.starts_with("lib") || binary.has_export("PyInit_" + name) ||
       binary.has_export("PyModExport_" + name)) {
     return std::nullopt;
@@ -60,7 +60,7 @@ Findings check_file(const Binary& binary, const Version& glibc) {
   return findings;
 }
 
-Findings check_record_age(const BuildRecord& record, int table_version, bool is_here) {
+Findings check_record_age(const BuildRecord& record, int table_version, bool is_refused) {
   const auto versions = [](int needed, int own) {
     return std::to_string(needed) + ", and this one has " + std::to_string(own);
   };
@@ -73,8 +73,6 @@ Findings check_record_age(const BuildRecord& record, int table_version, bool is_
   if (evidence.empty()) {
     return {};
   }
-  // Python can import a full binary without torchwick.
-  const bool is_refused = is_here && record.is_lean;
   return {{is_refused ? Level::kFault : Level::kDoubt,
            "newer-torchwick",
            std::string("it was built by a newer torchwick, ") +

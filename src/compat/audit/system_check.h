@@ -11,7 +11,8 @@ Findings check_file(const Binary& binary, const Version& glibc);
 
 // Whether it was built by a torchwick that is newer than this one, whose runtime has that version
 // of the C table. `is_here` says that this torchwick is the one that would run it.
-Findings check_record_age(const BuildRecord& record, int table_version, bool is_here);
+// `is_refused` says that this torchwick's runtime is the one that would have to load it.
+Findings check_record_age(const BuildRecord& record, int table_version, bool is_refused);
 
 // `is_vouched_for` says that the wheel's tag names this Python, or its stable ABI.
 Findings check_python(const Needs& needs, const Interpreter& python, bool is_vouched_for);

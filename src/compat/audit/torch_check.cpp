@@ -1,5 +1,6 @@
 #include "compat/audit/torch_check.h"
 
+#include "compat/audit/operator_check.h"
 #include "compat/explain/missing_library.h"
 #include "compat/explain/missing_symbol.h"
 #include "compat/rules/libraries.h"
@@ -176,6 +177,9 @@ Findings check_unknown_release(const Needs& needs, const Version& version, const
   if (std::optional<Finding> refusal = check_record(needs, version, name)) {
     return {std::move(*refusal)};
   }
+  if (std::optional<Finding> finding = check_operators(needs.torch, version, nullptr)) {
+    return {std::move(*finding)};
+  }
   if (const auto later = std::ranges::lower_bound(known, version); later != known.end()) {
     for (const Import& import : needs.torch.imports) {
       const auto exporting = releases_exporting(import.name, needs.platform, history);
@@ -221,6 +225,10 @@ Findings check_torch(const Needs& needs, const TorchView& torch, const History& 
   if (std::optional<Finding> finding = check_record(needs, torch.version, torch.name)) {
     findings.push_back(std::move(*finding));
   }
+  if (std::optional<Finding> finding = check_operators(needs.torch, torch.version, &torch);
+      finding && torch.version >= oldest_lean_torch()) {
+    findings.push_back(std::move(*finding));
+  }
   for (const std::string& library : needs.torch.libraries) {
     if (torch.history == nullptr && !torch.libraries.contains(library) &&
         worst(findings) != Level::kFault) {
@@ -239,7 +247,9 @@ Findings check_torch(const Needs& needs, const TorchView& torch, const History& 
     findings.push_back({Level::kDoubt, "release-unknown",
                         torch.name + " is newer than " + newest_tested_torch().text() +
                             ", the last that this torchwick's runtime was tested with",
-                        "upgrade torchwick"});
+                        needs.runtime.needs_torchwick()
+                            ? "upgrade torchwick"
+                            : "if it fails there, install a newer torchwick beside it"});
   }
   if (needs.torch.abi == "unstable" && needs.torch.built_for != torch.version) {
     findings.push_back({Level::kDoubt,

@@ -70,6 +70,14 @@ class Explainer {
       return explain_missing_version(version, library ? &*library : nullptr,
                                      user ? &*user : nullptr);
     }
+    if (contains_any(line, {"needs torchwick's runtime", "No module named 'torchwick'"})) {
+      return Finding{
+          Level::kFault, "no-runtime",
+          "a package needs torchwick, or a lean binary was moved away from the runtime that its "
+          "wheel carries",
+          "install torchwick where it failed, or reinstall the package. To ship one file, build it "
+          "with --embed-runtime"};
+    }
     if (contains(line, ": cannot open shared object file")) {
       return with_torch(explain_missing_library(
           base_name(last_word_before(line, ": cannot open shared")), torch_.root));

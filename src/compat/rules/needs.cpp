@@ -147,7 +147,8 @@ std::string string_abi_in(const Needs& needs) {
   return abi;
 }
 
-void settle_torch(Needs& needs, const History& history) {
+void settle_torch(Needs& needs, const Knowledge& knowledge) {
+  const History& history = knowledge.history;
   const BuildRecord& record = needs.binary->record;
   TorchNeed& torch = needs.torch;
   torch.built_for = Version::parse(record.torch);
@@ -161,9 +162,13 @@ void settle_torch(Needs& needs, const History& history) {
   } else {
     return;
   }
+  ReleaseRange called;
+  for (const std::string& name : record.calls) {
+    called.narrow(torch.operators[name] = knowledge.operators.having(name));
+  }
   for (const Version& release : history.releases()) {
     const auto view = TorchView::from_history(history, release, needs.platform);
-    if (!view || release < torch.oldest ||
+    if (!view || release < torch.oldest || !called.has(release) ||
         (torch.built_for && !torch.built_for.series().covers(release))) {
       continue;
     }
@@ -209,7 +214,7 @@ Needs needs_of(const Binary& binary, const Bundle& bundle, const Knowledge& know
   needs.system = system_needs(binary);
   needs.string_abi = string_abi_in(needs);
   needs.pybind11 = Version::parse(line_after(binary.pybind11, "_v")).text();
-  settle_torch(needs, knowledge.history);
+  settle_torch(needs, knowledge);
   settle_accelerator(needs);
   return needs;
 }
@@ -243,8 +248,9 @@ std::vector<Needs> needs_of(const Package& package, const Knowledge& knowledge) 
   const Bundle bundle(package);
   std::vector<Needs> all;
   all.reserve(package.binaries.size());
-  for (const Binary& binary : package.binaries) {
-    all.push_back(needs_of(binary, bundle, knowledge));
+  for (const RuntimeNeed& runtime : find_runtimes(package.binaries)) {
+    all.push_back(needs_of(package.binaries[all.size()], bundle, knowledge));
+    all.back().runtime = runtime;
   }
   forget_those_reached_through_users(all);
   const bool opens_libraries =

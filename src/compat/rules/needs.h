@@ -2,6 +2,8 @@
 #pragma once
 
 #include "binary/package.h"
+#include "compat/rules/carried_runtime.h"
+#include "compat/rules/operator_releases.h"
 #include "compat/rules/python_need.h"
 #include "compat/rules/system_needs.h"
 #include "compat/rules/torch_view.h"
@@ -11,14 +13,16 @@ namespace torchwick {
 constexpr const char* kNoRuntimeOnWindows =
     "a lean binary needs torchwick's runtime, which this release does not have for Windows";
 
-// The tables in torchwick's data folder.
+// The tables in torchwick's data folder, and the lean headers' beside it.
 struct Knowledge {
   explicit Knowledge(const std::string& folder)
       : history(folder + "/torch_symbols.bin"),
-        stable_abi(read_stable_abi(folder + "/python_stable_abi.tsv")) {}
+        stable_abi(read_stable_abi(folder + "/python_stable_abi.tsv")),
+        operators(folder + "/../include/lean") {}
 
   History history;
   StableAbi stable_abi;
+  OperatorReleases operators;
 };
 
 struct TorchNeed {
@@ -28,7 +32,9 @@ struct TorchNeed {
   // From torchwick's record.
   Version built_for;
   Version oldest;
-  // Those of the history's that lack none of its symbols.
+  // Each operator that it calls, with the releases that have it.
+  std::map<std::string, ReleaseRange> operators;
+  // Those of the history's that lack none of its symbols and operators.
   std::vector<Version> releases;
 };
 
@@ -46,6 +52,7 @@ struct Needs {
   std::vector<UnreachedLibrary> unreached;
   bool may_be_preloaded = false;  // the package's Python code may open those first
 
+  RuntimeNeed runtime;
   TorchNeed torch;
   std::string accelerator;  // empty if it needs none
   std::string string_abi;   // empty if nothing shows one

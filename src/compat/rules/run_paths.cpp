@@ -3,9 +3,7 @@
 #include "support/paths.h"
 
 namespace torchwick {
-namespace {
 
-// A wheel's members are given a folder that does not exist.
 std::string installed_path(const Binary& binary) {
   if (!binary.file.empty()) {
     return binary.file;
@@ -19,8 +17,6 @@ std::string installed_path(const Binary& binary) {
   }
   return "/nonexistent/lib/python/site-packages/" + path;
 }
-
-}  // namespace
 
 Strings expand_origin(const Strings& folders, const std::string& origin) {
   Strings result;

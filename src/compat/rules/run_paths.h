@@ -6,6 +6,9 @@
 
 namespace torchwick {
 
+// A wheel's members are given a folder that does not exist.
+std::string installed_path(const Binary& binary);
+
 // With `origin` in place of $ORIGIN.
 Strings expand_origin(const Strings& folders, const std::string& origin);
 

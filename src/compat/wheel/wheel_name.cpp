@@ -177,20 +177,20 @@ WheelName name_wheel(const std::vector<Needs>& all, const std::string& here,
 }
 
 Strings requirements_for(const std::vector<BuildRecord>& records, const std::string& runtime) {
-  Version oldest;
+  ReleaseRange range;
   std::string only;
   bool needs_runtime = false;
   for (const BuildRecord& record : records) {
-    needs_runtime |= record.is_lean;
+    needs_runtime |= record.is_lean && record.runtime.empty();
     only = record.torch.empty() ? only : record.torch.substr(0, record.torch.find('+'));
-    oldest = std::max(oldest, oldest_torch_of(record));
+    range.narrow({oldest_torch_of(record), record.newest_torch});
   }
   Strings requirements;
   if (const Version release = Version::parse(only)) {
     // A snapshot, such as 2.8.0a0, has the interface of no release.
     requirements = {"torch==" + (release.text() == only ? release.series().text() + ".*" : only)};
-  } else if (oldest) {
-    requirements = {"torch>=" + oldest.text()};
+  } else if (range.oldest) {
+    requirements = {range.requirement()};
   }
   append(requirements, needs_runtime ? Strings{"torchwick>=" + runtime} : Strings());
   return requirements;

@@ -18,7 +18,7 @@ WheelName name_wheel(const std::vector<Needs>& all, const std::string& here,
                      const Interpreter& python, const Version& torch, const History& history);
 
 // Requirements, such as torch>=2.10, for binaries with these records or predictions of them.
-// `runtime` is torchwick's version.
+// `runtime` is torchwick's version, which a lean one needs unless it has a runtime of its own.
 Strings requirements_for(const std::vector<BuildRecord>& records, const std::string& runtime);
 
 }  // namespace torchwick

@@ -50,6 +50,7 @@ LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& 
   refuse_if(facts.reads_stable_headers ? "" : why_not_lean_beside_others(facts.names, spec));
 
   bool is_for_one_release = for_one_release;
+  facts.is_tied_by_operators = for_one_release;
   for (const ScannedSource& each : scanned) {
     const ConditionalNeeds needs = match_conditionals(each, catalogue, tools);
     refuse_if(needs.obstacle);
@@ -59,6 +60,7 @@ LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& 
                                 facts.reads_stable_headers, spec.gpu == Gpu::kHip},
                                catalogue, tools.torch);
     is_for_one_release |= named.uses_torch_version;
+    facts.is_tied_by_operators &= !named.uses_torch_version && !named.has_release_arithmetic;
     facts.depends_on_install |= needs.depends_on_install;
     facts.uses_cublas |= named.uses_cublas;
     facts.uses_cublas_lt |= named.uses_cublas_lt;

@@ -21,6 +21,7 @@ struct LeanFacts {
   bool uses_cublas = false;
   bool uses_cublas_lt = false;
   bool has_release_variants = false;  // a build for one release would offer more
+  bool is_tied_by_operators = false;  // to one release, and by nothing else
   bool depends_on_install = false;    // with another torch it could have come out otherwise
 };
 

@@ -136,8 +136,9 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
       names, [](std::string_view name) { return name.starts_with("CU") || is_driver_name(name); });
   named.uses_classes = topics.used.contains("CLASSES");
   named.oldest_table = topics.used.contains("TABLE_3") ? 3 : 2;
-  named.has_release_variants = code.has_release_variants || (settings.language == Language::kCuda &&
-                                                             topics.used.contains("FLOAT8"));
+  named.has_release_arithmetic =
+      settings.language == Language::kCuda && topics.used.contains("FLOAT8");
+  named.has_release_variants = code.has_release_variants || named.has_release_arithmetic;
 
   std::set<std::string> headers = standard_headers_for(names);
   headers.insert(code.standard_headers.begin(), code.standard_headers.end());

@@ -15,6 +15,7 @@ struct NamedHeaders {
   int oldest_table = 0;  // of those in abi.h
   // Whether it names something that would be declared otherwise for one release of torch.
   bool has_release_variants = false;
+  bool has_release_arithmetic = false;  // it is then more than operators that differs
 };
 
 enum class Language : uint8_t { kCpp, kCppWithCudaHeaders, kCuda };

@@ -49,6 +49,8 @@ std::string digest_of(const Spec& spec) {
                               spec.device_link.value_or(Strings{"none"})}) {
     hasher.add_all(list);
   }
+  hasher.add(spec.packaging ? spec.packaging->carried_runtime : "");
+  hasher.add(spec.embedded_runtime.empty() ? "" : file_digest(spec.embedded_runtime));
   for (const Source& source : spec.sources) {
     hasher.add(source.path).add(source.whole_text());
     hasher.add_all(source.flags).add_all(source.architecture_flags);

@@ -1,6 +1,7 @@
 #include "engine/plan/planner.h"
 
 #include "engine/lean/obstacles.h"
+#include "engine/plan/own_runtime.h"
 #include "engine/plan/plan_parts.h"
 #include "engine/plan/platforms/platform.h"
 #include "engine/plan/steps.h"
@@ -174,6 +175,8 @@ Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& env
   }
   plan.link.libraries = openmp_link_flags(spec);
   plan.glue_macros = "#define TORCHWICK_OLDEST_TABLE " + std::to_string(plan.record.table) + "\n";
+  plan.glue_macros += "#define TORCHWICK_NAME " + c_literal(spec.name) + "\n";
+  plan_own_runtime(spec, tools, plan);
   // See include/torchwick/glue/shim.h.
   if (const std::set<std::string>& functions = plan.lean.shim_functions; !functions.empty()) {
     plan.glue_macros += "#define TORCHWICK_SHIM_FUNCTIONS(X) X(" +

@@ -2,6 +2,7 @@
 
 #include "compat/rules/libraries.h"
 #include "compat/rules/manylinux.h"
+#include "compat/rules/operator_releases.h"
 #include "compat/rules/symbols.h"
 #include "engine/plan/plan_parts.h"
 #include "engine/plan/steps.h"
@@ -114,6 +115,18 @@ std::string link_old_symbols(const Binary& binary, Plan& plan) {
   return macros + (math.empty() ? "" : "#define TORCHWICK_OLD_MATH(X)" + math + "\n");
 }
 
+// The operators that a binary really calls may be in more releases than the one it was built for.
+void untie_from_release(const Strings& calls, const Toolchain& tools, BuildRecord& record) {
+  const OperatorReleases operators(tools.lean_folder());
+  ReleaseRange range = {record.oldest_torch, {}};
+  for (const std::string& name : calls) {
+    range.narrow(operators.serving(name, Version::parse(record.torch)));
+  }
+  record.torch = "";
+  record.oldest_torch = range.oldest;
+  record.newest_torch = range.newest;
+}
+
 }  // namespace
 
 Plan plan_final_link(const Plan& first, const Binary& linked, const Spec& spec,
@@ -128,6 +141,9 @@ Plan plan_final_link(const Plan& first, const Binary& linked, const Spec& spec,
     plan.record.registers_operators =
         std::ranges::any_of(linked.imports, registers_operators, &Import::name);
     plan.units = {glue_unit(plan.record, "", "record.h", tools)};
+  } else if (plan.lean.is_tied_by_operators) {
+    untie_from_release(linked.record.calls, tools, plan.record);
+    plan.units = {glue_unit(plan.record, plan.glue_macros, "connect.h", tools)};
   }
   // It comes first so that the user's own flags can relax it.
   if (plan.is_lean() || !uses_python) {

@@ -104,7 +104,8 @@ class OnWorkers : public RemoteBuilder {
   OnWorkers(Workers& workers, bool whole_builds) : workers_(workers), whole_builds_(whole_builds) {}
 
   bool takes_whole(const Spec& spec, const Environment& environment) const override {
-    return whole_builds_ && !spec.is_standalone && !links_own_libraries(spec, environment);
+    return whole_builds_ && !spec.is_standalone && spec.embedded_runtime.empty() &&
+           !links_own_libraries(spec, environment);
   }
 
   std::optional<Result> build(const Spec& spec, const BuildSetup* own,

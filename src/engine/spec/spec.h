@@ -38,8 +38,9 @@ struct Packaging {
   std::string oldest_python;  // such as 3.10, to keep to that one's limited API
   std::optional<Strings> device_link;
   std::vector<FileRule> rules;
-  Strings common_flags = {};      // those of its flags that were not written for one compiler
-  bool has_own_standard = false;  // lean source is C++20 whatever torch is installed
+  Strings common_flags = {};         // those of its flags that were not written for one compiler
+  bool has_own_standard = false;     // lean source is C++20 whatever torch is installed
+  std::string carried_runtime = {};  // its path from the binary's folder, if the wheel has one
 };
 
 // Settings that pass from a request to its spec unchanged.
@@ -48,6 +49,7 @@ struct Options {
   std::optional<std::string> arch;
   std::optional<std::string> torch_xpu_list;  // the Intel GPUs that torch was built for
   std::optional<Packaging> packaging;
+  std::string embedded_runtime;  // the file whose bytes a lean binary is to hold, if any
   bool is_python_module = true;
   bool is_standalone = false;
   bool keep_intermediates = true;
