@@ -39,7 +39,7 @@ target_compile_options(warnings INTERFACE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>
 if(TORCHWICK_PYTHON)
   include(cmake/runtime.cmake)
   include(cmake/old_systems.cmake)
-  fit_old_systems(_runtime)
+  fit_old_systems(_runtime runtime_support)
   install(TARGETS _runtime LIBRARY DESTINATION torchwick)
 endif()
 if(NOT TORCHWICK_ENGINE)

@@ -38,7 +38,11 @@ function(link_stand_in target soname)
   add_dependencies(${target} ${name})
 endfunction()
 
+# Any further arguments are object libraries that it links.
 function(fit_old_systems target)
+  foreach(each IN ITEMS ${target} ${ARGN})
+    target_compile_options(${each} PRIVATE "-include${PROJECT_SOURCE_DIR}/cmake/old_strings.h")
+  endforeach()
   link_stand_in(${target} libdl.so.2
                 GLIBC_2.2.5 dladdr dlclose dlerror dlopen dlsym dlvsym GLIBC_2.3.3 dladdr1 dlinfo)
   link_stand_in(${target} libpthread.so.0
