@@ -65,7 +65,7 @@ Observed inputs_of(const std::string& source, const Strings& flags, const String
   std::vector<std::pair<std::string, std::string>> left = {{start + source, folders[0]}};
   MacroTests tests;
   tests.read_directives(definitions_in(flags));
-  Strings besides;
+  Strings besides = folders;
   while (!left.empty()) {
     const auto [text, beside] = std::move(left.back());
     left.pop_back();
@@ -73,8 +73,7 @@ Observed inputs_of(const std::string& source, const Strings& flags, const String
     tests.read_directives(text);
     const Mentions mentions = mentions_in(text);
     search.observed.settled &= !mentions.has_computed_include;
-    Strings searched = folders;
-    add_once(searched, beside);
+    const Strings searched = concat({folders, {beside}});
     for (const std::string& name : mentions.all()) {
       for (const std::string& folder : searched) {
         if (const std::string path = path_from(folder, name);
@@ -86,7 +85,6 @@ Observed inputs_of(const std::string& source, const Strings& flags, const String
   }
   const std::optional<NameSet> tested = std::move(tests).tested_headers();
   search.observed.settled &= tested.has_value();
-  append(besides, folders);
   for (const std::string& name : tested.value_or(NameSet())) {
     for (const std::string& folder : besides) {
       search.look_and_add(folder, name);

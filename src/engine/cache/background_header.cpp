@@ -42,10 +42,8 @@ std::optional<int64_t> BackgroundHeader::collect(const std::string& folder,
   }
   rename_path(folder_, folder);
   // Another build may have put its own header there meanwhile.
-  if (job_in(folder).get("key") != key_ || !is_file(folder + "/done")) {
-    return std::nullopt;
-  }
-  return time_in(found, "started");
+  const bool is_own = job_in(folder).get("key") == key_ && is_file(folder + "/done");
+  return is_own ? std::optional(time_in(found, "started")) : std::nullopt;
 }
 
 bool BackgroundHeader::start(const Command& compiler, const Source& source,

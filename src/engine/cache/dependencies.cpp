@@ -4,7 +4,6 @@
 #include "engine/scan/macro_tests.h"
 #include "support/error.h"
 #include "support/hash.h"
-#include "support/paths.h"
 
 namespace torchwick {
 namespace {

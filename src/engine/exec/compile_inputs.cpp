@@ -3,7 +3,6 @@
 #include "engine/cache/listings.h"
 #include "engine/exec/step_reads.h"
 #include "engine/scan/torch_paths.h"
-#include "support/paths.h"
 
 namespace torchwick {
 namespace {

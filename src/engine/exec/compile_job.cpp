@@ -33,8 +33,7 @@ Strings lay_out_headers(const Compilation& compilation, const std::string& folde
   // These come first, to be found before any folder of torch's that the user names.
   write_files(folder + kGeneratedFolder, unit.headers);
   append(words, unit.headers.empty() ? Strings() : Strings{"-isystem", folder + kGeneratedFolder});
-  append(words, unit.arguments);
-  return words;
+  return concat({words, unit.arguments});
 }
 
 // It is copied into the callbacks of its jobs.
@@ -149,8 +148,7 @@ Job compile_job(Compilation& compilation) {
     return whole;
   }
   // The scheduler runs the steps side by side in place of nvcc's own threads.
-  words = without_options(words, {"-t", "--threads"});
-  words.emplace_back("--dryrun");
+  words = concat({without_options(words, {"-t", "--threads"}), {"--dryrun"}});
   const auto split_up = [run, whole](const Outcome& outcome) {
     return run.split_up(whole, outcome.err);
   };

@@ -6,7 +6,6 @@
 #include "engine/exec/step_reads.h"
 #include "engine/scan/local_files.h"
 #include "support/hash.h"
-#include "support/paths.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {

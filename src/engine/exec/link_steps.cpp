@@ -1,7 +1,6 @@
 #include "engine/exec/link_steps.h"
 
 #include "engine/exec/step_reads.h"
-#include "support/paths.h"
 
 namespace torchwick {
 namespace {

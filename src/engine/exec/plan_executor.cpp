@@ -52,13 +52,13 @@ void reuse_cached(Compilation& compilation) {
   compilation.workspace.probes.observer.detail(compilation.unit.source.name + " is unchanged");
 }
 
-Product link_allowing_own_functions(const Plan& plan, const std::vector<Product>& objects,
-                                    Workspace& workspace) {
+Product link_directly(const Plan& plan, const std::vector<Product>& objects, Workspace& workspace) {
   try {
     return link_binary(plan, objects, workspace);
   } catch (const JobFailure& failure) {
     const Spec& spec = workspace.spec;
-    if (!lacks_only_own_functions(failure.report, plan.lean.names, spec)) {
+    if (plan.link.method != LinkPlan::Method::kAllowOwnFunctions ||
+        !lacks_only_own_functions(failure.report, plan.lean.names, spec)) {
       throw;
     }
     workspace.probes.observer.notice(spec.name + " is unlikely to load: " +
@@ -99,14 +99,10 @@ Product make_binary(const Plan& plan, Workspace& workspace) {
   if (plan.link.device) {
     objects.insert(objects.begin(), link_device_code(plan, *plan.link.device, objects, workspace));
   }
-  switch (plan.link.method) {
-    case LinkPlan::Method::kAllowOwnFunctions:
-      return link_allowing_own_functions(plan, objects, workspace);
-    case LinkPlan::Method::kForOtherSystems:
-      return link_for_other_systems(plan, std::move(objects), workspace);
-    default:
-      return link_binary(plan, objects, workspace);
+  if (plan.link.method == LinkPlan::Method::kForOtherSystems) {
+    return link_for_other_systems(plan, std::move(objects), workspace);
   }
+  return link_directly(plan, objects, workspace);
 }
 
 std::vector<Product> compile_units(const Plan& plan, Workspace& workspace) {

@@ -3,7 +3,6 @@
 #include "engine/exec/compile_inputs.h"
 #include "engine/exec/compile_job.h"
 #include "support/error.h"
-#include "support/paths.h"
 
 namespace torchwick {
 namespace {
@@ -21,14 +20,13 @@ std::optional<Product> collect_from(const BackgroundHeader& background,
   if (!started) {
     return std::nullopt;
   }
-  Product header = {folder + "/unit.o",
-                    observe_compile(compilation.unit, taken.path(), {folder + "/unit.d"},
-                                    PathWatch(*started), compilation.workspace)};
+  const Product header = {folder + "/unit.o",
+                          observe_compile(compilation.unit, taken.path(), {folder + "/unit.d"},
+                                          PathWatch(*started), compilation.workspace)};
   if (!header.observed.settled) {
     return std::nullopt;
   }
-  header.file = store.add(compilation.key, compilation.entry_for(header));
-  return header;
+  return Product{store.add(compilation.key, compilation.entry_for(header)), header.observed};
 }
 
 PrecompiledHeader make_in_background(const Compilation& compilation, Workspace& workspace) {

@@ -1,7 +1,6 @@
 #include "engine/exec/step_reads.h"
 
 #include "engine/scan/local_files.h"
-#include "support/paths.h"
 #include "support/shell_words.h"
 #include "toolchain/compiler_report.h"
 #include "toolchain/flags.h"

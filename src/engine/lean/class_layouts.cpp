@@ -5,7 +5,6 @@
 
 #include "engine/lean/obstacles.h"
 #include "engine/scan/tokens.h"
-#include "support/files.h"
 
 namespace torchwick {
 namespace {

@@ -1,7 +1,6 @@
 #include "engine/lean/conditionals.h"
 
 #include "engine/lean/stable_source.h"
-#include "support/paths.h"
 
 namespace torchwick {
 namespace {
@@ -23,18 +22,24 @@ bool is_option_of_torchs(std::string_view macro) {
                     "PYBIND11_STR_LEGACY_PERMISSIVE", "PYBIND11_INTERNALS_VERSION"});
 }
 
-class Matcher {
- public:
-  Matcher(const ScannedSource& scanned, const Catalogue& catalogue, const Toolchain& tools)
-      : scanned_(scanned), catalogue_(catalogue), tools_(tools) {
-    if (!tools.python.torch_is_stand_in && !tools.torch.header_folder().empty()) {
-      real_folders_ = concat({tools.torch.include_folders(), tools.python.python_headers});
-    }
-  }
+struct Matcher {
+  const ScannedSource& scanned;
+  const Catalogue& catalogue;
+  const Toolchain& tools;
+  const Names& names = scanned.names;
+  const TorchNames& index = catalogue.torch_names;
+  // Those that only a full build searches.
+  Strings real_folders = tools.python.torch_is_stand_in || tools.torch.header_folder().empty()
+                             ? Strings()
+                             : concat({tools.torch.include_folders(), tools.python.python_headers});
+  ConditionalNeeds needs = {};
+  std::optional<size_t> first_torch_include = {};
+  std::map<std::string, size_t> first_brought = {};  // how many includes it takes to have each home
+  NameSet brought_by_torch = {};
 
   ConditionalNeeds run() && {
     read_includes();
-    for (const Test& test : names_.tests) {
+    for (const Test& test : names.tests) {
       if (!(test.kind == Test::Kind::kMacro ? match_macro(test) : match_header(test))) {
         const std::string subject = test.kind == Test::Kind::kComputedHeader
                                         ? "a header whose name a macro pieces together"
@@ -43,22 +48,21 @@ class Matcher {
                "the source tests " + subject + ", which only torch's headers can answer");
       }
     }
-    for (const auto& [name, use] : first_torch_include_ ? names_.uses : decltype(names_.uses)()) {
+    for (const auto& [name, use] : first_torch_include ? names.uses : decltype(names.uses)()) {
       if (use.is_macro && is_option_of_torchs(name)) {
-        refuse(scanned_.source.name, "only torch's headers act on " + name);
+        refuse(scanned.source.name, "only torch's headers act on " + name);
       }
-      const std::optional<Home> home = use.bare || use.in_std ? index_.home_of(name) : std::nullopt;
+      const std::optional<Home> home = use.bare || use.in_std ? index.home_of(name) : std::nullopt;
       if (home && is_worth_including(*home, use)) {
-        needs_.system_headers.insert(home->header);
+        needs.system_headers.insert(home->header);
       }
     }
-    return std::move(needs_);
+    return std::move(needs);
   }
 
- private:
   // The first reason stands.
   void refuse(const std::string& place, const std::string& what) {
-    needs_.obstacle = needs_.obstacle.empty() ? place + ": " + what : needs_.obstacle;
+    needs.obstacle = needs.obstacle.empty() ? place + ": " + what : needs.obstacle;
   }
 
   bool is_worth_including(const Home& home, const NameUse& use) const {
@@ -68,40 +72,40 @@ class Matcher {
     }
     // Some releases and toolkits bring the limits of numbers and others do not. To use one that is
     // missing is an error, so they can be given to any source that has no such name of its own.
-    return brought_by_torch_.contains(home.header) ||
+    return brought_by_torch.contains(home.header) ||
            (is_one_of(home.header, {"float.h", "limits.h", "inttypes.h"}) && home.is_macro &&
             !use.is_macro && !use.is_assigned);
   }
 
   void read_includes() {
-    const bool is_for_nvcc = scanned_.source.is_device && tools_.kit;
-    for (const std::string& home : is_for_nvcc ? index_.brought_by("nvcc") : Strings()) {
-      first_brought_.emplace(home, 0);
+    const bool is_for_nvcc = scanned.source.is_device && tools.kit;
+    for (const std::string& home : is_for_nvcc ? index.brought_by("nvcc") : Strings()) {
+      first_brought.emplace(home, 0);
     }
     NameSet seen;
-    for (size_t i = 0; i < names_.includes_in_order.size(); ++i) {
-      const Include& include = names_.includes_in_order[i];
+    for (size_t i = 0; i < names.includes_in_order.size(); ++i) {
+      const Include& include = names.includes_in_order[i];
       if (include.is_own || !seen.insert(include.name).second) {
         continue;
       }
-      const bool is_torchs = !catalogue_.header(include.name).empty();
+      const bool is_torchs = !catalogue.header(include.name).empty();
       if (is_torchs) {
-        first_torch_include_ = first_torch_include_.value_or(i);
-        needs_.lean_headers.insert(include.name);
+        first_torch_include = first_torch_include.value_or(i);
+        needs.lean_headers.insert(include.name);
       }
       const std::string name(short_name(include.name));
-      Strings homes = index_.brought_by(name);
-      append(homes, scanned_.source.is_device ? index_.brought_by("nvcc:" + name) : Strings());
-      for (const std::string& home : homes) {
-        first_brought_.emplace(home, i + 1);
+      const Strings on_device =
+          scanned.source.is_device ? index.brought_by("nvcc:" + name) : Strings();
+      for (const std::string& home : concat({index.brought_by(name), on_device})) {
+        first_brought.emplace(home, i + 1);
         if (is_torchs) {
-          brought_by_torch_.insert(home);
+          brought_by_torch.insert(home);
         }
       }
       // torch's and Python's folders come before the system's.
       const Strings hiding =
-          include.path.empty() ? Strings() : files_in(real_folders_, include.name);
-      needs_.depends_on_install |= !include.path.empty();
+          include.path.empty() ? Strings() : files_in(real_folders, include.name);
+      needs.depends_on_install |= !include.path.empty();
       if (!hiding.empty() && real_path(hiding[0]) != real_path(include.path)) {
         refuse(include.place, "the source includes " + hiding[0] +
                                   ", and a lean build would read " + include.path + " instead");
@@ -111,26 +115,26 @@ class Matcher {
 
   bool match_macro(const Test& test) {
     const std::string& macro = test.subject;
-    if (!first_torch_include_ || is_always_the_same(macro) || scanned_.defined.contains(macro)) {
+    if (!first_torch_include || is_always_the_same(macro) || scanned.defined.contains(macro)) {
       return true;
     }
-    const std::optional<Home> home = index_.home_of(macro);
+    const std::optional<Home> home = index.home_of(macro);
     if (!home || !home->is_macro) {
       return test.is_guard || !may_come_with_torch(macro);
     }
     if (home->header.empty()) {
       return false;
     }
-    const auto brought = first_brought_.find(home->header);
-    return test.includes_before <= *first_torch_include_ ||
-           (brought != first_brought_.end() && brought->second <= test.includes_before);
+    const auto brought = first_brought.find(home->header);
+    return test.includes_before <= *first_torch_include ||
+           (brought != first_brought.end() && brought->second <= test.includes_before);
   }
 
   // For the macros that the table does not have: a later release's, and the GPU libraries'.
   bool may_come_with_torch(const std::string& macro) const {
-    const auto lacks = [&](const char* header) { return !names_.includes.contains(header); };
+    const auto lacks = [&](const char* header) { return !names.includes.contains(header); };
     if (macro == "CUDA_VERSION") {
-      return !scanned_.source.is_device && lacks("cuda.h");
+      return !scanned.source.is_device && lacks("cuda.h");
     }
     if (starts_with_any(macro, {"CUBLAS_VER", "CUSPARSE_VER", "CUSOLVER_VER"})) {
       return lacks("cublas_v2.h") || !macro.starts_with("CUBLAS");
@@ -145,48 +149,37 @@ class Matcher {
       return false;
     }
     const auto is_in = [&](const Strings& folders) { return !files_in(folders, name).empty(); };
-    if ((!test.beside.empty() && is_in({test.beside})) || is_in(scanned_.search_path)) {
+    if ((!test.beside.empty() && is_in({test.beside})) || is_in(scanned.search_path)) {
       return true;
     }
-    const std::string& own = tools_.python.own_headers;
+    const std::string& own = tools.python.own_headers;
     if (name.starts_with("torchwick_named/") || is_in({own, own + "/lean"})) {
       return false;
     }
-    needs_.depends_on_install = true;
-    const bool is_lean = !catalogue_.header(name).empty();
-    if (real_folders_.empty()) {
+    needs.depends_on_install = true;
+    const bool is_lean = !catalogue.header(name).empty();
+    if (real_folders.empty()) {
       // With no torch at hand, only a header that has a lean form of its own is known to exist.
-      if (!is_lean || tools_.torch.installed() || name.starts_with("ATen/ops/")) {
-        return !index_.may_be_torchs_header(name);
+      if (!is_lean || tools.torch.installed() || name.starts_with("ATen/ops/")) {
+        return !index.may_be_torchs_header(name);
       }
-    } else if (!is_in(real_folders_)) {
-      needs_.lean_headers.erase(name);
+    } else if (!is_in(real_folders)) {
+      needs.lean_headers.erase(name);
       return true;
     }
     if (is_lean) {
-      needs_.lean_headers.insert(name);
+      needs.lean_headers.insert(name);
     }
     // Beside its stable headers, all of torch's are on the include path.
-    return is_lean || (uses_stable_interface(names_) && is_in({real_folders_[0]}));
+    return is_lean || (uses_stable_interface(names) && is_in({real_folders[0]}));
   }
-
-  const ScannedSource& scanned_;
-  const Names& names_ = scanned_.names;
-  const Catalogue& catalogue_;
-  const TorchNames& index_ = catalogue_.torch_names;
-  const Toolchain& tools_;
-  Strings real_folders_;  // those that only a full build searches
-  ConditionalNeeds needs_;
-  std::optional<size_t> first_torch_include_;
-  std::map<std::string, size_t> first_brought_;  // how many includes it takes to have each home
-  NameSet brought_by_torch_;
 };
 
 }  // namespace
 
 ConditionalNeeds match_conditionals(const ScannedSource& scanned, const Catalogue& catalogue,
                                     const Toolchain& tools) {
-  return Matcher(scanned, catalogue, tools).run();
+  return Matcher{scanned, catalogue, tools}.run();
 }
 
 }  // namespace torchwick

@@ -1,8 +1,6 @@
 #include "engine/lean/diagnostics.h"
 
 #include "engine/scan/torch_paths.h"
-#include "support/files.h"
-#include "support/paths.h"
 
 namespace torchwick {
 namespace {
@@ -68,14 +66,13 @@ std::string explain_missing_symbol(std::string_view symbol, const Spec& spec) {
     problem = " is passed to or from Python, and is not bound in this module";
   }
   const std::string name = function_name_in(subject);
-  std::string place;
   for (const Source& source : spec.sources) {
-    if (const size_t at = source.text.find(name); place.empty() && at != std::string::npos) {
-      place = source.name + ":" +
-              std::to_string(1 + std::ranges::count(source.text.substr(0, at), '\n')) + ": ";
+    if (const size_t at = source.text.find(name); at != std::string::npos) {
+      const auto line = 1 + std::ranges::count(source.text.substr(0, at), '\n');
+      return source.name + ":" + std::to_string(line) + ": " + name + problem;
     }
   }
-  return place + name + problem;
+  return name + problem;
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include "engine/lean/diagnostics.h"
 #include "engine/lean/dispatch_macros.h"
 #include "engine/lean/torch_names.h"
-#include "support/files.h"
 #include "support/process.h"
 #include "support/temporary_folder.h"
 

@@ -1,7 +1,6 @@
 #include "engine/lean/obstacles.h"
 
 #include "engine/lean/stable_source.h"
-#include "support/paths.h"
 #include "toolchain/supported.h"
 
 namespace torchwick {

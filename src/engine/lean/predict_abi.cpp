@@ -6,8 +6,6 @@
 #include "engine/lean/named_headers.h"
 #include "engine/lean/obstacles.h"
 #include "engine/lean/stable_source.h"
-#include "support/files.h"
-#include "support/paths.h"
 
 namespace torchwick {
 namespace {

@@ -1,8 +1,6 @@
 #include "engine/lean/scanned_source.h"
 
 #include "engine/lean/stable_source.h"
-#include "support/files.h"
-#include "support/paths.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -17,60 +15,53 @@ bool is_compilers_folder(const std::string& folder) {
   return contains(folder, "/c++/") || is_file(folder + "/stddef.h");
 }
 
-ScannedSource scan_source(Source source, const Spec& spec, const Toolchain& tools,
-                          const Catalogue& catalogue, const Environment& environment,
-                          const Strings& unforeseen) {
-  const Strings flags =
-      with_nested_flags(concat({source.is_device ? spec.device_flags : spec.cflags, source.flags}),
-                        spec.flag_folder());
-  Strings folders =
-      concat({spec.include_folders, include_folders_in(flags), folders_in(environment.get("CPATH")),
-              folders_in(environment.get("CPLUS_INCLUDE_PATH"))});
-  if (source.path.empty() && !spec.build_folder.empty()) {
-    folders.insert(folders.begin(), spec.build_folder);
-  }
-  Strings system_folders =
-      concat({tools.gpu_include_folders, tools.compiler_for(source.is_device).include_folders});
-  ScannedSource scanned = {
-      {}, {}, filtered(folders, holds_real_headers), concat({folders, system_folders}), {}};
-  if (tools.kit) {
-    scanned.search_path.push_back(tools.kit->include_folder + "/cccl");
-  }
-  std::erase_if(folders, holds_real_headers);
-  append(system_folders, filtered(folders, is_platform_folder));
-  std::erase_if(folders, is_platform_folder);
-  std::erase_if(system_folders, is_compilers_folder);
-
-  const auto is_worth_reading = [&](const std::string& include) {
-    return !catalogue.torch_names.is_system_header(include) && !is_in_real_folder(include) &&
-           include != "Python.h";
-  };
-  const OtherHeaders others = {system_folders, is_worth_reading, unforeseen};
-  scanned.names = scan(source, folders, flags, others);
-  // Stable source cannot have load_inline's implicit header too. If it needs that, it is full.
-  if (uses_stable_interface(scanned.names) && !source.before.empty()) {
-    for (const char* header : {"<torch/extension.h>", "<torch/types.h>"}) {
-      source.before =
-          replace_all(source.before, header, "<math.h>\n#include <torchwick_named/headers.h>");
-    }
-    scanned.names = scan(source, folders, flags, others);
-  }
-  for (const std::string& definition : option_values(flags, {"-D"})) {
-    scanned.defined.insert(definition.substr(0, definition.find('=')));
-  }
-  scanned.source = std::move(source);
-  return scanned;
-}
-
 }  // namespace
 
 std::vector<ScannedSource> scan_sources(const Spec& spec, const Toolchain& tools,
                                         const Catalogue& catalogue, const Environment& environment,
                                         const Strings& unforeseen) {
   std::vector<ScannedSource> sources;
-  sources.reserve(spec.sources.size());
-  for (const Source& source : spec.sources) {
-    sources.push_back(scan_source(source, spec, tools, catalogue, environment, unforeseen));
+  for (Source source : spec.sources) {
+    const Strings flags = with_nested_flags(
+        concat({source.is_device ? spec.device_flags : spec.cflags, source.flags}),
+        spec.flag_folder());
+    Strings folders = concat({spec.include_folders, include_folders_in(flags),
+                              folders_in(environment.get("CPATH")),
+                              folders_in(environment.get("CPLUS_INCLUDE_PATH"))});
+    if (source.path.empty() && !spec.build_folder.empty()) {
+      folders.insert(folders.begin(), spec.build_folder);
+    }
+    Strings system_folders =
+        concat({tools.gpu_include_folders, tools.compiler_for(source.is_device).include_folders});
+    ScannedSource scanned = {
+        {}, {}, filtered(folders, holds_real_headers), concat({folders, system_folders}), {}};
+    if (tools.kit) {
+      scanned.search_path.push_back(tools.kit->include_folder + "/cccl");
+    }
+    std::erase_if(folders, holds_real_headers);
+    append(system_folders, filtered(folders, is_platform_folder));
+    std::erase_if(folders, is_platform_folder);
+    std::erase_if(system_folders, is_compilers_folder);
+
+    const auto is_worth_reading = [&](const std::string& include) {
+      return !catalogue.torch_names.is_system_header(include) && !is_in_real_folder(include) &&
+             include != "Python.h";
+    };
+    const OtherHeaders others = {system_folders, is_worth_reading, unforeseen};
+    scanned.names = scan(source, folders, flags, others);
+    // Stable source cannot have load_inline's implicit header too. If it needs that, it is full.
+    if (uses_stable_interface(scanned.names) && !source.before.empty()) {
+      for (const char* header : {"<torch/extension.h>", "<torch/types.h>"}) {
+        source.before =
+            replace_all(source.before, header, "<math.h>\n#include <torchwick_named/headers.h>");
+      }
+      scanned.names = scan(source, folders, flags, others);
+    }
+    for (const std::string& definition : option_values(flags, {"-D"})) {
+      scanned.defined.insert(definition.substr(0, definition.find('=')));
+    }
+    scanned.source = std::move(source);
+    sources.push_back(std::move(scanned));
   }
   return sources;
 }

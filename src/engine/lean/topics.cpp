@@ -1,7 +1,5 @@
 #include "engine/lean/topics.h"
 
-#include "support/files.h"
-
 namespace torchwick {
 namespace {
 

@@ -1,7 +1,6 @@
 #include "engine/plan/build_tools.h"
 
 #include "support/hash.h"
-#include "support/paths.h"
 #include "toolchain/find_compiler.h"
 #include "toolchain/flags.h"
 #include "toolchain/launcher.h"

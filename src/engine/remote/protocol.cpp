@@ -1,6 +1,5 @@
 #include "engine/remote/protocol.h"
 
-#include "support/paths.h"
 #include "support/shell_words.h"
 
 namespace torchwick {

@@ -9,7 +9,6 @@
 #include "engine/lean/obstacles.h"
 #include "engine/plan/build_setup.h"
 #include "support/hash.h"
-#include "support/paths.h"
 #include "support/shell_words.h"
 #include "toolchain/architectures.h"
 #include "toolchain/flags.h"
@@ -158,10 +157,8 @@ std::string key_for_any_worker(const Spec& spec, const PythonEnvironment& python
   for (const auto& [name, value] : variables_that_travel(environment)) {
     key.add(name).add(value);
   }
-  for (const int gpu : gpus_that_matter(spec, environment)) {
-    key.add(std::to_string(gpu));
-  }
-  return key.finish();
+  const auto number = [](int gpu) { return std::to_string(gpu); };
+  return key.add_all(mapped(gpus_that_matter(spec, environment), number)).finish();
 }
 
 WorkReply accept_reply(WorkReply reply, const std::string& label, Observer& observer) {
@@ -232,11 +229,10 @@ void require_loadable(const WorkReply& reply, const Environment& environment) {
   for (const VersionNeed& need : needs) {
     // torch brings the others.
     const Supplier supplier = supplier_of(need.library);
-    if (supplier == Supplier::kSystem ||
-        (supplier == Supplier::kOther && !need.library.starts_with("libgomp"))) {
-      if (const std::string lack = lack_of(need, environment); !lack.empty()) {
-        refuse("needs " + lack + ", which this machine lacks");
-      }
+    const bool is_own = supplier == Supplier::kSystem ||
+                        (supplier == Supplier::kOther && !need.library.starts_with("libgomp"));
+    if (const std::string lack = is_own ? lack_of(need, environment) : ""; !lack.empty()) {
+      refuse("needs " + lack + ", which this machine lacks");
     }
   }
   const Version toolkit = binary.record.toolkit;

@@ -6,7 +6,6 @@
 #include "engine/lean/obstacles.h"
 #include "engine/plan/steps.h"
 #include "support/hash.h"
-#include "support/paths.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -81,8 +80,8 @@ class Worker : public Observer {
   }
 
   void settle_in(const std::string& folder) {
-    const std::string& mirror = python_.mirror = folder + "/caller";
-    request_.local.lay_out(mirror);
+    python_.mirror = folder + "/caller";
+    request_.local.lay_out(python_.mirror);
     python_.gpus = request_.gpus;
     choose_torch(folder + "/torch");
     roles_ = roles_of(python_, TorchInstall::read(python_.torch_root), std::nullopt);
@@ -132,11 +131,8 @@ class Worker : public Observer {
   }
 
   std::string place(const std::string& path) const {
-    if (!path.starts_with('/')) {
-      return path;
-    }
     if (!has_item(request_.system_folders, path)) {
-      return python_.mirror + path;
+      return path.starts_with('/') ? python_.mirror + path : path;
     }
     const std::string own = in_same_role(path, request_.roles, roles_);
     return own.empty() ? path : own;
@@ -210,10 +206,7 @@ class Worker : public Observer {
       // A stand-in lacks most of torch's headers, and that says nothing of the caller.
       const bool is_made_up =
           python_.torch_is_stand_in && is_inside(path, python_.torch_root) && !is_file(path);
-      if (is_made_up || is_inside(path, mirror)) {
-        return std::string();
-      }
-      return callers.empty() ? path : callers;
+      return is_made_up || is_inside(path, mirror) ? "" : callers.empty() ? path : callers;
     });
   }
 

@@ -45,80 +45,83 @@ bool has_torchs_size(std::string_view type) {
                           "DeviceIndex", "acc_type", "opmath_type", "impl"});
 }
 
-class Search {
- public:
-  Search(Tokens code, const std::string& file, const NameSet& macros, const NameSet& holders)
-      : code_(code), file_(file), macros_(macros), holders_(holders) {}
+struct Search {
+  Tokens code;
+  const std::string& file;
+  const NameSet& macros;
+  const NameSet& holders;
+  std::vector<Detection> found = {};
+  std::set<std::string_view> parameters = {};  // the type parameters of all its templates
+  size_t parameters_end = 0;
+  bool is_in_heading = false;  // between `template` and the body
 
   std::vector<Detection> run() {
-    for (size_t i = 0; i < code_.size(); ++i) {
-      i = code_.is_name(i) ? read_word(i) : i;
+    for (size_t i = 0; i < code.size(); ++i) {
+      i = code.is_name(i) ? read_word(i) : i;
       // The body of a template is not part of what is substituted.
-      const bool starts_body = code_[i] == "{" && code_[i + 1] != "}";
-      is_in_heading_ &= !starts_body && code_[i] != ";";
+      const bool starts_body = code[i] == "{" && code[i + 1] != "}";
+      is_in_heading &= !starts_body && code[i] != ";";
     }
-    return std::move(found_);
+    return std::move(found);
   }
 
- private:
   // Gives the last position that it has dealt with.
   size_t read_word(size_t i) {
-    const std::string_view word = code_[i];
-    const std::string_view next = code_[i + 1];
+    const std::string_view word = code[i];
+    const std::string_view next = code[i + 1];
     if (word == "static_assert") {
-      return code_.closer(i + 1);  // it has no other branch
+      return code.closer(i + 1);  // it has no other branch
     }
-    if (word == "template" && next == "<" && i >= parameters_end_) {
-      is_in_heading_ = true;
-      parameters_end_ = code_.closer(i + 1);
-    } else if (is_one_of(word, {"class", "typename"}) && i < parameters_end_) {
-      parameters_.insert(next == "." ? code_[i + 4] : next);
+    if (word == "template" && next == "<" && i >= parameters_end) {
+      is_in_heading = true;
+      parameters_end = code.closer(i + 1);
+    } else if (is_one_of(word, {"class", "typename"}) && i < parameters_end) {
+      parameters.insert(next == "." ? code[i + 4] : next);
     } else if (word.ends_with("void_t") && next == "<") {
-      return note_range(i, code_.closer(i + 1), true);
+      return note_range(i, code.closer(i + 1), true);
     } else if (word == "requires" && is_one_of(next, {"(", "{"})) {
-      const size_t body = next == "{" ? i + 1 : code_.closer(i + 1) + 1;
-      return code_[body] == "{" && code_[i - 1] != ")" ? note_range(i, code_.closer(body), true)
-                                                       : i;
+      const size_t body = next == "{" ? i + 1 : code.closer(i + 1) + 1;
+      return code[body] == "{" && code[i - 1] != ")" ? note_range(i, code.closer(body), true) : i;
     } else if (is_one_of(word, {"decltype", "sizeof", "alignof", "noexcept"}) && next == "(") {
       return read_unevaluated(i);
     } else if ((next == "<" && word != "operator") || word.starts_with("__is_")) {
-      if (is_revealing_trait(word) && mentions_unknown_type(i + 1, code_.closer(i + 1))) {
+      if (is_revealing_trait(word) && mentions_unknown_type(i + 1, code.closer(i + 1))) {
         note(i, {}, true);
-        found_.back().is_trait = true;
+        found.back().is_trait = true;
       }
-    } else if ((word == "typeid" && next == "(" && code_[code_.closer(i + 1) + 2] == "name") ||
-               (word == "operator" && is_in_heading_ && takes_any_operands(i))) {
+    } else if ((word == "typeid" && next == "(" && code[code.closer(i + 1) + 2] == "name") ||
+               (word == "operator" && is_in_heading && takes_any_operands(i))) {
       note(i, {}, true);
-    } else if (next == "(" && macros_.contains(word)) {
-      note(i, code_.between(i + 2, code_.closer(i + 1)).texts(), false);
-    } else if (is_in_heading_ && code_[i - 1] == "::" && parameters_.contains(code_[i - 2])) {
+    } else if (next == "(" && macros.contains(word)) {
+      note(i, code.between(i + 2, code.closer(i + 1)).texts(), false);
+    } else if (is_in_heading && code[i - 1] == "::" && parameters.contains(code[i - 2])) {
       note(i, {std::string(word)}, false);
-      found_.back().asks_for_type = true;
+      found.back().asks_for_type = true;
     }
     return i;
   }
 
   size_t read_unevaluated(size_t i) {
-    const size_t end = code_.closer(i + 1);
-    const bool measures = is_one_of(code_[i], {"sizeof", "alignof"});
+    const size_t end = code.closer(i + 1);
+    const bool measures = is_one_of(code[i], {"sizeof", "alignof"});
     if (measures &&
-        (code_.is_torch_namespace(i + 2) ? !has_torchs_size(code_[i + 4])
-                                         : end == i + 3 && holders_.contains(code_[i + 2]))) {
+        (code.is_torch_namespace(i + 2) ? !has_torchs_size(code[i + 4])
+                                        : end == i + 3 && holders.contains(code[i + 2]))) {
       note(i, {}, true);
     }
-    const bool makes_value = code_.between(i, end).has("declval");
-    const bool is_trailing = code_[i - 1] == "->" && code_[i + 2] != "auto" &&
-                             (is_in_heading_ || follows_auto_parameter(i));
-    if (is_trailing || is_in_heading_ || (makes_value && code_[i] == "noexcept")) {
-      return note_range(i, end, is_trailing || makes_value || (i < parameters_end_ && !measures));
+    const bool makes_value = code.between(i, end).has("declval");
+    const bool is_trailing = code[i - 1] == "->" && code[i + 2] != "auto" &&
+                             (is_in_heading || follows_auto_parameter(i));
+    if (is_trailing || is_in_heading || (makes_value && code[i] == "noexcept")) {
+      return note_range(i, end, is_trailing || makes_value || (i < parameters_end && !measures));
     }
     return end;
   }
 
   // As a generic lambda's result does.
   bool follows_auto_parameter(size_t i) const {
-    for (size_t back = 1; back < 100 && !is_one_of(code_[i - back], {"", ";", "{", "}"}); ++back) {
-      if (code_[i - back] == "auto" && is_one_of(code_[i - back - 1], {"(", ",", "const"})) {
+    for (size_t back = 1; back < 100 && !is_one_of(code[i - back], {"", ";", "{", "}"}); ++back) {
+      if (code[i - back] == "auto" && is_one_of(code[i - back - 1], {"(", ",", "const"})) {
         return true;
       }
     }
@@ -127,8 +130,8 @@ class Search {
 
   bool mentions_unknown_type(size_t first, size_t end) const {
     for (size_t i = first; i < end; ++i) {
-      if (code_.is_torch_namespace(i) || holders_.contains(code_[i]) ||
-          parameters_.contains(code_[i]) || is_one_of(code_[i], {"decltype", "Tensor", "Scalar"})) {
+      if (code.is_torch_namespace(i) || holders.contains(code[i]) || parameters.contains(code[i]) ||
+          is_one_of(code[i], {"decltype", "Tensor", "Scalar"})) {
         return true;
       }
     }
@@ -138,10 +141,10 @@ class Search {
   // Such an operator is what a call gets if its operand's namespace has no better one.
   bool takes_any_operands(size_t i) const {
     size_t open = i + 2;
-    while (open < i + 5 && code_[open] != "(") {
+    while (open < i + 5 && code[open] != "(") {
       ++open;
     }
-    const Tokens list = code_.between(open + 1, code_.closer(open));
+    const Tokens list = code.between(open + 1, code.closer(open));
     Strings types;
     for (size_t at = 0; at < list.size(); ++at) {
       const size_t type = at + (list[at] == "const" ? 1 : 0);
@@ -149,21 +152,21 @@ class Search {
         types.emplace_back(list[type + (list[type] == "std" ? 2 : 0)]);
       }
     }
-    return types.size() == 2 && code_[i + 1] != "(" && parameters_.contains(types[1]) &&
-           (types[0] == "ostream" || parameters_.contains(types[0]));
+    return types.size() == 2 && code[i + 1] != "(" && parameters.contains(types[1]) &&
+           (types[0] == "ostream" || parameters.contains(types[0]));
   }
 
   size_t note_range(size_t first, size_t end, bool is_open) {
     Strings members;
     bool names_torch = false;
     for (size_t i = first + 1; i < end; ++i) {
-      const size_t before = i - (code_[i - 1] == "template" ? 2 : 1);
-      const std::string_view owner = code_[before - 1];
-      const bool is_scoped = code_[before] == "::" && (owner == ">" || parameters_.contains(owner));
-      if (code_.is_name(i) && (is_scoped || is_one_of(code_[before], {".", "->"}))) {
-        members.emplace_back(code_[i]);
+      const size_t before = i - (code[i - 1] == "template" ? 2 : 1);
+      const std::string_view owner = code[before - 1];
+      const bool is_scoped = code[before] == "::" && (owner == ">" || parameters.contains(owner));
+      if (code.is_name(i) && (is_scoped || is_one_of(code[before], {".", "->"}))) {
+        members.emplace_back(code[i]);
       }
-      names_torch |= code_.is_torch_namespace(i);
+      names_torch |= code.is_torch_namespace(i);
     }
     // A question about a member is settled by that member's name.
     is_open &= members.empty() || names_torch;
@@ -173,26 +176,17 @@ class Search {
 
   void note(size_t i, Strings members, bool is_open) {
     if (is_open || !members.empty()) {
-      found_.push_back(
-          {file_ + ":" + std::to_string(code_.token(i).line), std::move(members), is_open});
+      found.push_back(
+          {file + ":" + std::to_string(code.token(i).line), std::move(members), is_open});
     }
   }
-
-  Tokens code_;
-  const std::string& file_;
-  const NameSet& macros_;
-  const NameSet& holders_;
-  std::vector<Detection> found_;
-  std::set<std::string_view> parameters_;  // the type parameters of all its templates
-  size_t parameters_end_ = 0;
-  bool is_in_heading_ = false;  // between `template` and the body
 };
 
 }  // namespace
 
 std::vector<Detection> detections_in(const Declaration& declaration, const std::string& file,
                                      const NameSet& holders, const NameSet& macros) {
-  return Search(declaration.code(), file, macros, holders).run();
+  return Search{declaration.code(), file, macros, holders}.run();
 }
 
 }  // namespace torchwick

@@ -2,7 +2,6 @@
 
 #include "engine/scan/torch_paths.h"
 #include "support/error.h"
-#include "support/paths.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {

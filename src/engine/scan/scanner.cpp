@@ -3,8 +3,6 @@
 #include "engine/scan/detections.h"
 #include "engine/scan/linkage.h"
 #include "engine/scan/macro_tests.h"
-#include "support/files.h"
-#include "support/paths.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -81,17 +79,14 @@ class Scanner {
     if ((is_quoted && !includer.beside.empty()) || is_absolute(name)) {
       folders.insert(folders.begin(), includer.beside);
     }
-    const size_t own_count = folders.size();
+    const ptrdiff_t own_count = std::ssize(folders);
     if (others_.is_worth_reading && others_.is_worth_reading(name)) {
       append(folders, others_.system_folders);
     }
-    for (size_t i = 0; i < folders.size() && include.path.empty(); ++i) {
-      const std::string path = path_from(folders[i], name);
-      if (is_file(path)) {
-        include.path = path;
-        include.is_own = i < own_count;
-      }
-    }
+    const auto home =
+        std::ranges::find_if(folders, [&](auto& each) { return is_file(path_from(each, name)); });
+    include.path = home == folders.end() ? "" : path_from(*home, name);
+    include.is_own = home - folders.begin() < own_count;
     names_.includes.insert(name);
     names_.includes_in_order.push_back(include);
     if (!include.path.empty() && includer.depth < kDeepestInclude) {

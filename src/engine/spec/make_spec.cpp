@@ -3,8 +3,6 @@
 #include "engine/spec/gpu_choice.h"
 #include "engine/spec/package_rules.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/paths.h"
 #include "toolchain/flags.h"
 #include "toolchain/supported.h"
 

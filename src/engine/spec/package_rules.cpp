@@ -4,7 +4,6 @@
 
 #include "engine/spec/gpu_choice.h"
 #include "support/error.h"
-#include "support/paths.h"
 #include "toolchain/architectures.h"
 #include "toolchain/flags.h"
 #include "toolchain/rocm_kit.h"

@@ -12,9 +12,8 @@ class GnuAdapter : public HostAdapter {
   using HostAdapter::HostAdapter;
 
   Strings compile(CompileStep& step) const override {
-    Strings words = program();
-    append(words, compiler.family == CompilerFamily::kGcc ? Strings{kKeepLinks} : Strings());
-    return gnu_compile(std::move(words), step);
+    const Strings own = compiler.family == CompilerFamily::kGcc ? Strings{kKeepLinks} : Strings();
+    return gnu_compile(concat({program(), own}), step);
   }
 
   Strings link(const LinkStep& step) const override {

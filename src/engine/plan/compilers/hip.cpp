@@ -14,14 +14,12 @@ namespace {
 
 Strings choose_amd_architectures(const Spec& spec, const Strings& in_flags,
                                  const Environment& environment) {
-  if (!in_flags.empty()) {
-    return parse_amd_architectures(join(in_flags, ";"), "--offload-arch", amd_gpus());
-  }
-  if (spec.arch) {
+  if (spec.arch && in_flags.empty()) {
     return parse_amd_architectures(*spec.arch, "arch", amd_gpus());
   }
   for (const auto& [list, origin] :
-       {std::pair(environment.get("PYTORCH_ROCM_ARCH"), "PYTORCH_ROCM_ARCH"),
+       {std::pair(join(in_flags, ";"), "--offload-arch"),
+        {environment.get("PYTORCH_ROCM_ARCH"), "PYTORCH_ROCM_ARCH"},
         {project_architectures(spec, Gpu::kHip), "the project's list of architectures"}}) {
     if (!trim(list).empty()) {
       return parse_amd_architectures(list, origin, amd_gpus());
@@ -118,8 +116,7 @@ class HipAdapter : public GpuAdapter {
       append(plan.link.linker, {"-B" + parent_of(real_path(hip_.clang.path)), "--hip-link",
                                 "-fgpu-rdc", "-Qunused-arguments"});
       // The object in which clang wraps the device code would ask for an executable stack.
-      plan.link.linker.emplace_back("-Wl,-z,noexecstack");
-      append(plan.link.linker, tools.architecture_flags);
+      append(plan.link.linker, concat({{"-Wl,-z,noexecstack"}, tools.architecture_flags}));
     }
   }
 
@@ -140,20 +137,16 @@ std::shared_ptr<const GpuAdapter> hip_adapter(const Spec& spec, const ProbeConte
     throw Error(kit.description() + " builds for " + hip.clang.platform + ", and the compiler is " +
                 tools.cxx.description() + "; set CXX to one for that platform");
   }
-  tools.gpu_include_folders = {kit.include_folder};
-  for (const std::string& folder :
-       {kit.include_folder + "/hipccl", tools.torch.root + "/include/THH"}) {
-    append(tools.gpu_include_folders, is_folder(folder) ? Strings{folder} : Strings());
-  }
+  const Strings more = {kit.include_folder + "/hipccl", tools.torch.root + "/include/THH"};
+  tools.gpu_include_folders = concat({{kit.include_folder}, filtered(more, is_folder)});
   tools.gpu_link_identity = kit.runtime;
   const Strings flags = with_nested_flags(spec.device_flags, spec.flag_folder());
   if (spec.has_device_source()) {
     tools.gpu_targets =
         choose_amd_architectures(spec, amd_architectures_in(flags), probes.environment);
   }
-  for (const std::string& target : tools.gpu_targets) {
-    tools.architecture_flags.push_back("--offload-arch=" + target);
-  }
+  const auto as_flag = [](const std::string& target) { return "--offload-arch=" + target; };
+  tools.architecture_flags = mapped(tools.gpu_targets, as_flag);
   const auto adapter = std::make_shared<HipAdapter>(kit, hip, spec, tools);
   // Host source is translated too.
   tools.cxx_identity = Hasher().add_all({tools.cxx_identity, adapter->identity()}).finish();

@@ -2,7 +2,6 @@
 
 #include "engine/scan/local_files.h"
 #include "support/error.h"
-#include "support/paths.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -60,11 +59,6 @@ std::string with_conditionals_of(std::string_view original, std::string_view tra
     goes_on = is_conditional && words.ends_with('\\');
   }
   return result;
-}
-
-std::string without_mirror(std::string_view text, const std::string& mirror) {
-  return kOnWindows ? replace_all(replace_all(text, mirror + "/", ""), "%3A/", ":/")
-                    : replace_all(text, mirror + "/", "/");
 }
 
 }  // namespace
@@ -137,7 +131,10 @@ void Hipifier::translate(CompileStep& step) const {
     return;
   }
   const std::string mirror = step.folder + "/hip";
-  step.restore_paths = [mirror](const std::string& text) { return without_mirror(text, mirror); };
+  step.restore_paths = [mirror](const std::string& text) {
+    const std::string own = replace_all(text, mirror + "/", kOnWindows ? "" : "/");
+    return kOnWindows ? replace_all(own, "%3A/", ":/") : own;
+  };
   Strings folders;
   for (const std::string& name : include_folders_in(step.arguments)) {
     if (const std::string folder = path_from(step.current_folder, name);

@@ -26,13 +26,9 @@ Strings msvc_counterpart(const std::string& flag) {
                           : year == "11"                      ? "14"
                                                               : "latest")};
   }
-  for (const auto& [gnu, own] :
-       {std::pair("-O0", "/Od"), {"-O3", "/O2"}, {"-g", "/Z7"}, {"-fopenmp", "/openmp"}}) {
-    if (flag == gnu) {
-      return {own};
-    }
-  }
-  return {flag};
+  const std::map<std::string, std::string> own = {
+      {"-O0", "/Od"}, {"-O3", "/O2"}, {"-g", "/Z7"}, {"-fopenmp", "/openmp"}};
+  return {own.contains(flag) ? own.at(flag) : flag};
 }
 
 // The strings of the list "Includes" in the JSON that /sourceDependencies writes.
@@ -207,12 +203,9 @@ bool is_option_of_link(const std::string& flag) {
 }
 
 Strings usual_msvc_flags() {
-  Strings flags = {"/MD", "/EHsc"};
-  // Warnings that torch's headers cause.
-  for (const int number : {4018, 4067, 4068, 4190, 4244, 4251, 4267, 4275, 4624, 4819}) {
-    flags.push_back("/wd" + std::to_string(number));
-  }
-  return flags;
+  // The warnings are those that torch's headers cause.
+  return {"/MD",     "/EHsc",   "/wd4018", "/wd4067", "/wd4068", "/wd4190",
+          "/wd4244", "/wd4251", "/wd4267", "/wd4275", "/wd4624", "/wd4819"};
 }
 
 std::shared_ptr<const HostAdapter> msvc_adapter(const Compiler& compiler) {
