@@ -17,6 +17,9 @@ for variable in list(os.environ):
         del os.environ[variable]
 # No test's cache lasts long enough to repay a precompiled header.
 os.environ["TORCHWICK_PCH"] = "0"
+# scripts/test-routes runs tests with some of torch hidden from the runtime.
+if os.environ.get("TEST_WITHOUT"):
+    os.environ["TORCHWICK_WITHOUT"] = os.environ["TEST_WITHOUT"]
 
 
 @pytest.fixture(autouse=True)

@@ -10,6 +10,7 @@ template <class Parameter, class Value = std::remove_cv_t<std::remove_reference_
           class = void>
 struct Argument {
   using Type = Value;
+  TORCHWICK_INLINE explicit Argument(const tw_value& given) : value(Caster<Value>::read(given)) {}
   Value value;
   TORCHWICK_INLINE Parameter&& pass() { return static_cast<Parameter&&>(value); }
 };
@@ -18,6 +19,7 @@ struct Argument {
 template <class Parameter, class Number>
 struct Argument<Parameter, Number*, std::enable_if_t<is_number<std::remove_cv_t<Number>>>> {
   using Type = std::remove_cv_t<Number>;
+  TORCHWICK_INLINE explicit Argument(const tw_value& given) : value(Caster<Type>::read(given)) {}
   Type value;
   TORCHWICK_INLINE Number* pass() { return &value; }
 };
@@ -42,9 +44,7 @@ struct Binding<Callable, Guard, std::index_sequence<Positions...>, Result, Param
   } else {                                                     \
     CasterOf<Result>::add(out, function(TORCHWICK_ARGUMENTS)); \
   }
-#define TORCHWICK_ARGUMENTS                                                                  \
-  Argument<Parameters>{Caster<typename Argument<Parameters>::Type>::read(values[Positions])} \
-      .pass()...
+#define TORCHWICK_ARGUMENTS Argument<Parameters>(values[Positions]).pass()...
     Callable& callable = *static_cast<Callable*>(closure);
     try {
       if constexpr (std::is_void_v<Guard>) {

@@ -46,6 +46,12 @@ tw_value argument(const c10::ArrayRef<T>& list) {
   constexpr int64_t tag = std::is_same_v<T, Tensor>   ? TW_TENSORS
                           : std::is_same_v<T, double> ? TW_DOUBLES
                                                       : TW_INTS;
+  if constexpr (tag == TW_TENSORS) {
+    // A list of one may be a function's parameter itself.
+    if (list.size() == 1) {
+      list.data()->torchwick_owned_handle();
+    }
+  }
   return make_span(tag, list.data(), static_cast<int64_t>(list.size()));
 }
 inline tw_value argument(const c10::OptionalIntArrayRef& list) {
@@ -58,7 +64,7 @@ tw_value argument(const std::optional<T>& item) {
 
 // An argument that the operator writes to.
 inline tw_value mutated(const Tensor& tensor) {
-  return make_span(TW_TENSOR_SLOT, &tensor.torchwick_handle(), 0);
+  return make_span(TW_TENSOR_SLOT, &tensor.torchwick_owned_handle(), 0);
 }
 
 // An operator that takes both options and a memory format gets one format from the two.

@@ -79,6 +79,7 @@ struct Argument<
     std::enable_if_t<std::is_class_v<Value> &&
                      CasterOf<std::enable_if_t<std::is_class_v<Value>, Value>>::is_object>> {
   using Type = Value;
+  explicit Argument(const tw_value& given) : value(Caster<Value>::read(given)) {}
   Value& value;
   Value& pass() { return value; }
 };

@@ -64,12 +64,17 @@ class Tensor {
  public:
   // Not defaulted: clang could then not use it for a default argument within the class.
   TORCHWICK_INLINE Tensor() noexcept {}
-  TORCHWICK_INLINE Tensor(const Tensor& other) noexcept : handle_(other.handle_) { retain(); }
-  TORCHWICK_INLINE Tensor(Tensor&& other) noexcept : handle_(other.handle_) {
+  TORCHWICK_INLINE Tensor(const Tensor& other) noexcept : handle_(other.torchwick_handle()) {
+    retain();
+  }
+  TORCHWICK_INLINE Tensor(Tensor&& other) noexcept : handle_(other.torchwick_handle()) {
+    if (other.is_borrowed()) {
+      retain();
+    }
     other.handle_ = nullptr;
   }
   TORCHWICK_INLINE ~Tensor() {
-    if (handle_ != nullptr) {
+    if (handle_ != nullptr && !is_borrowed()) {
       torchwick_table->tensor_release(handle_);
     }
   }
@@ -85,9 +90,9 @@ class Tensor {
   Tensor& operator=(Tensor&& other) &&;
   Tensor& operator=(const Scalar& number) &&;
 
-  bool defined() const { return handle_ != nullptr; }
+  bool defined() const { return load_handle() != nullptr; }
   void reset() { *this = Tensor(); }
-  bool is_same(const Tensor& other) const { return handle_ == other.handle_; }
+  bool is_same(const Tensor& other) const { return torchwick_handle() == other.torchwick_handle(); }
 
   int64_t dim() const { return property(TW_DIM); }
   int64_t ndimension() const { return property(TW_DIM); }
@@ -118,7 +123,7 @@ class Tensor {
 
   bool requires_grad() const { return property(TW_REQUIRES_GRAD) != 0; }
   const Tensor& set_requires_grad(bool flag) const {
-    torchwick::lean::check(torchwick::lean::runtime()->tensor_set_requires_grad(handle_, flag));
+    torchwick::lean::check(torchwick::lean::runtime()->tensor_set_requires_grad(torchwick_handle(), flag));
     return *this;
   }
 
@@ -147,7 +152,7 @@ class Tensor {
     static_assert(std::is_arithmetic_v<T> || std::is_convertible_v<T, Scalar>,
                   "item does not give this type");
     T number;
-    torchwick::lean::check(torchwick::lean::runtime()->tensor_item(handle_, dtype_of<T>, &number));
+    torchwick::lean::check(torchwick::lean::runtime()->tensor_item(torchwick_handle(), dtype_of<T>, &number));
     return number;
   }
 
@@ -241,7 +246,22 @@ class Tensor {
     }
     return Tensor(Adopt(), handle);
   }
-  TORCHWICK_INLINE const tw_tensor& torchwick_handle() const { return handle_; }
+  // A bound function's parameter, which its caller keeps alive. Counting a reference to a tensor
+  // that only Python holds costs as much as the rest of a call. Copies and moves do count.
+  TORCHWICK_INLINE static Tensor torchwick_borrow(tw_tensor handle) {
+    return Tensor(Adopt(), with_bits(handle, handle != nullptr ? kBorrowed : 0));
+  }
+  TORCHWICK_INLINE tw_tensor torchwick_handle() const { return with_bits(load_handle(), 0); }
+  // For the runtime to read or replace in place. Several threads may ask at once.
+  const tw_tensor& torchwick_owned_handle() const {
+    tw_tensor seen = load_handle();
+    if (tw_tensor plain = with_bits(seen, 0);
+        plain != seen && __atomic_compare_exchange_n(&handle_, &seen, plain, false,
+                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+      retain();
+    }
+    return handle_;
+  }
 
  private:
   template <class T>
@@ -253,6 +273,16 @@ class Tensor {
   };
   TORCHWICK_INLINE Tensor(Adopt, tw_tensor handle) noexcept : handle_(handle) {}
 
+  static constexpr uintptr_t kBorrowed = 1;
+  TORCHWICK_INLINE static tw_tensor with_bits(tw_tensor handle, uintptr_t bits) {
+    return reinterpret_cast<tw_tensor>((reinterpret_cast<uintptr_t>(handle) & ~kBorrowed) | bits);
+  }
+  TORCHWICK_INLINE tw_tensor load_handle() const {
+    return __atomic_load_n(&handle_, __ATOMIC_RELAXED);
+  }
+  TORCHWICK_INLINE bool is_borrowed() const {
+    return (reinterpret_cast<uintptr_t>(handle_) & kBorrowed) != 0;
+  }
   TORCHWICK_INLINE void retain() const noexcept {
     if (handle_ != nullptr) {
       torchwick_table->tensor_retain(handle_);
@@ -261,25 +291,25 @@ class Tensor {
   int64_t property(int32_t which, int64_t argument = 0) const {
     int64_t result = 0;
     torchwick::lean::check(
-        torchwick::lean::runtime()->tensor_property(handle_, which, argument, &result));
+        torchwick::lean::runtime()->tensor_property(torchwick_handle(), which, argument, &result));
     return result;
   }
   Tensor torchwick_act(tw_tensor_action action, int64_t argument = 0) const {
     tw_tensor result = nullptr;
     torchwick::lean::check(
-        torchwick::lean::runtime()->tensor_action(handle_, action, argument, &result));
+        torchwick::lean::runtime()->tensor_action(torchwick_handle(), action, argument, &result));
     return torchwick_adopt(result);
   }
   DeviceType device_type() const { return static_cast<DeviceType>(property(TW_DEVICE_TYPE)); }
   IntArrayRef extents(tw_error (*read)(tw_tensor, tw_value*)) const {
     tw_value list;
-    torchwick::lean::check(read(handle_, &list));
+    torchwick::lean::check(read(torchwick_handle(), &list));
     return {static_cast<const int64_t*>(list.p), static_cast<size_t>(list.size)};
   }
   void* memory(int32_t dtype, bool writable) const {
     void* address = nullptr;
     torchwick::lean::check(
-        torchwick::lean::runtime()->tensor_data(handle_, dtype, writable, &address));
+        torchwick::lean::runtime()->tensor_data(torchwick_handle(), dtype, writable, &address));
     return address;
   }
   template <class Accessor, class T, size_t Rank>
@@ -290,7 +320,7 @@ class Tensor {
     return Accessor(first, sizes().data(), strides().data());
   }
 
-  tw_tensor handle_ = nullptr;
+  mutable tw_tensor handle_ = nullptr;
 };
 
 inline int64_t numel(const Tensor& tensor) { return tensor.numel(); }

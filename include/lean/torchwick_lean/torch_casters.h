@@ -1,6 +1,7 @@
 // The casters of torch's own types, for bound functions and for operators' kernels.
 #pragma once
 
+#include <torchwick_lean/binding.h>
 #include <torchwick_lean/call.h>
 #include <torchwick_lean/stl_casters.h>
 
@@ -21,6 +22,25 @@ struct Caster<Tensor> {
   }
   static void add(tw_result result, const Tensor& tensor) { add_value(result, argument(tensor)); }
 };
+
+#ifdef TORCHWICK_BORROWS_ARGUMENTS
+template <>
+struct Argument<Tensor> {
+  using Type = Tensor;
+  TORCHWICK_INLINE explicit Argument(const tw_value& value) : handle(value.tensor) {}
+  TORCHWICK_INLINE Tensor pass() const { return Tensor::torchwick_borrow(handle); }
+  tw_tensor handle;
+};
+
+template <class Parameter>
+struct Argument<Parameter, Tensor> {
+  using Type = Tensor;
+  TORCHWICK_INLINE explicit Argument(const tw_value& given)
+      : value(Tensor::torchwick_borrow(given.tensor)) {}
+  TORCHWICK_INLINE Parameter&& pass() { return static_cast<Parameter&&>(value); }
+  Tensor value;
+};
+#endif
 
 // Partial specialisations, so that a build which binds none of these instantiates nothing.
 template <class T, class Wanted>

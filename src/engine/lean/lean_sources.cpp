@@ -66,6 +66,10 @@ LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& 
     facts.uses_cublas_lt |= named.uses_cublas_lt;
     facts.has_release_variants |= named.has_release_variants;
     lean.record.table = std::max(lean.record.table, named.oldest_table);
+    // A lean library from torchwick 0.1 could be handed a parameter, and knows no borrowed tensor.
+    if (spec.ldflags.empty()) {
+      named.files["torchwick_named/features.h"] += "#define TORCHWICK_BORROWS_ARGUMENTS\n";
+    }
     if (named.uses_classes) {
       named.files["torchwick_named/layouts.h"] = class_layouts_header(each);
     }
