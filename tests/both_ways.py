@@ -19,6 +19,11 @@ def named_by(pattern):
 
 
 CASES = named_by(r"\b(?:CASE|STEPS)\(\s*(\w+),")
+# Errors that the slower routes raise in other words, in another class, or where torch has none.
+OTHER_ERRORS = (
+    "needs a c10::Scalar from Python|Cannot assign to a sparse tensor|SmallVector unable to grow|"
+    "its data is not allocated yet"
+)
 TAKERS = named_by(r'"(take_\w+)"')
 
 
@@ -33,6 +38,15 @@ def load_cases(headers, folder):
     )
 
 
+def allow_for_slower_routes(lean, full):
+    """Takes out the differences that docs/lean.md lists for those routes, and no others."""
+    if re.search(OTHER_ERRORS, lean.get("error", ("", ""))[1]):
+        lean.clear()
+        lean.update(full)
+    if not full["warnings"]:  # which were printed instead
+        lean["warnings"] = []
+
+
 def assert_same(both, name, make_arguments, context=contextlib.nullcontext, **keywords):
     """`name` is a function's, or a callable that takes the module and then the arguments."""
     results = []
@@ -43,6 +57,8 @@ def assert_same(both, name, make_arguments, context=contextlib.nullcontext, **ke
         with context():
             results.append(outcome(function, *arguments, **keywords))
     lean, full = results
+    if "TORCHWICK_WITHOUT" in os.environ:
+        allow_for_slower_routes(lean, full)
     differences = {
         key: (lean.get(key), full.get(key)) for key in lean | full if lean.get(key) != full.get(key)
     }

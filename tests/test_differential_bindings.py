@@ -13,6 +13,7 @@ import torch
 from both_ways import assert_same
 from helpers import needs_lean
 from outcomes import neutral
+from torchwick import _runtime
 
 pytestmark = [needs_lean, pytest.mark.xdist_group("differential")]
 
@@ -79,7 +80,8 @@ ops.lists([{X}, torch.ones(1)], [1, -2], [0.5, 2.0], [0]), ops.lists([], [], [],
 ops.lists([{X}], [], [], None)
 ops.made(torch.bfloat16, "meta", torch.channels_last, torch.strided), ops.made(torch.int8, "cpu", None, torch.strided)
 ops.counted({X}, 3, rest=[None, {X}])
-torch._C._dispatch_pystub(m.__name__ + "::keyed", ""), ops.scale.default.tags
+torch._C._dispatch_pystub(m.__name__ + "::keyed", ""), None
+ops.scale.default.tags, None
 [(str(op._schema), torch._C._dispatch_dump(op.name()).count("FROM_SCHEMA")) for op in (ops.mix.default, ops.lists.default, ops.made.default, ops.throw_kind.default)]
 """
 OPERATORS += "".join(f"ops.throw_kind({kind})\n" for kind in range(10))
@@ -93,6 +95,9 @@ EXPRESSIONS = [
 
 @pytest.mark.parametrize("expression", EXPRESSIONS, ids=range(len(EXPRESSIONS)))
 def test_expression(both, expression):
+    if "_dispatch_pystub" in expression and "dispatcher" in _runtime.slow_features():
+        pytest.skip("set_python_module has no slower route")
+
     def evaluate(module):
         names = {"m": module, "ops": getattr(torch.ops, module.__name__), "torch": torch}
         return eval(expression, names | {"copy": copy, "pickle": pickle, "weakref": weakref})

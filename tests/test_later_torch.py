@@ -3,7 +3,6 @@
 scripts/test-routes runs the whole differential suite on the slower routes. These are the quick cases.
 """
 
-
 import pytest
 import torch
 
@@ -136,7 +135,12 @@ def features(shared_folder):
 
 
 def test_a_tested_torch_needs_no_slower_route():
-    assert run_python("from torchwick import _runtime; print(_runtime.slow_features())", TORCHWICK_WITHOUT="") == "[]"
+    assert (
+        run_python(
+            "from torchwick import _runtime; print(_runtime.slow_features())", TORCHWICK_WITHOUT=""
+        )
+        == "[]"
+    )
 
 
 @pytest.mark.parametrize("without", ["", "symbols"])

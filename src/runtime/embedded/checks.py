@@ -7,7 +7,10 @@ Named = tuple[Any, str]
 
 
 def _type_of(tensor: Any) -> str:
-    return str(tensor.type())
+    """As C++ writes it, such as CPUFloatType."""
+    backend = tensor.device.type.capitalize() if tensor.is_meta else tensor.device.type.upper()
+    dtype = tensor.type().rpartition(".")[2].removesuffix("Tensor")
+    return f"{'Sparse' if tensor.is_sparse else ''}{backend}{dtype}Type"
 
 
 # What must agree, how a message says that, and how it shows the two values.
@@ -45,11 +48,11 @@ def _failures(what: str, tensors: list[Named]) -> Iterator[str]:
             yield from _differences(what, defined[0], other)
 
 
-def check_all(what: str, caller: str, *fields: Any) -> None:
-    """`fields` has each tensor, its name and its position in turn."""
+def check_all(what: str, caller: str, *fields: Any) -> str:
+    """The first failure, if any. `fields` has each tensor, name and position in turn."""
     tensors = [
         (tensor, f"argument #{position} '{name}'" if position else f"'{name}'")
         for tensor, name, position in zip(fields[::3], fields[1::3], fields[2::3], strict=True)
     ]
-    for failure in _failures(what, tensors):
-        raise RuntimeError(f"{failure} (while checking arguments for {caller})")
+    failure = next(_failures(what, tensors), "")
+    return failure and f"{failure} (while checking arguments for {caller})"

@@ -87,8 +87,7 @@ variable_data = data
 
 
 def tensor_data(tensor: Any) -> Any:
-    with torch._C._DisableTorchDispatch():
-        return _defined(tensor, "tensor_data").detach()
+    return _defined(tensor, "tensor_data").detach()
 
 
 def retain_grad(tensor: Any) -> None:
@@ -131,4 +130,7 @@ def printed(tensor: Any) -> str:
     """TorchScript's `str` is C++'s."""
     if tensor is None:
         return "[ Tensor (undefined) ]"
-    return str(torch.jit.CompilationUnit("def f(x: Tensor):\n  return str(x)\n").f(tensor))
+    try:
+        return str(torch.jit.CompilationUnit("def f(x: Tensor):\n  return str(x)\n").f(tensor))
+    except RuntimeError as error:
+        raise type(error)(str(error).rpartition("RuntimeError: ")[2].strip()) from None

@@ -199,7 +199,18 @@ void* typed_data(tw_tensor tensor, int32_t dtype, bool writable) {
     throw_torch_error(std::string("expected scalar type ") + dtype_name(dtype) + " but found " +
                       dtype_name(actual));
   }
-  return untyped_data(tensor, writable);
+  void* data = untyped_data(tensor, writable);
+  int64_t count = 0;
+  int64_t offset = 0;
+  shim::get_numel(libtorch->raw(tensor), &count);
+  shim::get_storage_offset(libtorch->raw(tensor), &offset);
+  // Such as a meta tensor's, which starts at null.
+  const auto address = reinterpret_cast<uintptr_t>(data);
+  if (count != 0 && (address == 0 || address == offset * shim::element_size(actual))) {
+    throw_torch_error(
+        "The tensor has a non-zero number of elements, but its data is not allocated yet.");
+  }
+  return data;
 }
 
 void convert_number(const tw_value& number, int32_t dtype, void* out) {

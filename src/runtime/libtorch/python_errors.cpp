@@ -28,8 +28,16 @@ void throw_again(uint64_t* /*stack*/, uint64_t /*arguments*/, uint64_t /*results
   std::rethrow_exception(*exception_to_throw);
 }
 
-// torch translates whatever an operator throws, so the runtime has an operator that throws.
-void raise_through_operator(const std::exception_ptr& exception) {
+PyObject* run_action(PyObject* capsule, PyObject* element) {
+  (*static_cast<const std::function<void()>*>(PyCapsule_GetPointer(capsule, nullptr)))();
+  return new_reference(element);
+}
+
+}  // namespace
+
+const LayoutCheck warning_handler_layout("warning-handler", warning_handler_layout_holds);
+
+void throw_through_operator(const std::exception_ptr& exception) {
   const std::string space =
       "torchwick_runtime_" + std::to_string(reinterpret_cast<uintptr_t>(libtorch));
   if (call_embedded("errors.define_thrower", "s", space.c_str()).get() == Py_True) {
@@ -40,21 +48,12 @@ void raise_through_operator(const std::exception_ptr& exception) {
   call_embedded("errors.call_thrower", "s", space.c_str());
 }
 
-PyObject* run_action(PyObject* capsule, PyObject* element) {
-  (*static_cast<const std::function<void()>*>(PyCapsule_GetPointer(capsule, nullptr)))();
-  return new_reference(element);
-}
-
-}  // namespace
-
-const LayoutCheck warning_handler_layout("warning-handler", warning_handler_layout_holds);
-
 void raise_in_python(const std::exception_ptr& exception) {
   if (translate_exception) {
     return translate_exception(exception);
   }
   try {
-    raise_through_operator(exception);
+    throw_through_operator(exception);
   } catch (const PythonError& error) {
     error.restore();
   } catch (const std::exception& error) {

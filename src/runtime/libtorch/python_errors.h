@@ -12,6 +12,9 @@ namespace torchwick::runtime {
 // Sets the Python exception that torch's bindings would.
 void raise_in_python(const std::exception_ptr& exception);
 
+// Throws the PythonError that torch makes of this exception when a kernel throws it.
+void throw_through_operator(const std::exception_ptr& exception);
+
 // An error's message, as torch rewrites it for Python.
 std::string python_message(const std::string& message);
 

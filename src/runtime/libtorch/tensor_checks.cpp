@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/python_route.h"
 #include "runtime/libtorch/references.h"
 
@@ -55,8 +56,8 @@ void check_tensors(const std::string& what, const char* caller,
     for (const auto& [tensor, name, position] : given) {
       values.insert(values.end(), {tensor_value(tensor), text_value(name), routed(position)});
     }
-    const PythonCall call("checks.check_all", values);
-    return;
+    const std::string failure = to_string(PythonCall("checks.check_all", values).result());
+    return failure.empty() ? void() : throw_torch_error(failure);
   }
   std::vector<RawTensor> tensors;
   std::vector<RawArgument> arguments;

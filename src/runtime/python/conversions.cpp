@@ -7,6 +7,7 @@
 #include "runtime/libtorch/generator_handles.h"
 #include "runtime/libtorch/python_objects.h"
 #include "runtime/libtorch/scalars.h"
+#include "runtime/libtorch/values.h"
 #include "runtime/python/classes.h"
 
 namespace torchwick::runtime {
@@ -132,6 +133,9 @@ bool ArgumentReader::read(const tw_type& type, PyObject* object, tw_value& out) 
       return read_string(object, out);
     case TW_INTS:
       return read_int_array(object, out);
+    case TW_DOUBLES:
+    case TW_TENSORS:
+      return read_array(type, object, out);
     case TW_LIST:
     case TW_TUPLE:
       return read_sequence(type, object, out);
@@ -180,6 +184,21 @@ bool ArgumentReader::read_sequence(const tw_type& type, PyObject* object, tw_val
   }
   out.p = values.data();
   out.size = size;
+  return true;
+}
+
+// Only a kernel takes these.
+bool ArgumentReader::read_array(const tw_type& type, PyObject* object, tw_value& out) {
+  const tw_type item = item_type(type);
+  const tw_type* items[] = {&item};
+  if (!read_sequence({TW_LIST, 0, 0, 1, items}, object, out)) {
+    return false;
+  }
+  std::vector<int64_t>& words = arrays_.emplace_front();
+  for (const tw_value& value : lists_.front()) {
+    words.push_back(value.i);
+  }
+  out.p = words.data();
   return true;
 }
 

@@ -22,6 +22,7 @@ class ArgumentReader {
 
  private:
   bool read_sequence(const tw_type& type, PyObject* object, tw_value& out);
+  bool read_array(const tw_type& type, PyObject* object, tw_value& out);
   bool read_dictionary(const tw_type& type, PyObject* object, tw_value& out);
   bool read_int_array(PyObject* object, tw_value& out);
 

@@ -11,6 +11,7 @@
 #include "runtime/cpython/objects.h"
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/exceptions.h"
+#include "runtime/libtorch/python_errors.h"
 #include "runtime/python/define_function.h"
 #include "runtime/python/raise.h"
 #include "runtime/table/errors.h"
@@ -35,14 +36,32 @@ void check_schema(Kernel& kernel) {
   }
 }
 
+// Releases differ in what they make of a standard exception from a kernel, so torch is asked.
+tw_error invoke_python_kernel(void* closure, const tw_value* arguments, tw_result result) {
+  const auto& kernel = *static_cast<const tw_function*>(closure);
+  tw_error error = kernel.invoke(kernel.closure, arguments, result);
+  if (error == nullptr || error->kind != TW_FOREIGN_ERROR || !error->has_message) {
+    return error;
+  }
+  return guarded([&] {
+    try {
+      throw_error(error);
+    } catch (...) {
+      const Attached attached;
+      throw_through_operator(std::current_exception());
+    }
+  });
+}
+
 // As a bound function, whose errors reach Python without passing through torch's C++.
 void add_python_kernel(const Kernel& kernel, const char* dispatch_key) {
   const auto* module = new tw_module{"kernels", TW_MODULE_GIL_NOT_USED, kernel.binary, nullptr};
   const auto* scope =
       new tw_scope_object{checked(PyModule_New(module->name)).release(), module, nullptr};
-  tw_function function = kernel.function;
-  function = {"kernel",        nullptr,         0, function.arguments, function.result, nullptr,
-              function.invoke, function.closure};
+  auto* original = new tw_function(kernel.function);
+  const tw_function function = {
+      "kernel", nullptr, 0, original->arguments, original->result, nullptr, invoke_python_kernel,
+      original};
   define_function(*scope, function);
   call_embedded("library.implement_in_python", "ssOsO", kernel.name.c_str(), dispatch_key,
                 attribute(scope->object, function.name).get(), inferred_schema(function).c_str(),

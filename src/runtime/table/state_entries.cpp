@@ -45,6 +45,9 @@ int64_t read_state(int32_t state, int64_t argument) {
     case TW_PROMOTED_DTYPE: {
       const auto a = static_cast<uint8_t>(argument >> 8);
       const auto b = static_cast<uint8_t>(argument);
+      if (a == libtorch->undefined_dtype || b == libtorch->undefined_dtype) {
+        return libtorch->undefined_dtype;
+      }
       return a == TW_DTYPE_UNDEFINED || b == TW_DTYPE_UNDEFINED ? uint8_t{TW_DTYPE_UNDEFINED}
                                                                 : symbols::promote_types(a, b);
     }
