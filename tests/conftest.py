@@ -1,10 +1,12 @@
 import os
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
-settings.load_profile("seeded")
+# On the slower routes, shrinking a failure would take many minutes.
+settings.register_profile("quick", settings.get_profile("seeded"), phases=[Phase.generate])
+settings.load_profile("quick" if os.environ.get("TEST_WITHOUT") else "seeded")
 
 for variable in list(os.environ):
     if variable.startswith("TORCHWICK_") or variable in (

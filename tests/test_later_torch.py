@@ -1,7 +1,12 @@
 """A later torch gives the right result or a clear error.
 
-scripts/test-routes runs the whole differential suite on the slower routes. These are the quick cases.
+scripts/test-routes and scripts/test-backdated have the slower checks.
 """
+
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -209,3 +214,40 @@ def test_what_no_route_serves_names_the_feature_the_versions_and_the_cure(featur
         printed = run_python(code, TORCHWICK_WITHOUT=without)
         assert printed.startswith(start)
         assert message in printed
+
+
+@pytest.mark.xdist_group("differential")
+def test_the_differential_suite_passes_without_private_symbols(both, tmp_path):
+    for module in both:
+        (tmp_path / f"{module.__name__}.so").symlink_to(module.__file__)
+    files = sorted(Path(__file__).parent.glob("test_differential*.py"))
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            "-k",
+            "not random_tensors",
+            *files,
+        ],
+        env=os.environ
+        | {"TEST_WITHOUT": "symbols", "PREBUILT": str(tmp_path), "PYTEST_ADDOPTS": ""},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout
+
+
+def test_the_docs_name_every_layout():
+    text = (Path(__file__).parents[1] / "docs/later-torches.md").read_text()
+    assert [name for name in _runtime.layouts() if f"`{name}`" not in text] == []
+
+
+def test_a_misspelt_name_to_do_without_is_refused():
+    code = "from torchwick import _runtime\ntry: _runtime.self_check()\nexcept ImportError as e: print(e)"
+    assert 'TORCHWICK_WITHOUT has "generator"' in run_python(
+        code, TORCHWICK_WITHOUT="lists, generator"
+    )

@@ -1,5 +1,6 @@
 """What a lean binary promises."""
 
+import gc
 import os
 import re
 import shutil
@@ -119,3 +120,22 @@ print(torchwick.load_library({str(binary)!r}).twice(torch.ones(1)).item())
 print(torchwick.build_info(torchwick.load_inline("promise", {SOURCE!r}, **{options})).cached)
 """
     assert subprocess.check_output([python, "-c", code], text=True).split() == ["2.0", "True"]
+
+
+def test_a_borrowed_parameter_is_counted_once_it_is_kept_or_replaced():
+    source = """
+        using torch::Tensor;
+        static std::vector<Tensor> kept;
+        void keep(Tensor moved, const Tensor& copied) { kept = {std::move(moved), copied}; }
+        Tensor give(int i) { return kept.at(i); }
+        Tensor reassign(Tensor x, Tensor& y) { std::swap(x, y); y = y + 1; x.add_(y); return at::cat(x); }
+    """
+    m = torchwick.load_inline(
+        "borrows", source, functions=["keep", "give", "reassign"], headers="lean"
+    )
+    m.keep(torch.full([2], 3.0), torch.full([2], 4.0))
+    gc.collect()
+    assert [m.give(i).tolist() for i in (0, 1)] == [[3, 3], [4, 4]]
+    x, y = torch.ones(1), torch.ones(1)
+    assert m.reassign(x, y).tolist() == y.tolist() == [3]
+    assert (x.tolist(), x._use_count(), y._use_count()) == ([1], 1, 1)

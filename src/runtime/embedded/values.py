@@ -73,7 +73,7 @@ def object_of(kind: str, number: int, index: int = -1) -> Any:
         return torch.device(device_type(number), None if index < 0 else index)
     found = getattr(torch, _NAMES[kind][number], None) if number < len(_NAMES[kind]) else None
     if found is None:
-        raise ValueError("unsupported scalarType" if kind == "dtype" else f"unsupported {kind}")
+        raise RuntimeError("unsupported scalarType" if kind == "dtype" else f"unsupported {kind}")
     return found
 
 
@@ -90,7 +90,13 @@ def default_dtype() -> int:
 
 
 def promote_types(first: int, second: int) -> int:
-    promoted = torch.promote_types(object_of("dtype", first), object_of("dtype", second))
+    """-1 where C++ gives the undefined dtype."""
+    try:
+        promoted = torch.promote_types(object_of("dtype", first), object_of("dtype", second))
+    except RuntimeError as error:
+        if str(error).startswith("Promotion from"):
+            return -1
+        raise
     return numbers_of("dtype", promoted)[0]
 
 

@@ -11,6 +11,7 @@
 #include "runtime/libtorch/references.h"
 #include "runtime/libtorch/shim.h"
 #include "runtime/libtorch/symbols.h"
+#include "runtime/libtorch/values.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -155,6 +156,34 @@ bool holds_elements_of(int32_t actual, int32_t wanted) {
   return actual == wanted || (place < kUnderlying.size() && kUnderlying[place] == wanted);
 }
 
+// The dtype that holds it exactly.
+int32_t own_dtype(const tw_value& number) {
+  constexpr int32_t kUInt64 = 29;
+  switch (number.tag) {
+    case TW_BOOL:
+      return kBool;
+    case TW_UINT:
+      return kUInt64;
+    case TW_DOUBLE:
+      return kDouble;
+    case TW_COMPLEX:
+      return kComplexDouble;
+    default:
+      return kLong;
+  }
+}
+
+// The caller owns it.
+tw_tensor filled(const tw_value& number, int32_t dtype, int64_t size) {
+  static tw_operator op = {"fill_.Scalar", "R", nullptr};
+  const OwnedTensor vector(new_vector(size, dtype));
+  const tw_value arguments[] = {tensor_value(vector.get()), number};
+  tw_value result = {};
+  call_operator(op, 0, arguments, &result);
+  retain_tensor(vector.get());
+  return vector.get();
+}
+
 // caffe2::detail::TypeMetaData
 struct Description {
   size_t item_size;
@@ -214,12 +243,12 @@ void* typed_data(tw_tensor tensor, int32_t dtype, bool writable) {
 }
 
 void convert_number(const tw_value& number, int32_t dtype, void* out) {
-  static tw_operator op = {"scalar_tensor", "T", nullptr};
-  const tw_value arguments[] = {number, {TW_DTYPE, {dtype}, {0}}, {}, {TW_DEVICE, {0}, {-1}}, {}};
   const WithoutKeys unobserved(WithoutKeys::kModes);
-  tw_value result = {};
-  call_operator(op, 0, arguments, &result);
-  const OwnedTensor holder(result.tensor);
+  if (typed_item.find(dtype) != nullptr) {
+    return read_item(OwnedTensor(filled(number, own_dtype(number), 1)).get(), dtype, out);
+  }
+  // With one element, torch would round where it otherwise reports an overflow.
+  const OwnedTensor holder(filled(number, dtype, 2));
   std::memcpy(out, untyped_data(holder.get(), false), shim::element_size(dtype));
 }
 

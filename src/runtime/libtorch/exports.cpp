@@ -22,7 +22,7 @@ const Strings& hidden_names() {
 
 bool is_hidden_export(std::string_view name) {
   return std::ranges::any_of(hidden_names(), [&](std::string_view hidden) {
-    return hidden == "symbols"     ? starts_with_any(name, {"_Z", "THP"})
+    return hidden == "symbols"     ? name.starts_with("_Z")
            : hidden.ends_with('*') ? name.starts_with(hidden.substr(0, hidden.size() - 1))
                                    : name == hidden;
   });
@@ -39,7 +39,17 @@ void throw_no_route(const std::string& feature) {
       "torch " TORCHWICK_NEWEST_TESTED_TORCH " or older");
 }
 
-bool is_anything_hidden() { return !hidden_names().empty(); }
+bool is_anything_hidden() {
+  for (const std::string& name : hidden_names()) {
+    if (name != "symbols" && !contains_any(name, {"_", "*"}) &&
+        !has_item(LayoutCheck::names(), name)) {
+      throw std::runtime_error("TORCHWICK_WITHOUT has \"" + name +
+                               "\"; use \"symbols\", a symbol, or one of " +
+                               join(LayoutCheck::names(), ", "));
+    }
+  }
+  return !hidden_names().empty();
+}
 
 void* find_export(const char* name) {
   static const LoadedLibrary library("libtorch_python.so");

@@ -137,7 +137,7 @@ struct MadeInPlace {
   ~MadeInPlace() {}  // NOLINT(performance-trivially-destructible)
 };
 
-// Whether TORCHWICK_WITHOUT takes anything away.
+// Whether TORCHWICK_WITHOUT takes anything away. Throws if it has an unknown name.
 bool is_anything_hidden();
 
 }  // namespace torchwick::runtime

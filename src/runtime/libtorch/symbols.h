@@ -67,8 +67,8 @@ inline Routed<bool()> warns_always{"_ZN3c1012WarningUtils14get_warnAlwaysEv",
                                    "settings.warns_always"};
 inline Routed<int8_t()> default_dtype{"_ZN3c1031get_default_dtype_as_scalartypeEv",
                                       "values.default_dtype"};
-inline Routed<uint8_t(uint8_t, uint8_t)> promote_types{"_ZN3c1012promoteTypesENS_10ScalarTypeES0_",
-                                                       "values.promote_types"};
+inline Routed<int8_t(uint8_t, uint8_t)> promote_types{"_ZN3c1012promoteTypesENS_10ScalarTypeES0_",
+                                                      "values.promote_types"};
 
 // torch::cuda, which a torch without CUDA has too
 inline Routed<uint8_t()> cuda_device_count{"_ZN5torch4cuda12device_countEv", "cuda.device_count"};

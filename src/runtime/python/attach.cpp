@@ -62,7 +62,7 @@ void attach() {
   // Calls must know before they start whether to leave the GIL. On a tested release the layouts
   // hold, so each is checked only when it is first needed.
   const bool is_tested =
-      series <= Version::parse(TORCHWICK_NEWEST_TESTED_TORCH) && !is_anything_hidden();
+      !is_anything_hidden() && series <= Version::parse(TORCHWICK_NEWEST_TESTED_TORCH);
   if (!(is_tested ? AnyExport::missing() : slow_features()).empty()) {
     calls_leave_gil = true;
   }

@@ -15,6 +15,15 @@ bool context_setting(const Routed<bool(Context*)>& method) {
   return symbols::context ? method(symbols::context()) : method.through_python(nullptr);
 }
 
+int64_t promoted_dtype(uint8_t a, uint8_t b) {
+  if (a == TW_DTYPE_UNDEFINED || b == TW_DTYPE_UNDEFINED) {
+    return TW_DTYPE_UNDEFINED;
+  }
+  const int64_t undefined = libtorch->undefined_dtype;
+  const int64_t promoted = a == undefined || b == undefined ? -1 : symbols::promote_types(a, b);
+  return promoted < 0 ? undefined : promoted;
+}
+
 int64_t read_state(int32_t state, int64_t argument) {
   switch (state) {
     case TW_TORCH_MINOR:
@@ -42,15 +51,8 @@ int64_t read_state(int32_t state, int64_t argument) {
       return symbols::cuda_device_count();
     case TW_WARNS_ALWAYS:
       return symbols::warns_always();
-    case TW_PROMOTED_DTYPE: {
-      const auto a = static_cast<uint8_t>(argument >> 8);
-      const auto b = static_cast<uint8_t>(argument);
-      if (a == libtorch->undefined_dtype || b == libtorch->undefined_dtype) {
-        return libtorch->undefined_dtype;
-      }
-      return a == TW_DTYPE_UNDEFINED || b == TW_DTYPE_UNDEFINED ? uint8_t{TW_DTYPE_UNDEFINED}
-                                                                : symbols::promote_types(a, b);
-    }
+    case TW_PROMOTED_DTYPE:
+      return promoted_dtype(static_cast<uint8_t>(argument >> 8), static_cast<uint8_t>(argument));
     default:
       throw std::logic_error("unknown state " + std::to_string(state));
   }
