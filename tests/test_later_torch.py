@@ -218,8 +218,9 @@ def test_what_no_route_serves_names_the_feature_the_versions_and_the_cure(featur
 
 @pytest.mark.xdist_group("differential")
 def test_the_differential_suite_passes_without_private_symbols(both, tmp_path):
+    (folder := tmp_path / "prebuilt").mkdir()
     for module in both:
-        (tmp_path / f"{module.__name__}.so").symlink_to(module.__file__)
+        (folder / f"{module.__name__}.so").symlink_to(module.__file__)
     files = sorted(Path(__file__).parent.glob("test_differential*.py"))
     done = subprocess.run(
         [
@@ -233,8 +234,7 @@ def test_the_differential_suite_passes_without_private_symbols(both, tmp_path):
             "not random_tensors",
             *files,
         ],
-        env=os.environ
-        | {"TEST_WITHOUT": "symbols", "PREBUILT": str(tmp_path), "PYTEST_ADDOPTS": ""},
+        env=os.environ | {"TEST_WITHOUT": "symbols", "PREBUILT": str(folder), "PYTEST_ADDOPTS": ""},
         capture_output=True,
         text=True,
     )
