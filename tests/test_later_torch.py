@@ -189,12 +189,16 @@ def test_the_rest_stays_direct_when_one_feature_is_lost(features):
 
 def test_no_private_python_name_is_needed_to_import(features):
     code = f"""
-        import torch, torchwick
-        for name in ("_jit_set_num_profiled_runs", "_parse_dispatch_key", "_dispatch_library", "_get_schema", "_aoti", "TensorBase"):
-            delattr(torch._C, name)
+        import sys, torch, torchwick
+        private = {{name: vars(torch._C).pop(name) for name in list(vars(torch._C)) if name[0] == "_" != name[1]}}
+        def only_for_torch(name):
+            if name not in private or not sys._getframe(1).f_globals["__name__"].startswith("torch."):
+                raise AttributeError(name)
+            return private[name]
+        torch._C.__getattr__ = only_for_torch
         del torch.DispatchKeySet
-        torch.library.Library = type("Library", (), dict(__init__=lambda *_: None, define=lambda *_, **__: None))
-        print(torchwick.load_library({features!r}).add(torch.ones(1)).item())
+        x = torchwick.load_library({features!r}).add(torch.ones(2, 1))
+        print(torch.ops.later.row(x).item())
     """
     assert run_python(code) == "2.0"
 

@@ -25,6 +25,7 @@ struct Class {
 
   void destroy(void* object) const {
     const InPlaceOfGil alone(!is_thread_safe);
+    const InBinary in_binary(is_thread_safe);
     definition.kind == TW_SCOPE_ENUM ? ::operator delete(object) : definition.destroy(object);
   }
 
