@@ -1,7 +1,6 @@
 // gcc and clang, for Linux or as MinGW, and what other adapters take from them.
 #include "engine/cache/listings.h"
 #include "engine/plan/compilers/adapter.h"
-#include "support/files.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -17,11 +16,11 @@ class GnuAdapter : public HostAdapter {
   }
 
   Strings link(const LinkStep& step) const override {
-    Strings words = concat({step.objects, step.arguments});
-    append(words, step.listing.empty() ? Strings()
-                                       : Strings{"-Xlinker", "--dependency-file=" + step.listing});
-    append(words, {"-Wl,--trace", "-o", step.output});
-    return words;
+    const Strings listing = {"-Xlinker", "--dependency-file=" + step.listing};
+    return concat({step.objects,
+                   step.arguments,
+                   step.listing.empty() ? Strings() : listing,
+                   {"-Wl,--trace", "-o", step.output}});
   }
 
   std::optional<Strings> files_linked(const LinkStep& step, const Outcome& outcome) const override {

@@ -5,7 +5,6 @@
 #include "engine/spec/gpu_choice.h"
 #include "support/error.h"
 #include "support/hash.h"
-#include "support/paths.h"
 #include "toolchain/flags.h"
 #include "toolchain/hip_flags.h"
 

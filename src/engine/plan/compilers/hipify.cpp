@@ -135,14 +135,11 @@ void Hipifier::translate(CompileStep& step) const {
     const std::string own = replace_all(text, mirror + "/", kOnWindows ? "" : "/");
     return kOnWindows ? replace_all(own, "%3A/", ":/") : own;
   };
-  Strings folders;
-  for (const std::string& name : include_folders_in(step.arguments)) {
-    if (const std::string folder = path_from(step.current_folder, name);
-        !folder.starts_with(own_headers_) && !is_inside(folder, step.folder) &&
-        !is_inside(folder + "/", kit_.include_folder) && !is_system_folder(folder)) {
-      folders.push_back(folder);
-    }
-  }
+  const auto place = [&](const std::string& name) { return path_from(step.current_folder, name); };
+  Strings folders = filtered(mapped(include_folders_in(step.arguments), place), [&](auto& folder) {
+    return !folder.starts_with(own_headers_) && !is_inside(folder, step.folder) &&
+           !is_inside(folder + "/", kit_.include_folder) && !is_system_folder(folder);
+  });
   FileGatherer gatherer(folders, "");
   gatherer.add_source(source, source.path.empty() ? step.beside : step.current_folder,
                       step.arguments);

@@ -2,8 +2,6 @@
 #include <filesystem>
 
 #include "engine/plan/compilers/adapter.h"
-#include "support/files.h"
-#include "support/paths.h"
 #include "support/shell_words.h"
 #include "toolchain/flags.h"
 
@@ -114,8 +112,7 @@ class MsvcAdapter : public HostAdapter {
     if (step.source.path.empty() && !contains(join(words, " "), "-charset:")) {
       add_once(words, "/utf-8");
     }
-    append(words, {"/c", "/Tp" + step.input, "/Fo" + step.object});
-    return words;
+    return concat({words, {"/c", "/Tp" + step.input, "/Fo" + step.object}});
   }
 
   // /showIncludes is translated, and in the console's code page.
@@ -159,8 +156,7 @@ class MsvcAdapter : public HostAdapter {
         words.push_back(flag);
       }
     }
-    words.push_back("/OUT:" + step.output);
-    return words;
+    return concat({words, {"/OUT:" + step.output}});
   }
 
   // The linker's own list is translated too. Libraries that only an object names are left out.

@@ -4,7 +4,6 @@
 #include "engine/spec/gpu_choice.h"
 #include "support/error.h"
 #include "support/hash.h"
-#include "support/paths.h"
 #include "toolchain/find_compiler.h"
 #include "toolchain/flags.h"
 #include "toolchain/sycl_kit.h"
