@@ -114,8 +114,9 @@ class GilAcquired {
 
  private:
   struct WithGil {
+    WithGil() : alone(true) {}  // clang would not yet see a member's initialiser
     Attached attached;
-    InPlaceOfGil alone{true};
+    InPlaceOfGil alone;
   };
   std::optional<WithGil> gil_;
 };
