@@ -28,6 +28,22 @@ def module(name, *imports, **options):
     return library(name, imports or ["PyModule_Create2"], exports=["PyInit__C"], **options)
 
 
+def test_a_wheel_with_a_module_for_each_kind_of_python():
+    older, free = (module(f"_C.cpython-{v}-x86_64-linux-gnu.so") for v in ("311", "314t"))
+    stable = module("_C.abi3.so", "PyType_FromMetaclass")  # from 3.12
+    name = "pkg-1.0-cp311.cp314-abi3.cp314t-linux_x86_64.whl"
+    assert false_claims(wheel(name, older, free, stable)) == []
+    for members in ([older, free], [older, stable], [free, stable]):
+        assert set(false_claims(wheel(name, *members))) == {"claim-python"}
+
+
+@pytest.mark.parametrize(("key", "is_true"), [("", True), ("11_system__", False)])
+def test_a_module_that_only_looks_for_pybind11_can_be_abi3(key, is_true):
+    start = "__pybind11_internals_v"
+    binary = module("_C.abi3.so", text=f'const char keys[] = "{start}\\0{start}{key}";')
+    assert (false_claims(wheel("pkg-1.0-cp310-abi3-linux_x86_64.whl", binary)) == []) == is_true
+
+
 def test_the_flash_attention_3_wheel():
     binary = module("_C.abi3.so", "PyModule_Create2", DIM, GUARD, links=CPU)
     path = wheel("flash_attn_3-3.0.0b1-cp39-abi3-linux_x86_64.whl", binary)

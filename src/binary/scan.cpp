@@ -73,9 +73,14 @@ std::string find_pybind11_key(const Bytes& constants) {
   constexpr uint64_t kLongestKey = 200;
   for (uint64_t offset = 0; offset < constants.size(); offset += kStep) {
     const std::string text = constants.from(offset).start(kStep + kStart.size());
-    if (const size_t found = find_quickly(text, kStart); found != std::string_view::npos) {
-      offset += found;
-      return std::string(up_to_zero(constants.from(offset).start(kLongestKey)));
+    // Without a number it is what a program such as this one searches for.
+    std::string_view rest = text;
+    for (size_t found = 0; (found = find_quickly(rest, kStart)) != std::string_view::npos;) {
+      rest.remove_prefix(found + kStart.size());
+      if (!rest.empty() && is_digit(rest[0])) {
+        offset += text.size() - rest.size() - kStart.size();
+        return std::string(up_to_zero(constants.from(offset).start(kLongestKey)));
+      }
     }
   }
   return "";

@@ -278,6 +278,13 @@ std::vector<Version> working_releases(const std::vector<Needs>& all, const Histo
 
 std::string family_of(const Needs& needs) {
   std::string name = lower_case(needs.binary->path);
+  // Python itself picks among modules that differ only in its own ending.
+  for (const char* ending : {".cpython-", ".abi3"}) {
+    if (const size_t at = name.rfind(ending);
+        at != std::string::npos && !contains(name.substr(at), "/")) {
+      name.resize(at);
+    }
+  }
   // Each alternative has a number, except the one for the CPU beside those for accelerators.
   for (const char* word : {"cuda", "rocm", "xpu", "cpu"}) {
     const size_t at = name.rfind(word);
