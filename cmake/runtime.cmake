@@ -34,12 +34,14 @@ std::span<torchwick::runtime::EmbeddedModule> torchwick::runtime::embedded_modul
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/runtime/*.cpp)
 list(FILTER runtime_sources EXCLUDE REGEX "_${other_system}\\.cpp$")
-# Every wheel holds the runtime, so what runs only at an import or after an error is compiled small.
+# Every wheel holds the runtime, so what runs only at an import, or to make a message, is compiled small.
 set(seldom_run src/record/build_record.cpp src/support/fields.cpp src/support/text.cpp)
 foreach(name IN ITEMS cpython/embedded cpython/module_definition libtorch/operator_schema
-                      libtorch/tensor_checks python/annotations python/attach python/define_function
-                      python/entry python/newest_runtime python/raise python/record_check
-                      python/signatures table/schemas)
+                      libtorch/printing libtorch/python_errors libtorch/tensor_checks
+                      python/annotations python/attach python/define_function python/entry
+                      python/lean_module python/library python/newest_runtime python/raise
+                      python/record_check python/shared_classes python/signatures table/format
+                      table/schemas)
   list(APPEND seldom_run "${PROJECT_SOURCE_DIR}/src/runtime/${name}.cpp")
 endforeach()
 list(REMOVE_ITEM runtime_sources ${seldom_run})

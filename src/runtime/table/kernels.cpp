@@ -16,19 +16,24 @@
 #define TORCHWICK_TEXT(x) #x
 #define TORCHWICK_EXPANDED(x) TORCHWICK_TEXT(x)
 #ifdef __x86_64__
+#define TORCHWICK_ENTRY_SIZE 14
 #define TORCHWICK_NUMBERED_JUMP "endbr64\nmovl $torchwick_number, %ecx\njmp torchwick_run_kernel\n"
 #else
+#define TORCHWICK_ENTRY_SIZE 12
 #define TORCHWICK_NUMBERED_JUMP "hint 34\nmov w3, torchwick_number\nb torchwick_run_kernel\n"
 #endif
-asm(".pushsection .text\n.p2align 4\n.hidden torchwick_kernel_entries\n.globl "
-    "torchwick_kernel_entries\n"
+// clang-format off
+asm(".pushsection .text\n.p2align 4\n"
+    ".hidden torchwick_kernel_entries\n.globl torchwick_kernel_entries\n"
     "torchwick_kernel_entries:\n.set torchwick_number, 0\n"
-    ".rept " TORCHWICK_EXPANDED(
-        TORCHWICK_KERNEL_COUNT) "\n" TORCHWICK_NUMBERED_JUMP
-                                ".p2align 4\n.set torchwick_number, torchwick_number + "
-                                "1\n.endr\n.popsection\n");
-extern "C"
-    [[gnu::visibility("hidden")]] const char torchwick_kernel_entries[TORCHWICK_KERNEL_COUNT][16];
+    ".rept " TORCHWICK_EXPANDED(TORCHWICK_KERNEL_COUNT) "\n"
+    TORCHWICK_NUMBERED_JUMP
+    ".set torchwick_number, torchwick_number + 1\n"
+    ".org torchwick_kernel_entries + torchwick_number * " TORCHWICK_EXPANDED(TORCHWICK_ENTRY_SIZE) "\n"
+    ".endr\n.popsection\n");
+// clang-format on
+extern "C" [[gnu::visibility(
+    "hidden")]] const char torchwick_kernel_entries[TORCHWICK_KERNEL_COUNT][TORCHWICK_ENTRY_SIZE];
 
 namespace torchwick::runtime {
 namespace {
