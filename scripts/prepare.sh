@@ -48,20 +48,28 @@ install_torchwick() {
     --config-settings cmake.define.TORCHWICK_TESTS=ON "${@:2}"
 }
 
+# Makes build/$1 from conda-forge, unless it is there.
+need_prefix() {
+  [[ -f build/$1/conda-meta/history ]] || micromamba create --quiet --yes --prefix "$PWD/build/$1" --channel conda-forge "${@:2}"
+}
+
+# Prints conda-forge's Python of that version.
+conda_python() {
+  local kind=gil
+  [[ $1 == *t ]] && kind=freethreading
+  need_prefix "python-$1" "python=${1%t}" $([[ $1 < 3.13 ]] || echo "python-$kind") >&2
+  echo "$PWD/build/python-$1/bin/python"
+}
+
 # Prints an installed Python of that version, or conda-forge's, or a request for uv to download.
 python_for() {
-  local prefix=$PWD/build/python-$1 kind=gil
-  [[ $1 == *t ]] && kind=freethreading
   if uv python find --system --no-project "$1" 2> /dev/null; then
     return
-  elif ! command -v micromamba > /dev/null; then
+  elif command -v micromamba > /dev/null; then
+    conda_python "$1"
+  else
     echo "$1"
-    return
   fi
-  [[ -d $prefix ]] ||
-    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge \
-      "python=${1%t}" $([[ $1 < 3.13 ]] || echo "python-$kind") >&2
-  echo "$prefix/bin/python"
 }
 
 # Makes an environment for PYTHON:TORCH, with the build and test tools, and sets VIRTUAL_ENV to it.
