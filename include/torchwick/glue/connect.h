@@ -42,8 +42,9 @@ static void explain_lack(const char* format, const char* problem) {
 // The runtime itself hands over to an installed one that is no older.
 static tw_connect find_connect() {
   TorchwickProblem problem = {};
-  tw_connect connect = connect_of_own_runtime(problem);
-  if (connect == nullptr && (connect = connect_of_installed_runtime()) == nullptr) {
+  const tw_connect own = connect_of_own_runtime(problem);
+  const tw_connect connect = own != nullptr ? own : connect_of_installed_runtime();
+  if (connect == nullptr) {
     explain_lack(
         "%s needs torchwick's runtime. Its own copy cannot be opened (%s), and torchwick is not "
         "installed; reinstall the package that it came with, or install torchwick",

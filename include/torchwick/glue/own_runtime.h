@@ -45,8 +45,8 @@ static void* open_runtime_from(const char* file, TorchwickProblem& problem) {
   size_t size = strlen(file);
   while (strncmp(rest, "../", 3) == 0) {
     const size_t end = size;
-    while (size > 0 && file[--size] != '/') {
-    }
+    const auto* slash = static_cast<const char*>(memrchr(file, '/', size));
+    size = slash != nullptr ? slash - file : 0;
     const bool is_no_step = end - size == 1 || (end - size == 2 && file[end - 1] == '.');
     rest += is_no_step && size > 0 ? 0 : 3;
   }

@@ -69,13 +69,16 @@ bool suits_linux(const WheelTag& tag, const Version& glibc, std::string_view mac
 void pass_on_findings_of_runtime(Report& report) {
   for (size_t i = 0; i < report.needs.size(); ++i) {
     const std::optional<size_t> runtime = report.needs[i].runtime.file;
+    if (!runtime) {
+      continue;
+    }
+    const std::string& path = report.needs[*runtime].binary->path;
     Findings& own = report.verdicts[i].findings;
-    for (Finding finding : runtime ? report.verdicts[*runtime].findings : Findings()) {
+    for (Finding finding : Findings(report.verdicts[*runtime].findings)) {
       if (std::ranges::none_of(own, [&](const Finding& other) {
             return other.code == finding.code && other.level >= finding.level;
           })) {
-        finding.message =
-            "for its runtime, " + report.needs[*runtime].binary->path + ": " + finding.message;
+        finding.message = "for its runtime, " + path + ": " + finding.message;
         own.push_back(std::move(finding));
       }
     }

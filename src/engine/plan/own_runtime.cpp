@@ -24,7 +24,7 @@ void plan_own_runtime(const Spec& spec, const Toolchain& tools, Plan& plan) {
 }
 
 std::string predict_own_runtime(const Spec& spec, const ProbeContext& probes) {
-  const std::string path = spec.packaging ? spec.packaging->carried_runtime : "";
+  std::string path = spec.packaging ? spec.packaging->carried_runtime : "";
   try {
     return path.empty() || find_compiler(probes).platform == this_platform() ? path : "";
   } catch (const Error&) {
