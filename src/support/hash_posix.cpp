@@ -9,7 +9,7 @@
 #include "support/hash.h"
 
 // The link puts these in place of OpenSSL's own, which from 3.1 bring in 5 MB of its archive.
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" void* __wrap_CRYPTO_malloc(size_t size, const char* /*file*/, int /*line*/) {
   return std::malloc(size);
 }
@@ -17,7 +17,7 @@ extern "C" void __wrap_CRYPTO_clear_free(void* memory, size_t /*size*/, const ch
                                          int /*line*/) {
   std::free(memory);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace torchwick {
 
