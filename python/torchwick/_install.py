@@ -13,6 +13,7 @@ from typing import Any
 
 from torchwick._environment import python_abi, unserved_platform
 from torchwick._jit import api
+from torchwick._jit.builder_changes import remember_builder
 from torchwick._jit.builds import active_logger
 from torchwick._jit.torch_builder import FOR_PACKAGES, TORCH_BUILDER, originals
 from torchwick._reporter import TORCH_LOGGER
@@ -31,6 +32,7 @@ def _logging_as_torch(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _patch(module: ModuleType) -> None:
+    remember_builder(module)
     for name in ("load", "load_inline"):
         originals.setdefault(name, getattr(module, name))
         setattr(module, name, _logging_as_torch(getattr(api, name)))

@@ -16,6 +16,7 @@ from typing import Any
 from torchwick._environment import kit_folders, torch_build, unserved_platform
 from torchwick._jit.api import load as load
 from torchwick._jit.api import load_inline as load_inline
+from torchwick._jit.builder_changes import remember_builder
 from torchwick._jit.torch_builder import torch_original
 
 __all__ = [  # noqa: F822
@@ -98,3 +99,6 @@ def __getattr__(name: str) -> Any:
         # So that `import *` does not import torch.
         return lambda *args, **kwargs: torch_original(name)(*args, **kwargs)
     return torch_original(name)
+
+
+remember_builder(sys.modules[__name__])

@@ -43,6 +43,7 @@ struct Toolchain {
   // Each stands for some compilers, their variables and whatever `native` means here.
   std::string cxx_identity;
   std::string gpu_identity;
+  std::string cudnn_libraries;  // the folder, if CUDNN_HOME names one
   std::string gpu_link_identity;
   std::string linker_identity;
   Strings gpu_programs;  // those of a kit that are no part of its compiler

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextvars
 import dataclasses
 import inspect
+import logging
 import os
 import re
 import threading
@@ -15,6 +16,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from torchwick._environment import python_environment, unserved_platform
 from torchwick._info import BuildInfo, remember
+from torchwick._jit.builder_changes import builder_changes
+from torchwick._jit.torch_builder import torch_original
 from torchwick._load.loader import open_library, open_module
 from torchwick._load.shared_types import with_borrowed_types
 from torchwick._paths import from_engine, remove_at_exit, to_engine
@@ -117,12 +120,10 @@ def _compile_and(
                 raise
 
 
-def _load_with_torch(arguments: Arguments, reason: str) -> Any:
-    from torchwick._jit.torch_builder import torch_original
-
+def _load_with_torch(arguments: Arguments, reason: str, level: int = logging.INFO) -> Any:
     if arguments["headers"] == "lean":
         raise RuntimeError(f'{reason}, so headers="lean" cannot be met; leave it out to use torch')
-    active_logger.get().info("%s, so torch builds %s", reason, arguments["name"])
+    active_logger.get().log(level, "%s, so torch builds %s", reason, arguments["name"])
     started = time.perf_counter()
     function = torch_original("load" if "sources" in arguments else "load_inline")
     known = inspect.signature(function).parameters
@@ -132,6 +133,13 @@ def _load_with_torch(arguments: Arguments, reason: str) -> Any:
             BuildInfo("full", reason, False, os.path.abspath(path), time.perf_counter() - started)
         )
     return result
+
+
+def _has_cuda_source(arguments: Arguments) -> bool:
+    from torchwick._jit.request import paths_in
+
+    is_cuda = (path.endswith((".cu", ".cuh")) for path in paths_in(arguments, "sources"))
+    return bool(arguments.get("cuda_sources")) or any(is_cuda)
 
 
 def _lean_refusal() -> str:
@@ -171,6 +179,15 @@ def _open_named_module(name: str, path: str) -> Any:
 def load(arguments: Arguments) -> Any:
     if reason := unserved_platform():
         return _load_with_torch(arguments, reason)
+    changes = builder_changes()
+    if reason := changes.why_torch_builds():
+        torch_original("load")
+        changes.show_to_torch()
+        return _load_with_torch(arguments, reason, logging.WARNING)
+    if changes.changed and _has_cuda_source(arguments):
+        given = arguments["extra_cuda_cflags"] or []
+        flags = changes.nvcc_flags([given] if isinstance(given, str) else list(given))
+        arguments = arguments | {"extra_cuda_cflags": flags}
     if arguments["headers"] == "auto" and (reason := _lean_refusal()):
         active_logger.get().warning("%s", reason)
         arguments = arguments | {"headers": "full"}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,26 +13,14 @@ from setuptools.errors import CompileError
 from torchwick import _core
 from torchwick._core import BuildRecord
 from torchwick._environment import torch_root
-from torchwick._jit.torch_builder import TORCH_BUILDER, torch_original
+from torchwick._jit.builder_changes import builder_changes
+from torchwick._jit.torch_builder import torch_original
 from torchwick._paths import to_engine
 from torchwick._reporter import say
 from torchwick._wheels import setup_commands
 from torchwick._wheels.binaries import ABI_SUFFIX, remove_other_builds
 from torchwick._wheels.runtime import carry_runtime, put_runtime_near
 from torchwick._wheels.setup_extensions import describe, has_source, uses_torch
-
-# A setup.py replaces these to give some files other flags.
-_NINJA_WRITERS = ("_write_ninja_file", "_write_ninja_file_and_compile_objects")
-
-
-def _replaced_writers() -> dict[str, Any]:
-    modules = (sys.modules.get(name) for name in (TORCH_BUILDER, "torchwick.cpp_extension"))
-    return {
-        name: function
-        for module in filter(None, modules)
-        for name, function in vars(module).items()
-        if name in _NINJA_WRITERS and getattr(function, "__module__", "") != TORCH_BUILDER
-    }
 
 
 def _tied_record() -> BuildRecord:
@@ -80,8 +67,11 @@ class BuildExtension(build_ext):
         if has_source(extension, ".pyx"):
             return "torchwick does not run Cython"
         own = vars(self.compiler) if self.compiler and not isinstance(self.compiler, str) else {}
-        changed = [*_replaced_writers(), *(own.keys() & {"compile", "_compile", "spawn"})]
-        return f"the project replaces {changed[0]}" if changed else ""
+        if changed := own.keys() & {"compile", "_compile", "spawn"}:
+            return f"the project replaces {min(changed)}"
+        if not self.use_ninja and has_source(extension, ".c"):
+            return "without ninja a .c file is compiled as C"
+        return builder_changes().why_torch_builds()
 
     def run(self) -> None:
         super().run()
@@ -110,7 +100,7 @@ class BuildExtension(build_ext):
 
     def _build_with_torch(self, extensions: list[setuptools.Extension]) -> None:
         command = torch_original("BuildExtension")(self.distribution)
-        vars(sys.modules[TORCH_BUILDER]).update(_replaced_writers())
+        builder_changes().show_to_torch()
         use_ninja = self.use_ninja and command.use_ninja
         vars(command).update(vars(self), extensions=extensions, use_ninja=use_ninja, force=True)
         command.get_ext_fullpath = self.get_ext_fullpath

@@ -125,7 +125,7 @@ class Project:
             str(self.root),
             sources,
             table.get("include-dirs", []),
-            ["-O3", *table.get("cxx-flags", [])],
+            ["-O3", "-DNDEBUG", *table.get("cxx-flags", [])],
             [*table.get("cuda-flags", [])],
             table.get("link-flags", []),
             table.get("sycl-flags", []),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from torchwick import _core
 from torchwick._environment import cuda_folders, kit_folders, torch_build, torch_root
+from torchwick._jit.builder_changes import builder_changes
 from torchwick._jit.torch_builder import torch_original
 from torchwick._paths import AnyPath, from_engine, to_engine
 from torchwick._wheels.extension import CUDA_ENDINGS, Extension
@@ -32,8 +33,16 @@ def _cuda_folder(index: int, cudnn_part: str) -> list[str]:
     return folders + ([os.path.join(cudnn, cudnn_part)] if cudnn else [])
 
 
-def include_paths(device_type: str = "cpu", torch_include_dirs: bool = True) -> list[str]:
+def _device_type(given: str | bool, cuda: bool) -> str:
+    """Before torch 2.6, the first argument was `cuda`, a bool."""
+    return "cuda" if cuda or given is True else given or "cpu"
+
+
+def include_paths(
+    device_type: str | bool = "cpu", torch_include_dirs: bool = True, *, cuda: bool = False
+) -> list[str]:
     """The folders of torch's own headers and the GPU kit's, of those that are installed."""
+    device_type = _device_type(device_type, cuda)
     root = torch_root() if torch_include_dirs else ""
     folders = list(map(from_engine, _core.torch_include_folders(to_engine(root)))) if root else []
     if device_type == "cuda":
@@ -44,11 +53,14 @@ def include_paths(device_type: str = "cpu", torch_include_dirs: bool = True) -> 
 
 
 def library_paths(
-    device_type: str = "cpu",
+    device_type: str | bool = "cpu",
     torch_include_dirs: bool = True,
     cross_target_platform: str | None = None,
+    *,
+    cuda: bool = False,
 ) -> list[str]:
     """The folders of torch's libraries and the GPU kit's, of those that are installed."""
+    device_type = _device_type(device_type, cuda)
     if cross_target_platform is not None:
         theirs = torch_original("library_paths")
         return list(theirs(device_type, torch_include_dirs, cross_target_platform))
@@ -204,13 +216,16 @@ def describe(extension: Any, command: Any) -> Extension:
     # An isolated build's own folder has a new name each time, which would defeat the cache.
     shared_folders = filter(os.path.isdir, _texts(_shared(command, "include_dirs", "include_dirs")))
     folders = [*_texts(extension.include_dirs), *shared_folders]
+    nvcc_flags = _texts(flags.get("nvcc"))
+    if has_source(extension, *CUDA_ENDINGS):
+        nvcc_flags = builder_changes().nvcc_flags(nvcc_flags)
     return Extension(
         extension.name,
         os.getcwd(),
         _texts(extension.sources),
         [folder for folder in folders if os.path.realpath(folder) not in known],
         [*_python_flags(command), *shared, *_texts(flags.get("cxx"))],
-        [*shared, *_texts(flags.get("nvcc"))],
+        [*shared, *nvcc_flags],
         _link_flags(extension, command),
         _texts(flags.get("sycl")),
         [f for f in _texts(flags["nvcc_dlink"]) if f != "-dlink"]

@@ -55,6 +55,9 @@ struct Builder {
       probes.observer.notice("in the flags of " + spec.name + " for HIP, " +
                              join(spec.flag_changes, "; "));
     }
+    for (const std::string& notice : spec.notices) {
+      probes.observer.notice(notice);
+    }
     if (!setup.why_not_lean.empty()) {
       return make_full(setup.why_not_lean);
     }
@@ -145,6 +148,9 @@ struct Builder {
   }
 
   Result keep(const Plan& plan, const Product& binary, const std::string& reason) const {
+    if (!plan.notice.empty()) {
+      probes.observer.notice(plan.notice);
+    }
     const bool is_tied_to_torch = !plan.is_lean() || plan.lean.depends_on_install;
     return cache.keep(
         setup.cache_key(),

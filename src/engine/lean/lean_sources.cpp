@@ -54,6 +54,7 @@ LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& 
   for (const ScannedSource& each : scanned) {
     const ConditionalNeeds needs = match_conditionals(each, catalogue, tools);
     refuse_if(needs.obstacle);
+    facts.reads_torchs_interface |= !needs.lean_headers.empty() || facts.reads_stable_headers;
     NamedHeaders named =
         generate_named_headers(each.names, needs,
                                {language_of(each.source, spec.gpu), for_one_release,

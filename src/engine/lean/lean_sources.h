@@ -16,6 +16,7 @@ struct LeanSource {
 // What the rest of a build needs to know of them.
 struct LeanFacts {
   Names names;  // of all the sources
+  bool reads_torchs_interface = false;
   bool reads_stable_headers = false;
   std::set<std::string> shim_functions;
   bool uses_cublas = false;

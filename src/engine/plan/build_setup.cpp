@@ -6,12 +6,21 @@
 #include "engine/spec/package_rules.h"
 #include "support/hash.h"
 #include "toolchain/flags.h"
+#include "toolchain/old_flags.h"
 
 namespace torchwick {
 
 BuildSetup set_up_build(Spec spec, const PythonEnvironment& python, const ProbeContext& probes,
                         const Store& store) {
   BuildTools tools = find_tools(spec, python, probes, store);
+  if (const Strings old =
+          tools.kit ? drop_old_architectures(spec.device_flags, *tools.kit) : Strings();
+      !old.empty()) {
+    tools = find_tools(spec, python, probes, store);
+    spec.notices.push_back(tools.gpu->description() + " can no longer build for " +
+                           join(old, ", ") + ", so " + spec.name + " is built for " +
+                           join(tools.gpu_targets, ", ") + " alone");
+  }
   spec.target = tools.cxx.target();
   std::string reason = why_not_lean(spec, tools);
   if (!spec.packaging) {

@@ -67,6 +67,7 @@ struct Plan {
   std::vector<Unit> units;  // the last is the glue, which holds the record
   BuildRecord record;
   std::string glue_macros;
+  std::string notice;     // of a change to the user's flags
   Version borrowed_cuda;  // the toolkit's, if the binary carries no CUDA runtime
   // A header that is compiled first, for the units that use it.
   std::optional<Unit> precompiled_header;

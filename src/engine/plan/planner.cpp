@@ -8,6 +8,7 @@
 #include "engine/scan/tokens.h"
 #include "support/error.h"
 #include "support/paths.h"
+#include "toolchain/old_flags.h"
 
 namespace torchwick {
 namespace {
@@ -122,6 +123,16 @@ void link_torch(const Spec& spec, const BuildTools& tools, LinkPlan& link) {
   append(link.libraries, spec.is_standalone ? Strings() : Strings{"-ltorch_python"});
 }
 
+// The headers refuse an older standard.
+void require_standard(int year, const Spec& spec, Plan& plan) {
+  for (Unit& unit : plan.units) {
+    if (const std::string change = raise_standard(unit.arguments, year); !change.empty()) {
+      plan.notice =
+          spec.name + " is compiled as " + change + ", which torch's interface no longer allows";
+    }
+  }
+}
+
 // Takes a plan that has its sources' units and torch's part of the link.
 Plan completed(Plan plan, const Spec& spec, const BuildTools& tools,
                const Environment& environment) {
@@ -173,6 +184,7 @@ Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& env
          compile_arguments(each.source, spec, tools, each.system_folders, {}, standard),
          std::move(each.headers), (each.source.is_device ? 400 : 200) * kMegabyte});
   }
+  require_standard(plan.lean.reads_torchs_interface ? 17 : 0, spec, plan);
   plan.link.libraries = openmp_link_flags(spec);
   plan.glue_macros = "#define TORCHWICK_OLDEST_TABLE " + std::to_string(plan.record.table) + "\n";
   plan.glue_macros += "#define TORCHWICK_NAME " + c_literal(spec.name) + "\n";
@@ -204,6 +216,7 @@ Plan plan_full(const Spec& spec, const BuildTools& tools, const Environment& env
          {},
          (source.is_device ? 3000 : 1800) * kMegabyte});
   }
+  require_standard(tools.torch.is_older_than(2, 14) || stable_target ? 17 : 20, spec, plan);
   link_torch(spec, tools, plan.link);
   return completed(std::move(plan), spec, tools, environment);
 }

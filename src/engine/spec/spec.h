@@ -104,6 +104,7 @@ struct Spec : Options {
   Gpu gpu = Gpu::kNone;
   Headers headers = Headers::kAuto;
   Strings flag_changes;      // how flags for nvcc were translated
+  Strings notices;           // for whoever has it compiled
   Strings hipified_folders;  // torch's hipify translates the files in these
   Strings hipified_endings;  // that have one of these
   Target target;             // known once the compiler is

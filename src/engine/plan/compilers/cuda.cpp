@@ -194,6 +194,9 @@ class CudaAdapter : public GpuAdapter {
 
   void plan_link(const Spec& spec, const Toolchain& tools, Plan& plan) const override {
     plan.record.toolkit = {kit_.major, kit_.minor};
+    if (!tools.cudnn_libraries.empty()) {
+      plan.link.arguments.push_back("-L" + tools.cudnn_libraries);
+    }
     if (spec.device_link && spec.has_device_source()) {
       plan_device_link(*spec.device_link, spec.target, plan);
     }
@@ -308,9 +311,11 @@ std::shared_ptr<const GpuAdapter> cuda_adapter(const Spec& spec, const ProbeCont
   for (const char* variable : {"CUDNN_HOME", "CUDNN_PATH"}) {
     if (const std::string folder = environment.get(variable); !folder.empty()) {
       tools.gpu_include_folders.push_back(real_path(folder + "/include"));
+      tools.cudnn_libraries =
+          real_path(folder + (is_folder(folder + "/lib64") ? "/lib64" : "/lib"));
     }
   }
-  tools.gpu_link_identity = kit.library_folder;
+  tools.gpu_link_identity = kit.library_folder + tools.cudnn_libraries;
   if (!spec.has_device_source()) {
     return std::make_shared<CudaAdapter>(kit, CudaHost{tools.cxx});
   }
