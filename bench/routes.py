@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import timeit
+from typing import Any
 
 SOURCE = """
 void take_three(torch::Tensor x, torch::Tensor y, torch::Tensor z) {}
@@ -27,7 +28,7 @@ ROUTES = {
 ROUNDS = 5
 
 
-def time_calls(headers: str) -> list[float]:
+def time_calls(headers: Any) -> list[float]:
     import torch
 
     import torchwick

@@ -3,7 +3,6 @@
 import ast
 import copy
 import pickle
-import sysconfig
 import threading
 import weakref
 
@@ -132,9 +131,6 @@ def test_other_threads_run_while_the_gil_is_released(both, how):
     thread.join()
 
 
-@pytest.mark.skipif(
-    bool(sysconfig.get_config_var("Py_GIL_DISABLED")), reason="lean classes are not pybind11's here"
-)
 def test_a_python_class_may_have_two_bound_bases(both):
     def evaluate(module):
         class Both(module.Counter, module.Point):

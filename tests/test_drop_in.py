@@ -44,13 +44,13 @@ ext._check_cuda_version = lambda *_: None
 
 @pytest.mark.parametrize("start", STARTS)
 def test_any_other_change_has_torch_build(start):
-    change = "ext._prepare_ldflags = lambda *_, **__: ['-Wl,--defsym=added=value']"
+    change = "ext._prepare_ldflags = lambda *_, **__: ['-Wl,--defsym=other_name=value']"
     write("a.cpp", value_source("3"))
     code = """
 import ctypes, logging, sys
 logging.basicConfig(stream=sys.stdout, format="%(message)s")
 logging.getLogger("torch").propagate = True
-print(ctypes.CDLL(ext.load("a", ["a.cpp"], is_python_module=False, build_directory=".")).added())"""
+print(ctypes.CDLL(ext.load("a", ["a.cpp"], is_python_module=False, build_directory=".")).other_name())"""
     path = f"{Path(sys.executable).parent}:/usr/bin:/bin"
     printed = run_python(STARTS[start].format(change) + code, PATH=path)
     assert "the project replaces _prepare_ldflags, so torch builds a" in printed

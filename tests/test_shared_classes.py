@@ -141,7 +141,7 @@ def test_classes_work_without_pybind11s_registry(monkeypatch):
     monkeypatch.setenv("TORCHWICK_WITHOUT", "pybind11")
     check("""
         a, b = load("owner", OWNER), load("user", USER)
-        assert a.Config.__mro__ == (a.Config, object)
+        assert a.Config.__base__.__name__ == "bound_object"
         assert b.bump(config := a.Config()) is config and b.flip() == a.Mode.A
         with pytest.raises(TypeError, match="owner.Config.__init__.. must be called"):
             type("Sub", (a.Config,), {"__init__": lambda self: None})()

@@ -1,7 +1,5 @@
 #include "runtime/python/instances.h"
 
-#include <vector>
-
 namespace torchwick::runtime {
 
 Instances& instances() {
@@ -15,13 +13,11 @@ Instances& instances() {
   return *chosen;
 }
 
-Reference make_heap_type(const Class& described, PyObject* metaclass, PyObject* base, size_t size,
-                         std::initializer_list<PySlot> slots) {
-  std::vector<PySlot> all = slots;
-  all.push_back({Py_tp_doc, const_cast<char*>(described.definition.doc)});
-  all.emplace_back();
-  PyTypeSpec spec = {described.type_name.c_str(), static_cast<int>(size), 0, Py_TPFLAGS_BASETYPE,
-                     all.data()};
+Reference make_heap_type(const Class& described, PyObject* metaclass, PyObject* base,
+                         void* deallocate) {
+  PySlot slots[] = {
+      {Py_tp_dealloc, deallocate}, {Py_tp_doc, const_cast<char*>(described.definition.doc)}, {}};
+  PyTypeSpec spec = {described.type_name.c_str(), 0, 0, Py_TPFLAGS_BASETYPE, slots};
   Reference type = checked(PyType_FromSpecWithBases(&spec, base));
   // Only from Python 3.12 can a spec be given a metaclass. These add no field to `type`.
   if (type_of(type.get()) != metaclass) {

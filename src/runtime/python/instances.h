@@ -36,8 +36,8 @@ std::unique_ptr<Instances> own_instances();
 // The first of those two that this process allows.
 Instances& instances();
 
-// A heap type, for `Instances`. `slots` has no end marker.
-Reference make_heap_type(const Class& described, PyObject* metaclass, PyObject* base, size_t size,
-                         std::initializer_list<PySlot> slots);
+// A heap type that adds no field to its base, for `Instances`.
+Reference make_heap_type(const Class& described, PyObject* metaclass, PyObject* base,
+                         void* deallocate);
 
 }  // namespace torchwick::runtime

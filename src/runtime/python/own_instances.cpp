@@ -7,13 +7,27 @@
 namespace torchwick::runtime {
 namespace {
 
-struct OwnInstance {
+// A Python class may have several bound bases, each with its object.
+struct Held {
   void* object;
   const Class* of;
+  Held* next;
+};
+
+struct OwnInstance {
+  Held* first;
   PyObject* weak_references;
 };
 
 OwnInstance& own_instance(PyObject* object) { return body_of<OwnInstance>(object); }
+
+void* held_for(PyObject* instance, PyObject* type) {
+  const Held* held = own_instance(instance).first;
+  while (held != nullptr && held->of->type != type) {
+    held = held->next;
+  }
+  return held != nullptr ? held->object : nullptr;
+}
 
 int refuse_construction(PyObject* self, PyObject* /*arguments*/, PyObject* /*keywords*/) {
   PyErr_Format(*PyExc_TypeError, "%s: No constructor defined!", type_name(type_of(self)));
@@ -28,29 +42,34 @@ class OwnInstances final : public Instances {
     PySlot slots[] = {{Py_tp_call, reinterpret_cast<void*>(construct)}, {}};
     PyTypeSpec spec = {"torchwick.bound_type", 0, 0, Py_TPFLAGS_BASETYPE, slots};
     metaclass_ = checked(PyType_FromSpecWithBases(&spec, PyType_Type));
-  }
 
-  Reference make_type(const Class& described) override {
     static PyMemberDef members[] = {
         {"__weaklistoffset__", Py_T_PYSSIZET,
          static_cast<Py_ssize_t>(object_header_size + offsetof(OwnInstance, weak_references)),
          Py_READONLY, nullptr},
         {}};
-    return make_heap_type(described, metaclass_.get(), nullptr,
-                          object_header_size + sizeof(OwnInstance),
-                          {{Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
+    PySlot base_slots[] = {{Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
                            {Py_tp_init, reinterpret_cast<void*>(refuse_construction)},
                            {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
-                           {Py_tp_members, static_cast<void*>(members)}});
+                           {Py_tp_members, static_cast<void*>(members)},
+                           {}};
+    spec = {"torchwick.bound_object", static_cast<int>(object_header_size + sizeof(OwnInstance)), 0,
+            Py_TPFLAGS_BASETYPE, base_slots};
+    base_ = checked(PyType_FromSpecWithBases(&spec, nullptr));
   }
 
-  void* object_in(PyObject* instance, const Class& /*described*/) const override {
-    return own_instance(instance).object;
+  Reference make_type(const Class& described) override {
+    return make_heap_type(described, metaclass_.get(), base_.get(),
+                          reinterpret_cast<void*>(deallocate));
+  }
+
+  void* object_in(PyObject* instance, const Class& described) const override {
+    return held_for(instance, described.type);
   }
 
   void give_object(PyObject* instance, const Class& described, void* object) override {
-    own_instance(instance).object = object;
-    own_instance(instance).of = &described;
+    Held*& first = own_instance(instance).first;
+    first = new Held{object, &described, first};
     exchange({object, &described}, checked(PyWeakref_NewRef(instance, nullptr)));
   }
 
@@ -71,25 +90,32 @@ class OwnInstances final : public Instances {
   static PyObject* construct(PyObject* type, PyObject* arguments, PyObject* keywords) {
     Reference self(slot_of<PyObject*(PyObject*, PyObject*, PyObject*)>(PyType_Type, Py_tp_call)(
         type, arguments, keywords));
-    PyObject* bound = self ? type_of(self.get()) : nullptr;
-    while (bound != nullptr && slot_of<void(PyObject*)>(bound, Py_tp_dealloc) != deallocate) {
-      bound = slot_of<PyObject>(bound, Py_tp_base);
+    const Reference classes(self ? PyObject_GetAttrString(type_of(self.get()), "__mro__")
+                                 : nullptr);
+    if (!classes) {
+      return nullptr;
     }
-    if (bound != nullptr && own_instance(self.get()).object == nullptr) {
-      return PyErr_Format(*PyExc_TypeError, "%s.__init__() must be called when overriding __init__",
-                          type_name(bound));
+    PyObject* base = dynamic_cast<OwnInstances&>(instances()).base_.get();
+    for (Py_ssize_t i = 0; i < PyTuple_Size(classes.get()); ++i) {
+      PyObject* each = PyTuple_GetItem(classes.get(), i);
+      if (slot_of<PyObject>(each, Py_tp_base) == base && held_for(self.get(), each) == nullptr) {
+        return PyErr_Format(*PyExc_TypeError,
+                            "%s.__init__() must be called when overriding __init__",
+                            type_name(each));
+      }
     }
     return self.release();
   }
 
   static void deallocate(PyObject* self) {
-    const OwnInstance& instance = own_instance(self);
+    OwnInstance& instance = own_instance(self);
     if (instance.weak_references != nullptr) {
       PyObject_ClearWeakRefs(self);
     }
-    if (instance.object != nullptr) {
-      dynamic_cast<OwnInstances&>(instances()).exchange({instance.object, instance.of}, {});
-      instance.of->destroy(instance.object);
+    while (const std::unique_ptr<Held> held{instance.first}) {
+      instance.first = held->next;
+      dynamic_cast<OwnInstances&>(instances()).exchange({held->object, held->of}, {});
+      held->of->destroy(held->object);
     }
     PyObject* type = type_of(self);
     slot_of<void(void*)>(type, Py_tp_free)(self);
@@ -107,6 +133,7 @@ class OwnInstances final : public Instances {
   }
 
   Reference metaclass_;
+  Reference base_;
   std::mutex mutex_;
   std::map<Key, Reference> holders_;  // weak references
 };

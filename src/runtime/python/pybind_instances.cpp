@@ -25,8 +25,8 @@ class PybindInstances final : public Instances {
       : registry_(registry), by_address_(by_address), base_(base) {}
 
   Reference make_type(const Class& described) override {
-    Reference type = make_heap_type(described, type_of(base_), base_, 0,
-                                    {{Py_tp_dealloc, PyType_GetSlot(base_, Py_tp_dealloc)}});
+    Reference type =
+        make_heap_type(described, type_of(base_), base_, PyType_GetSlot(base_, Py_tp_dealloc));
     auto* python = type.get();
     Info& info = infos_.emplace_front(Info{
         {python, &described.cpp_type, 0, 0, 1, refuse_allocation, adopt, destroy}, {}, &described});
