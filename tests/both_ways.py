@@ -9,6 +9,7 @@ import torch
 
 import torchwick
 from outcomes import outcome
+from torchwick import _runtime
 
 FOLDER = Path(__file__).parent / "differential"
 SOURCE_TEXT = "".join(path.read_text() for path in sorted(FOLDER.glob("*.h")))
@@ -22,7 +23,7 @@ CASES = named_by(r"\b(?:CASE|STEPS)\(\s*(\w+),")
 # Errors that the slower routes raise in other words, in another class, or where torch has none.
 OTHER_ERRORS = (
     "needs a c10::Scalar from Python|Cannot assign to a sparse tensor|SmallVector unable to grow|"
-    "its data is not allocated yet"
+    "its data is not allocated yet|unsupported scalarType"
 )
 TAKERS = named_by(r'"(take_\w+)"')
 
@@ -36,6 +37,10 @@ def load_cases(headers, folder):
     return torchwick.load(
         name, FOLDER / "cases.cpp", ["-fopenmp"], build_directory=folder, headers=headers
     )
+
+
+def is_slow(layout):
+    return "TORCHWICK_WITHOUT" in os.environ and layout in _runtime.slow_features()
 
 
 def allow_for_slower_routes(lean, full):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import torchwick
-from both_ways import CASES, TAKERS, assert_same
+from both_ways import CASES, TAKERS, assert_same, is_slow
 from helpers import needs_lean
 from outcomes import neutral, outcome
 
@@ -96,6 +96,8 @@ def test_tensor_case(both, case):
 def test_the_same_operators_are_dispatched(both):
     # torch's factories detach a result that something else refers to, as the recorder does.
     extra_steps = {"literal_vector", "blob", "blob_of_tensor"}
+    if is_slow("indices"):  # Python's indexing may lift the number that it assigns
+        extra_steps |= {"index_put_mask", "index_put_number"}
     traces = [{}, {}]
     for module, trace in zip(both, traces, strict=True):
         for case in sorted(set(CASES) - extra_steps):
@@ -197,6 +199,13 @@ VALUES = [
 @pytest.mark.parametrize("name", TAKERS)
 def test_argument_conversion(both, name):
     for value in VALUES:
+        if (
+            isinstance(value, torch.Generator)
+            and name == "take_generator"
+            and is_slow("generators")
+        ):
+            assert both[0].take_generator(value) is value  # of which older releases make another
+            continue
         if name == "take_complex" and "error" in outcome(cmath.isnan, value):
             # torch's caster leaves an exception set, which spoils its own message.
             assert outcome(both[0].take_complex, value)["error"][0] == "TypeError"

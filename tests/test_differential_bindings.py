@@ -9,10 +9,9 @@ import weakref
 import pytest
 import torch
 
-from both_ways import assert_same
+from both_ways import assert_same, is_slow
 from helpers import needs_lean
 from outcomes import neutral
-from torchwick import _runtime
 
 pytestmark = [needs_lean, pytest.mark.xdist_group("differential")]
 
@@ -94,7 +93,7 @@ EXPRESSIONS = [
 
 @pytest.mark.parametrize("expression", EXPRESSIONS, ids=range(len(EXPRESSIONS)))
 def test_expression(both, expression):
-    if "_dispatch_pystub" in expression and "dispatcher" in _runtime.slow_features():
+    if "_dispatch_pystub" in expression and is_slow("dispatcher"):
         pytest.skip("set_python_module has no slower route")
 
     def evaluate(module):

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import torchwick
+from both_ways import is_slow
 from cuda_runtimes import carries_runtime, needs_same_cuda, pretend_other_torch
 from device_code import kernels_in
 from helpers import NVCC, logged, needs_gpu, needs_lean, run_python
@@ -261,9 +262,20 @@ def test_philox_state_in_and_out_of_a_graph(kernels):
             seen.append(out.tolist())
         return seen
 
-    assert states(kernels[0]) == states(kernels[1]) == [[5, 0], [2, 0], [5, 16], [5, 32]]
     assert "result" in assert_same(kernels, "own_generator")
     assert "error" in assert_same(kernels, "philox", torch.Generator())
+    generators = [torch.Generator("cuda").manual_seed(2) for _ in kernels]
+    for _ in range(3):
+        lean, full = (m.philox(g).tolist() for m, g in zip(kernels, generators, strict=True))
+        assert lean == full
+    has_route = (
+        hasattr(torch.Generator, "philox_state") if is_slow("generators") else not is_slow("philox")
+    )
+    if has_route:
+        assert states(kernels[0]) == states(kernels[1]) == [[5, 0], [2, 0], [5, 16], [5, 32]]
+    else:
+        with pytest.raises(RuntimeError, match="(?i)philox.*cannot reach in torch"):
+            states(kernels[0])
 
 
 def test_events_properties_and_cublas_errors(kernels):

@@ -98,6 +98,7 @@ TORCH_LIBRARY(later, m) { m.def("row(Tensor x, *, int row=1) -> Tensor", kernel)
 """
 USE_FEATURES = """
     import concurrent.futures, pytest, torch, torchwick
+    from torch.multiprocessing.reductions import StorageWeakRef
     from torchwick import _runtime
     {before}
     m = torchwick.load_library({binary!r})
@@ -115,6 +116,11 @@ USE_FEATURES = """
     assert torch.ops.later.row(x).equal(x[1])
     pytest.raises(TypeError, torch.ops.later.row, x, row=9).match("no such row")
     pytest.raises(IndexError, torch.ops.later.row, x, row=5)
+    for function in (m.add, torch.ops.later.row):
+        given = torch.ones(2, 2)
+        storages = [StorageWeakRef(each.untyped_storage()) for each in (given, function(given))]
+        del given
+        assert all(storage.expired() for storage in storages)
     print(*_runtime.slow_features())
 """
 
@@ -171,7 +177,7 @@ def test_only_an_unknown_type_sends_an_operator_through_python():
     assert not _runtime.is_called_directly(("sym_numel", "i", 1))
 
 
-@pytest.mark.parametrize("without", ["symbols", "layouts"])
+@pytest.mark.parametrize("without", ["symbols", "symbols,torch_tensor_*", "layouts"])
 def test_features_work_without_torchs_private_symbols_or_known_layouts(features, without):
     layouts = set(_runtime.layouts()) - {"tensors"}
     names = layouts if without == "layouts" else {without}

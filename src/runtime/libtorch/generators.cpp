@@ -38,18 +38,24 @@ const generators::Methods& methods_of(void* generator) {
 // The offset moves in steps of four numbers.
 int64_t philox_advance(int64_t increment) { return (increment + 3) / 4 * 4; }
 
-// The state for numbers that have just been taken. It throws during graph capture.
+int64_t offset_outside_capture(void* generator) try {
+  return generators::of_cuda.offset(generator);
+} catch (const std::exception&) {
+  throw_no_route("a Philox state during graph capture");
+}
+
+// The state for numbers that have just been taken.
 void describe_taken(void* generator, int64_t increment, tw_value* out) {
-  const generators::Methods& methods = generators::of_cuda;
-  out[0] = {
-      TW_INT, {methods.seed(generator)}, {methods.offset(generator) - philox_advance(increment)}};
+  out[0] = {TW_INT,
+            {generators::of_cuda.seed(generator)},
+            {offset_outside_capture(generator) - philox_advance(increment)}};
   out[1] = {TW_INT, {0}, {0}};
 }
 
 void take_philox(void* generator, bool for_graphs, int64_t increment, tw_value* out) {
   if (!philox_layout.holds()) {
-    generators::of_cuda.set_offset(
-        generator, generators::of_cuda.offset(generator) + philox_advance(increment));
+    generators::of_cuda.set_offset(generator,
+                                   offset_outside_capture(generator) + philox_advance(increment));
     return describe_taken(generator, increment, out);
   }
   if (!for_graphs) {

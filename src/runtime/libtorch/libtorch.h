@@ -45,6 +45,7 @@ struct Libtorch {
 };
 
 // Filled in once, before any binary is given the table.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): without that much memory nothing loads
 inline Libtorch* const libtorch = new Libtorch;
 
 }  // namespace torchwick::runtime

@@ -3,6 +3,7 @@
 #include "runtime/cpython/embedded.h"
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/exceptions.h"
+#include "support/version.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -59,6 +60,15 @@ void raise_in_python(const std::exception_ptr& exception) {
   } catch (const std::exception& error) {
     PyErr_SetString(*PyExc_RuntimeError, error.what());
   }
+}
+
+void raise_out_of_range(const std::string& message) {
+  if (translate_exception) {
+    return translate_exception(std::make_exception_ptr(std::out_of_range(message)));
+  }
+  const bool is_index_error = Version::parse(libtorch->version) >= Version(2, 15);
+  PyErr_SetString(is_index_error ? *PyExc_IndexError : *PyExc_RuntimeError,
+                  python_message(message).c_str());
 }
 
 std::string python_message(const std::string& message) {

@@ -12,6 +12,9 @@ namespace torchwick::runtime {
 // Sets the Python exception that torch's bindings would.
 void raise_in_python(const std::exception_ptr& exception);
 
+// As torch::wrap_pybind_function does for a std::out_of_range.
+void raise_out_of_range(const std::string& message);
+
 // Throws the PythonError that torch makes of this exception when a kernel throws it.
 void throw_through_operator(const std::exception_ptr& exception);
 

@@ -1,6 +1,5 @@
 #include "runtime/libtorch/python_objects.h"
 
-#include <bit>
 #include <stdexcept>
 
 #include "runtime/cpython/embedded.h"
@@ -18,7 +17,8 @@ Export<PyObject*(int8_t)> layout_object{"_ZN5torch12getTHPLayoutEN3c106LayoutE"}
 Export<PyObject*(int8_t)> memory_format_object{
     "_ZN5torch5utils18getTHPMemoryFormatEN3c1012MemoryFormatE"};
 
-// Releases whose shim cannot convert tensors all have the functions in torch._C._aoti.
+// Releases whose shim cannot convert tensors, 2.10 to 2.13, all have the functions in
+// torch._C._aoti.
 Reference tensor_object_through_shim(const RawTensor& tensor) {
   if (shim::tensor_to_python) {
     PyObject* object = nullptr;
@@ -27,11 +27,8 @@ Reference tensor_object_through_shim(const RawTensor& tensor) {
     }
     return Reference(object);
   }
-  const Reference take = embedded("values.tensor_from_handle");
-  Slot handle = 0;
-  shim::new_tensor_handle(tensor, &handle);
-  return call_object(take.get(), "N",
-                     PyCapsule_New(std::bit_cast<void*>(handle), nullptr, nullptr));
+  // Despite its name, the function there copies the tensor.
+  return call_embedded("values.tensor_from_handle", "N", PyCapsule_New(&tensor, nullptr, nullptr));
 }
 
 bool tensor_object_layout_holds() {

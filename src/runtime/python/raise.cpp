@@ -86,8 +86,8 @@ void raise(tw_error error, bool torch_errors) {
     raise_with_causes(error);
   } else if (is_foreign && error->type != nullptr &&
              derives_from(*error->type, typeid(std::out_of_range).name())) {
-    // Releases differ on this one class, so torch is given the like.
-    raise_in_python(std::make_exception_ptr(std::out_of_range(error->message)));
+    // Releases differ on this one class, so torch is asked.
+    raise_out_of_range(error->message);
   } else {
     PyErr_SetString(torch_class(error->kind), python_message(error->message).c_str());
   }
