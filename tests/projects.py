@@ -217,9 +217,8 @@ def lend_torch(python):
     """Links this environment's torch, and what that imports, into another. Not its metadata."""
     site = next(python.parent.parent.glob("lib/python*/site-packages"))
     for path in Path(torch.__file__).parent.parent.iterdir():
-        is_lent = path.suffix in ("", ".py", ".libs") and path.name not in (
-            "torchwick",
-            "__pycache__",
+        is_lent = path.suffix in ("", ".py", ".libs") and not path.name.startswith(
+            ("torchwick", "__pycache__")
         )
         if is_lent and not (site / path.name).exists():
             (site / path.name).symlink_to(path)

@@ -226,6 +226,7 @@ def test_what_no_route_serves_names_the_feature_the_versions_and_the_cure(featur
         assert message in printed
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("differential")
 def test_the_differential_suite_passes_without_private_symbols(both, tmp_path):
     (folder := tmp_path / "prebuilt").mkdir()

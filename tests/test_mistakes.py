@@ -113,7 +113,7 @@ def test_cuda_source(monkeypatch, code, is_mistake):
 
 
 @needs_nvcc
-@pytest.mark.parametrize("flag", ["-arch=sm_21", "--no-such-option"])
+@pytest.mark.parametrize("flag", ["-arch=sm_999", "--no-such-option"])
 def test_a_flag_that_nvcc_refuses(monkeypatch, flag):
     assert not tries_full_headers(monkeypatch, "g++", "", "int i;", extra_cuda_cflags=[flag])[0]
 
