@@ -123,7 +123,8 @@ class Tensor {
 
   bool requires_grad() const { return property(TW_REQUIRES_GRAD) != 0; }
   const Tensor& set_requires_grad(bool flag) const {
-    torchwick::lean::check(torchwick::lean::runtime()->tensor_set_requires_grad(torchwick_handle(), flag));
+    torchwick::lean::check(
+        torchwick::lean::runtime()->tensor_set_requires_grad(torchwick_handle(), flag));
     return *this;
   }
 
@@ -152,7 +153,8 @@ class Tensor {
     static_assert(std::is_arithmetic_v<T> || std::is_convertible_v<T, Scalar>,
                   "item does not give this type");
     T number;
-    torchwick::lean::check(torchwick::lean::runtime()->tensor_item(torchwick_handle(), dtype_of<T>, &number));
+    torchwick::lean::check(
+        torchwick::lean::runtime()->tensor_item(torchwick_handle(), dtype_of<T>, &number));
     return number;
   }
 
