@@ -24,7 +24,8 @@ Export<std::pair<int64_t, int64_t>(void*, int64_t)> philox_inputs{
     "_ZN2at17CUDAGeneratorImpl20philox_engine_inputsEm", Expected::kWithGpu};
 
 // Only a real state shows the layout, so take_philox checks those that it gets.
-const LayoutCheck philox_layout("philox", [] { return philox_state && philox_inputs; }, true);
+bool has_philox_functions() { return philox_state && philox_inputs; }
+const LayoutCheck philox_layout("philox", has_philox_functions, true);
 
 const generators::Methods& methods_of(void* generator) {
   const int8_t type = generators::device(generator).type;

@@ -97,7 +97,9 @@ bool operator_layout_holds() {
   };
   const auto joined = [&](const char* name, tw_tensor first, tw_tensor second) {
     const tw_tensor both[] = {first, second};
-    return call_unchecked(name, "T", {span_value(TW_TENSORS, both, 2), kZero}).tensor;
+    return call_unchecked(name, "T",
+                          {span_value(TW_TENSORS, static_cast<const void*>(both), 2), kZero})
+        .tensor;
   };
   const OwnedTensor low(make({TW_INT, {-3}, {0}}));
   const OwnedTensor high(make(double_value(2.5)));

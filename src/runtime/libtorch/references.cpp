@@ -47,7 +47,8 @@ void retain_tensor(tw_tensor tensor) {
   shim::assign(libtorch->raw(tensor), to);
 }
 
-void release_tensor(tw_tensor tensor) {
+// NOLINTNEXTLINE(bugprone-exception-escape): the layout's check has found the function.
+void release_tensor(tw_tensor tensor) noexcept {
   RawTensor to = libtorch->raw(tensor);
   shim::assign(libtorch->raw(nullptr), to);
 }

@@ -9,7 +9,7 @@ namespace torchwick::runtime {
 extern const LayoutCheck tensor_layout;
 
 void retain_tensor(tw_tensor tensor);
-void release_tensor(tw_tensor tensor);
+void release_tensor(tw_tensor tensor) noexcept;
 
 // Destroys another object that torch counts references to. The destructor is their common base
 // class's, so the tensor's function serves, unless the object has a Python object.
