@@ -98,9 +98,11 @@ TEST(Scheduler, RunsJobsInTheirOrder) {
                std::move(after)};
   };
   Observer observer;
-  run_jobs({job("c", {1}), job("b", {2}), job("a", {})}, {4, 1000 * kMegabyte}, observer);
+  Allowance allowance;
+  run_jobs({job("c", {1}), job("b", {2}), job("a", {})}, {4, 1000 * kMegabyte}, observer,
+           allowance);
   EXPECT_EQ(read_file(scratch.path() + "/log"), "abc");
-  EXPECT_THROW(run_jobs({job("code page", {})}, {1, kMegabyte}, observer), JobFailure);
+  EXPECT_THROW(run_jobs({job("code page", {})}, {1, kMegabyte}, observer, allowance), JobFailure);
 }
 
 }  // namespace
