@@ -11,6 +11,7 @@ from helpers import needs_lean, run_cli, write
 from projects import (
     C_MODULE,
     EXAMPLES,
+    LEAN,
     SERIES,
     fill_wheelhouse,
     hook,
@@ -194,3 +195,19 @@ def test_run_reaches_a_setup_py_that_imports_undeclared_torch(index):
     )
     assert "Installing build dependencies" in output
     assert requirements_of(next(Path().glob("demo-1.0-cp*.whl"))) == [f"torch=={SERIES}.*"]
+
+
+def test_setup_py_develop_reaches_the_build_in_the_pip_that_it_runs(index):
+    python = new_environment("env")
+    site = next(Path("env").glob("lib/*/site-packages"))
+    write(site / "base.pth", "\n".join(path for path in sys.path if path.endswith("site-packages")))
+    write("demo/a.cpp", LEAN)
+    setup = """
+        from setuptools import setup
+        from torch.utils.cpp_extension import BuildExtension, CppExtension
+        setup(name="demo", ext_modules=[CppExtension("demo", ["a.cpp"])], cmdclass={"build_ext": BuildExtension})
+    """
+    write("demo/setup.py", setup)
+    run(python, "-m", "torchwick", "run", "setup.py", "develop", cwd="demo")
+    code = "import demo, torchwick; print(torchwick.build_info(demo).headers)"
+    assert run(python, "-I", "-c", code).strip() == "lean"

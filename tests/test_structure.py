@@ -25,7 +25,7 @@ MAY_IMPORT = {
     "_cli": {"", "_audit", "_batch", "_install", "_jit", "_wheels"},
     # No module imports these: Python, pip, pickle and the engine find them by name.
     "__main__": {"_cli"},
-    "_pip_hook": {""},
+    "_pip_hook": {"", "_install"},
     "_importable": {"_load"},
     "_hip_names": set(),
 }

@@ -91,13 +91,13 @@ def install_in_spawned_children() -> None:
     spawn.get_preparation_data = lambda name: original(name) | {"torchwick": _InstallOnArrival()}
 
 
-def install_in_build_children() -> None:
+def install_in_build_children(users_path: Sequence[str]) -> None:
     """pip sets PYTHONPATH anew for each child, so our folder is added as the child starts."""
     import json
     import subprocess
 
     hook = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_pip_hook")
-    parent = json.dumps([python_abi(), *map(os.path.abspath, sys.path[1:])])
+    parent = json.dumps([python_abi(), *map(os.path.abspath, users_path)])
     popen: Any = subprocess.Popen
     original = popen.__init__
 

@@ -136,7 +136,7 @@ def _run(options: argparse.Namespace) -> int:
     # setuptools runs pip for `setup.py develop`.
     runs_builds = script in ("pip", "build") if options.module else "develop" in arguments
     if runs_builds and not unserved_platform():
-        install_in_build_children()
+        install_in_build_children(sys.path[1:])
     if options.module:
         sys.path[0] = os.getcwd()
         runpy.run_module(script, run_name="__main__", alter_sys=True)

@@ -45,6 +45,11 @@ def _start() -> None:
     import torchwick
 
     torchwick.install()
+    # `setup.py develop` runs a pip, which starts the builds in its turn.
+    if sys.orig_argv[1:3] == ["-m", "pip"]:
+        from torchwick._install import install_in_build_children
+
+        install_in_build_children(path)
 
 
 _run_the_hidden_sitecustomize()
