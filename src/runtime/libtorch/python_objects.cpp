@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "runtime/cpython/embedded.h"
+#include "runtime/libtorch/generator_handles.h"
 #include "runtime/libtorch/references.h"
 #include "runtime/libtorch/shim.h"
 
@@ -67,6 +68,20 @@ const ValueKind& value_kind(int64_t tag) {
   return *found;
 }
 
+Reference torch_value_object(const tw_value& value) {
+  const ValueKind& kind = value_kind(value.tag);
+  const auto number = static_cast<int8_t>(
+      value.tag == TW_DTYPE && value.i == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : value.i);
+  const auto index = static_cast<int8_t>(value.size);
+  if (kind.object != nullptr && *kind.object) {
+    return shared((*kind.object)(number));
+  }
+  if (kind.object == nullptr && wrap_device && value_object_layout.holds()) {
+    return checked(wrap_device({number, index}));
+  }
+  return call_embedded("values.object_of", "sii", kind.name, int{number}, int{index});
+}
+
 }  // namespace
 
 const LayoutCheck tensor_object_layout("tensor-objects", tensor_object_layout_holds);
@@ -106,18 +121,27 @@ bool read_torch_value(PyObject* object, tw_value& out) {
   return true;
 }
 
-Reference torch_value_object(const tw_value& value) {
-  const ValueKind& kind = value_kind(value.tag);
-  const auto number = static_cast<int8_t>(
-      value.tag == TW_DTYPE && value.i == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : value.i);
-  const auto index = static_cast<int8_t>(value.size);
-  if (kind.object != nullptr && *kind.object) {
-    return shared((*kind.object)(number));
+Reference value_object(const tw_value& value) {
+  switch (value.tag) {
+    case TW_NONE:
+      return shared(Py_None);
+    case TW_BOOL:
+      return checked(PyBool_FromLong(value.i));
+    case TW_INT:
+      return checked(PyLong_FromLongLong(value.i));
+    case TW_UINT:
+      return checked(PyLong_FromUnsignedLongLong(static_cast<uint64_t>(value.i)));
+    case TW_DOUBLE:
+      return checked(PyFloat_FromDouble(value.d));
+    case TW_COMPLEX:
+      return checked(PyComplex_FromDoubles(value.d, value.imaginary));
+    case TW_TENSOR:
+      return tensor_object(value.tensor);
+    case TW_GENERATOR:
+      return generator_object(value.p);
+    default:
+      return torch_value_object(value);
   }
-  if (kind.object == nullptr && wrap_device && value_object_layout.holds()) {
-    return checked(wrap_device({number, index}));
-  }
-  return call_embedded("values.object_of", "sii", kind.name, int{number}, int{index});
 }
 
 }  // namespace torchwick::runtime

@@ -29,6 +29,8 @@ Reference tensor_object(tw_tensor tensor);
 // For a dtype, layout, memory format or device, by the tag that `out` has. False if the object is
 // of another type.
 bool read_torch_value(PyObject* object, tw_value& out);
-Reference torch_value_object(const tw_value& value);
+
+// For None, a number, a tensor, a generator, or one of those four.
+Reference value_object(const tw_value& value);
 
 }  // namespace torchwick::runtime

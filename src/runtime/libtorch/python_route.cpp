@@ -1,7 +1,6 @@
 #include "runtime/libtorch/python_route.h"
 
 #include "runtime/cpython/embedded.h"
-#include "runtime/libtorch/generator_handles.h"
 #include "runtime/libtorch/python_objects.h"
 #include "runtime/libtorch/references.h"
 
@@ -23,28 +22,16 @@ Reference routed_list(const tw_value& list, tw_value (*value_of)(Item)) {
 Reference routed_object(const tw_value& value) {
   const auto* numbers = static_cast<const int64_t*>(value.p);
   switch (value.tag) {
-    case TW_NONE:
-      return shared(Py_None);
-    case TW_BOOL:
-      return checked(PyBool_FromLong(value.i != 0 ? 1 : 0));
     case TW_DTYPE:
       return checked(
           PyLong_FromLongLong(value.i == TW_DTYPE_UNDEFINED ? libtorch->undefined_dtype : value.i));
-    case TW_INT:
     case TW_LAYOUT:
     case TW_MEMORY_FORMAT:
       return checked(PyLong_FromLongLong(value.i));
-    case TW_UINT:
     case TW_POINTER:
       return checked(PyLong_FromUnsignedLongLong(static_cast<uint64_t>(value.i)));
-    case TW_DOUBLE:
-      return checked(PyFloat_FromDouble(value.d));
-    case TW_COMPLEX:
-      return checked(PyComplex_FromDoubles(value.d, value.imaginary));
     case TW_STRING:
       return to_text(text_of(value), "backslashreplace");
-    case TW_TENSOR:
-      return tensor_object(value.tensor);
     case TW_TENSOR_SLOT:
       return tensor_object(*static_cast<const tw_tensor*>(value.p));
     case TW_INTS:
@@ -57,8 +44,6 @@ Reference routed_object(const tw_value& value) {
       return routed_list<tw_value>(value, [](tw_value item) { return item; });
     case TW_BOOLS:
       return checked(Py_BuildValue("{sL}", "bools", static_cast<long long>(value.i)));
-    case TW_GENERATOR:
-      return generator_object(value.p);
     case TW_STREAM:
       return call_embedded("values.stream", "Lii", static_cast<long long>(value.i),
                            int{static_cast<int8_t>(value.size >> 8)},
@@ -70,7 +55,7 @@ Reference routed_object(const tw_value& value) {
                                  routed_object(routed(numbers[1])).get(),
                                  routed_object(routed(numbers[2])).get()));
     default:
-      return torch_value_object(value);
+      return value_object(value);
   }
 }
 

@@ -1,6 +1,5 @@
 #include "runtime/python/results.h"
 
-#include "runtime/libtorch/generator_handles.h"
 #include "runtime/libtorch/python_objects.h"
 #include "runtime/libtorch/values.h"
 #include "runtime/python/classes.h"
@@ -33,24 +32,8 @@ Reference evaluate(const tw_deferred& deferred) {
 
 Reference to_python(const tw_value& value) {
   switch (value.tag) {
-    case TW_NONE:
-      return shared(Py_None);
-    case TW_BOOL:
-      return checked(PyBool_FromLong(value.i));
-    case TW_INT:
-      return checked(PyLong_FromLongLong(value.i));
-    case TW_UINT:
-      return checked(PyLong_FromUnsignedLongLong(static_cast<uint64_t>(value.i)));
-    case TW_DOUBLE:
-      return checked(PyFloat_FromDouble(value.d));
-    case TW_COMPLEX:
-      return checked(PyComplex_FromDoubles(value.d, value.imaginary));
     case TW_STRING:
       return to_text(text_of(value));
-    case TW_TENSOR:
-      return tensor_object(value.tensor);
-    case TW_GENERATOR:
-      return generator_object(value.p);
     case TW_ENUM:
     case TW_OBJECT:
     case TW_NEW_OBJECT:
@@ -58,7 +41,7 @@ Reference to_python(const tw_value& value) {
     case TW_DEFERRED:
       return evaluate(*static_cast<const tw_deferred*>(value.p));
     default:
-      return torch_value_object(value);
+      return value_object(value);
   }
 }
 
