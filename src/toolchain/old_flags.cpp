@@ -26,6 +26,10 @@ std::string raise_standard(Strings& flags, int year) {
 }
 
 Strings drop_old_architectures(Strings& flags, const CudaKit& kit) {
+  // -arch and -code belong together, so with a -code neither is touched.
+  if (!option_values(flags, {"-code", "--gpu-code"}).empty()) {
+    return {};
+  }
   const auto is_old = [&](const std::string& target) {
     const std::optional<int64_t> number = leading_number(line_after(target, "_"));
     return number && !kit.architectures.empty() &&
@@ -41,10 +45,8 @@ Strings drop_old_architectures(Strings& flags, const CudaKit& kit) {
         is_one_of(flags[i], {"-gencode", "--generate-code", "-arch", "--gpu-architecture"})) {
       option.push_back(flags[++i]);
     }
-    // -arch and -code belong together, so with a -code neither is touched.
-    const bool stands_alone = option_values(flags, {"-code", "--gpu-code"}).empty();
     if (const Strings targets = targets_in_flags(option);
-        stands_alone && !targets.empty() && std::ranges::all_of(targets, is_old)) {
+        !targets.empty() && std::ranges::all_of(targets, is_old)) {
       add_once(dropped, "sm_" + std::string(line_after(targets[0], "_")));
     } else {
       append(kept, option);

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import importlib
 import re
 import sys
 from types import FunctionType, ModuleType
@@ -24,6 +25,8 @@ _WITHOUT_EFFECT = {
     *("is_ninja_available", "verify_ninja_availability", "SUBPROCESS_DECODE_ARGS", "logger"),
     *("JIT_EXTENSION_VERSIONER", "FileBaton", "load", "load_inline", *FOR_PACKAGES),
 }
+# Stands for a value that a script has replaced before torchwick could see it.
+_UNSEEN = object()
 _first_seen: dict[str, dict[str, Any]] = {}
 
 
@@ -55,21 +58,20 @@ class BuilderChanges:
 
     def show_to_torch(self) -> None:
         """For a build that torch makes, whichever of the two modules was changed."""
-        vars(sys.modules[TORCH_BUILDER]).update(self.changed)
+        vars(importlib.import_module(TORCH_BUILDER)).update(self.changed)
 
 
 def remember_builder(module: ModuleType) -> None:
     """Call it as early as can be. A function from another file has been replaced already."""
-    path = str(module.__file__)
+
+    def as_first_seen(name: str, value: Any) -> Any:
+        if _is_from_elsewhere(name, value, str(module.__file__)):
+            return _UNSEEN
+        return [*value] if type(value) is list else value
+
     if module.__name__ not in _first_seen:
-        _first_seen[module.__name__] = {
-            name: None
-            if _is_from_elsewhere(name, value, path)
-            else [*value]
-            if type(value) is list
-            else value
-            for name, value in vars(module).items()
-        }
+        names = vars(module).items()
+        _first_seen[module.__name__] = {name: as_first_seen(name, value) for name, value in names}
 
 
 @functools.cache
@@ -108,7 +110,7 @@ def builder_changes() -> BuilderChanges:
     if (own := _first_seen.get(OWN_BUILDER)) is not None:
         names = vars(sys.modules[OWN_BUILDER])
         # A name that was not there is one of torch's, which a script has assigned.
-        changes.changed |= _differences(dict.fromkeys(names, own) | own, names)
+        changes.changed |= _differences(dict.fromkeys(names, _UNSEEN) | own, names)
     return changes
 
 
