@@ -205,6 +205,8 @@ def fill_wheelhouse(folder):
         fields = "".join(f"Requires-Dist: {line}\n" for line in installed.requires or ())
         plain_wheel(folder, name, installed.version, files=files, fields=fields)
     plain_wheel(folder, "torch", torch.__version__.split("+")[0])
+    # pip before 24 asks for this for every plain setup.py, though setuptools no longer uses it.
+    plain_wheel(folder, "wheel", "0.45.1")
 
 
 def new_environment(folder):
