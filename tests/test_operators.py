@@ -114,6 +114,15 @@ def test_a_library_passes_opcheck_and_its_kernel_may_come_before_its_schema():
     )
 
 
+def test_a_process_holds_any_number_of_kernels():
+    source = """TORCH_LIBRARY(many, m) {
+      for (int64_t i = 0; i < 600; ++i) m.def(("f" + std::to_string(i)).c_str(), [i]() { return i; });
+    }"""
+    binary = build_inline("many", source, headers="lean")
+    code = f"import torch; torch.ops.load_library({str(binary)!r}); print(sum(getattr(torch.ops.many, f'f{{i}}')() == i for i in range(600)))"
+    assert run_python(code) == "600"
+
+
 def test_torch_can_open_a_library_itself():
     binary = build_inline(
         "plain",

@@ -97,8 +97,10 @@ void implement(tw_library_object& library, const char* name, const char* own_key
   std::unique_ptr<Kernel> kernel(
       new Kernel{block.binary, function, qualified_name(library, name), check_schema});
   check_schema(*kernel);
-  error_class_layout.holds() ? add_kernel(std::move(kernel), block, key)
-                             : add_python_kernel(*kernel, key);
+  Kernel& lasting = *kernel.release();
+  if (!error_class_layout.holds() || !add_kernel(lasting, block, key)) {
+    add_python_kernel(lasting, key);
+  }
 }
 
 void register_library(const tw_library_definition* definition) {

@@ -12,7 +12,7 @@
 
 // torch calls a kernel by a bare address, so each needs its own. These differ only in the number
 // that they add as a fourth argument.
-#define TORCHWICK_KERNEL_COUNT 8192
+#define TORCHWICK_KERNEL_COUNT 512
 #define TORCHWICK_TEXT(x) #x
 #define TORCHWICK_EXPANDED(x) TORCHWICK_TEXT(x)
 #ifdef __x86_64__
@@ -63,15 +63,14 @@ void call_on_stack(const tw_binary& binary, const tw_function& kernel, uint64_t*
 
 }  // namespace
 
-void add_kernel(std::unique_ptr<Kernel> kernel, const tw_library_definition& block,
-                const char* dispatch_key) {
+bool add_kernel(Kernel& kernel, const tw_library_definition& block, const char* dispatch_key) {
   const size_t number = kernel_count++;
   if (number >= kernels.size()) {
-    throw_torch_error("one process can hold " + std::to_string(kernels.size()) +
-                      " lean operator kernels; load the rest in another");
+    return false;
   }
-  kernels[number] = kernel.release();
-  register_kernel(block, dispatch_key, kernels[number]->name, torchwick_kernel_entries[number]);
+  kernels[number] = &kernel;
+  register_kernel(block, dispatch_key, kernel.name, torchwick_kernel_entries[number]);
+  return true;
 }
 
 }  // namespace torchwick::runtime

@@ -18,8 +18,8 @@ struct Kernel {
   std::atomic<bool> fits_schema = false;
 };
 
-// Registers it with torch, until the process ends. `dispatch_key` may be empty.
-void add_kernel(std::unique_ptr<Kernel> kernel, const tw_library_definition& block,
-                const char* dispatch_key);
+// Registers it with torch, until the process ends. `dispatch_key` may be empty. False if every
+// entry address is taken.
+bool add_kernel(Kernel& kernel, const tw_library_definition& block, const char* dispatch_key);
 
 }  // namespace torchwick::runtime
