@@ -211,7 +211,7 @@ def test_a_torch_that_pip_hides_still_decides_the_maker(no_installed_torch, monk
     monkeypatch.setattr("torchwick._wheels.extension._torch_behind_isolation", lambda: str(hidden))
     monkeypatch.setenv("PYTORCH_ROCM_ARCH", "gfx90a")
     extension = Extension("k", os.getcwd(), [str(write("k.cu", KERNEL))])
-    assert not _core.is_for_amd(extension._request(), extension._environment)
+    assert not _core.is_for_amd(extension.request(), extension._environment)
 
 
 @needs_hipcc

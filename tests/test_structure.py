@@ -22,7 +22,8 @@ MAY_IMPORT = {
     "cpp_extension": {"_jit", "_wheels"},
     "_install": {"_jit", "cpp_extension"},
     "": {"_audit", "_batch", "_install", "_jit", "_kernel", "_load"},
-    "_cli": {"", "_audit", "_batch", "_install", "_jit", "_wheels"},
+    "_check": {"_install", "_wheels"},
+    "_cli": {"", "_audit", "_batch", "_check", "_install", "_jit", "_wheels"},
     # No module imports these: Python, pip, pickle and the engine find them by name.
     "__main__": {"_cli"},
     "_pip_hook": {"", "_install"},

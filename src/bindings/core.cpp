@@ -4,10 +4,10 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include <chrono>
-
 #include "bindings/audit.h"
+#include "bindings/check.h"
 #include "bindings/protocol.h"
+#include "bindings/python_observer.h"
 #include "bindings/record.h"
 #include "bindings/text_caster.h"
 #include "bindings/wheel.h"
@@ -26,57 +26,6 @@ namespace nb = nanobind;
 
 namespace torchwick {
 namespace {
-
-// A compiler may print bytes in any encoding, and its message must still get through.
-nb::object readable(std::string_view message) {
-  return nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
-}
-
-// Passes events to a Python object, from a thread that does not hold the GIL.
-class PythonObserver : public Observer {
- public:
-  explicit PythonObserver(nb::object reporter)
-      : reporter_(std::move(reporter)),
-        wants_details_(nb::cast<bool>(reporter_.attr("wants_details"))) {}
-
-  void detail(const std::string& message) override {
-    if (wants_details_) {
-      tell("detail", message);
-    }
-  }
-  void compiling(const std::string& name) override {
-    if (wants_details_) {
-      tell("compiling", name);
-    }
-  }
-  void warnings(const std::string& text) override {
-    if (wants_details_) {
-      tell("warnings", text);
-    }
-  }
-  void notice(const std::string& message) override { tell("notice", message); }
-  void waiting(const std::string& status) override {
-    // Taking the GIL from a busy thread costs milliseconds.
-    if (const auto now = std::chrono::steady_clock::now();
-        now - last_status_ > std::chrono::milliseconds(40)) {
-      last_status_ = now;
-      tell("waiting", status);
-    }
-  }
-
- private:
-  void tell(const char* method, const std::string& text) const {
-    const nb::gil_scoped_acquire attached;
-    if (PyErr_CheckSignals() != 0) {
-      throw nb::python_error();
-    }
-    reporter_.attr(method)(readable(text));
-  }
-
-  nb::object reporter_;
-  bool wants_details_;
-  std::chrono::steady_clock::time_point last_status_ = std::chrono::steady_clock::now();
-};
 
 void raise_as(PyObject* type, const Error& error) {
   PyErr_SetObject(type, readable(error.what()).ptr());
@@ -305,6 +254,7 @@ NB_MODULE(_core, module) {
   bind_cache(module);
   bind_audit(module);
   bind_wheels(module);
+  bind_check(module);
   prediction_missed = PyErr_NewException(
       (nb::cast<std::string>(module.attr("__name__")) + ".PredictionMissed").c_str(),
       PyExc_RuntimeError, nullptr);

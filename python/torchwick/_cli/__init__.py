@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 import torchwick
 from torchwick._cli.audit import add_audit_commands
+from torchwick._cli.check import add_check_command
 from torchwick._cli.failure import report_failure
 from torchwick._cli.wheels import add_wheel_commands, build_wheel
 from torchwick._environment import unserved_platform
@@ -211,6 +212,7 @@ def _parser() -> argparse.ArgumentParser:
     import_.set_defaults(handler=_import_cache)
     import_.add_argument("file", type=Path, metavar="FILE")
 
+    add_check_command(commands)
     add_audit_commands(commands)
     add_wheel_commands(commands)
     return parser
@@ -220,7 +222,7 @@ def _with_flags_joined(words: Sequence[str]) -> list[str]:
     """argparse would take the value in `--cflags -O3` for another option."""
     joined: list[str] = []
     for word in words:
-        if words[0] == "build" and joined and joined[-1] in _FLAG_OPTIONS:
+        if words[0] in ("build", "check") and joined and joined[-1] in _FLAG_OPTIONS:
             joined[-1] += f"={word}"
         else:
             joined.append(word)

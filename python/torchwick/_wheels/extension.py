@@ -62,7 +62,7 @@ class Extension:
     carried_runtime: str = ""
     """From its binary's folder to the runtime that its wheel will have; empty if none."""
 
-    def _request(self) -> _core.Request:
+    def request(self) -> _core.Request:
         def words(texts: Sequence[str]) -> list[str]:
             return [to_engine(text) for text in texts]
 
@@ -111,14 +111,14 @@ class Extension:
     @functools.cached_property
     def prediction(self) -> _core.AbiPrediction:
         """Made at its first use, after which the fields must not change."""
-        return _core.predict_abi(self._request(), self._environment)
+        return _core.predict_abi(self.request(), self._environment)
 
     def with_full_headers(self) -> Extension:
         return replace(self, headers="full")
 
     def missing_compiler(self) -> str:
         """The one that its CUDA or HIP files need, if it is not installed."""
-        is_for_amd = _core.is_for_amd(self._request(), self._environment)
+        is_for_amd = _core.is_for_amd(self.request(), self._environment)
         kit, compiler = ("rocm", "hipcc") if is_for_amd else ("cuda", "nvcc")
         return "" if kit_folders(kit) else compiler
 
@@ -134,14 +134,14 @@ class Extension:
             )
 
     def compile_commands(self) -> list[_core.CompileCommand]:
-        return _core.compile_commands(self._request(), self._environment)
+        return _core.compile_commands(self.request(), self._environment)
 
     def build(self, destination: Path) -> BuildRecord:
         """Raises _core.PredictionMissed if lean headers turn out not to serve."""
         self.require_torch()
         reporter = Reporter(self.name, bool(os.environ.get("TORCHWICK_VERBOSE")), logger=None)
         with from_environment() as executor:
-            result = ExecutionOptions(executor).build(self._request(), self._environment, reporter)
+            result = ExecutionOptions(executor).build(self.request(), self._environment, reporter)
         if result.temporary_folder:
             remove_at_exit(result.temporary_folder)
         destination.parent.mkdir(parents=True, exist_ok=True)

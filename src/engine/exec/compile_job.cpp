@@ -116,6 +116,10 @@ struct CompileRun {
 
 }  // namespace
 
+Strings compile_command(Compilation& compilation, const std::string& folder) {
+  return CompileRun{.compilation = compilation, .folder = folder}.write_command();
+}
+
 Job compile_job(Compilation& compilation) {
   Workspace& workspace = compilation.workspace;
   const Unit& unit = compilation.unit;

@@ -186,8 +186,12 @@ class Scheduler {
       add(job.on_success(*outcome));
       return true;
     }
-    observer_.notice(prepare_retry(job, running.had_company, *outcome));
-    queue_.push_front(&job);
+    try {
+      observer_.notice(prepare_retry(job, running.had_company, *outcome));
+      queue_.push_front(&job);
+    } catch (const JobFailure&) {
+      add(job.on_failure ? job.on_failure(*outcome) : throw);
+    }
     return true;
   }
 

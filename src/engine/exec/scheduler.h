@@ -21,6 +21,7 @@ struct Job {
   // The positions, in this job's own list, of jobs that must finish first.
   std::vector<size_t> after = {};
   bool has_launcher = false;  // the first word is a compiler cache, which the job can do without
+  Callback on_failure = nullptr;  // if set, this takes the place of a JobFailure
 };
 
 // What one build may use, over all of its runs of jobs.

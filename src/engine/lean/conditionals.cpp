@@ -60,9 +60,8 @@ struct Matcher {
     return std::move(needs);
   }
 
-  // The first reason stands.
   void refuse(const std::string& place, const std::string& what) {
-    needs.obstacle = needs.obstacle.empty() ? place + ": " + what : needs.obstacle;
+    needs.obstacles.push_back({place, what});
   }
 
   bool is_worth_including(const Home& home, const NameUse& use) const {

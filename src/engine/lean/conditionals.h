@@ -4,12 +4,13 @@
 // answer by adding or leaving out a header, it does.
 #pragma once
 
+#include "engine/lean/obstacle.h"
 #include "engine/lean/scanned_source.h"
 
 namespace torchwick {
 
 struct ConditionalNeeds {
-  std::string obstacle;
+  Obstacles obstacles;
   std::set<std::string> lean_headers;    // torch's include paths that must exist
   std::set<std::string> system_headers;  // those of torch's headers that the source relies on
   bool depends_on_install = false;       // another torch could have given another answer

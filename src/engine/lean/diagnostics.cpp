@@ -1,5 +1,7 @@
 #include "engine/lean/diagnostics.h"
 
+#include <utility>
+
 #include "engine/scan/torch_paths.h"
 
 namespace torchwick {
@@ -57,6 +59,10 @@ std::string users_text(const Location& location, const Spec& spec, const Toolcha
   return is_library || !is_absolute(location.file) ? "" : try_read_file(path).value_or("");
 }
 
+bool is_error(const std::string& line) {
+  return !line.starts_with(' ') && contains_any(line, {"error: ", "error #", "ptxas error"});
+}
+
 std::string explain_missing_symbol(std::string_view symbol, const Spec& spec) {
   std::string_view subject = symbol;
   const char* problem = " is not defined in the sources or in a library that is linked";
@@ -77,16 +83,13 @@ std::string explain_missing_symbol(std::string_view symbol, const Spec& spec) {
 
 }  // namespace
 
-FirstError first_error(const std::string& diagnostics, const Spec& spec, const Toolchain& tools) {
+Diagnostic first_error(const std::string& diagnostics, const Spec& spec, const Toolchain& tools) {
   const Strings lines = split(diagnostics, "\n");
-  const auto is_error = [](const std::string& line) {
-    return !line.starts_with(' ') && contains_any(line, {"error: ", "error #", "ptxas error"});
-  };
   const auto first = std::ranges::find_if(lines, is_error);
   if (first == lines.end()) {
     return {};
   }
-  FirstError error;
+  Diagnostic error;
   error.line = *first;
   error.message = line_after(line_after(*first, "error"), ": ");
   // An error inside a header leads to the user's line through the notes before it (gcc) or after
@@ -113,6 +116,45 @@ FirstError first_error(const std::string& diagnostics, const Spec& spec, const T
   return error;
 }
 
+std::vector<Diagnostic> all_errors(const std::string& diagnostics, const Spec& spec,
+                                   const Toolchain& tools) {
+  std::vector<Diagnostic> errors;
+  std::string own;  // the lines about one error
+  bool has_error = false;
+  for (const std::string& line : split(diagnostics + "\n: In the end", "\n")) {
+    const bool leads_to_error =
+        !line.starts_with(' ') && contains_any(line, {": In ", "In file included"});
+    if (has_error && (leads_to_error || is_error(line))) {
+      errors.push_back(first_error(std::exchange(own, ""), spec, tools));
+      has_error = false;
+      // gcc says only once how it came to a header's function.
+      if (Diagnostic& error = errors.back(); error.place.empty() && errors.size() > 1) {
+        error.place = errors[errors.size() - 2].place;
+      }
+    }
+    own += line + "\n";
+    has_error |= is_error(line);
+  }
+  return errors;
+}
+
+std::string with_plain_quotes(std::string text) {
+  for (const char* quote : {"‘", "’", "'"}) {
+    text = replace_all(text, quote, "\"");
+  }
+  return replace_all(text, "torchwick_v1::", "");
+}
+
+Strings quoted_in(const std::string& message) {
+  Strings quoted;
+  for (size_t open = message.find('"'); open != std::string::npos;) {
+    const size_t close = std::min(message.find('"', open + 1), message.size());
+    quoted.push_back(message.substr(open + 1, close - open - 1));
+    open = message.find('"', close + 1);
+  }
+  return quoted;
+}
+
 Strings missing_symbols(std::string_view diagnostics) {
   Strings symbols;
   for (const std::string& line : split(diagnostics, "\n")) {
@@ -136,7 +178,7 @@ std::string explain_failure(const std::string& diagnostics, const Spec& spec,
   if (const std::string_view library = line_after(diagnostics, "cannot find "); !library.empty()) {
     return "the linker cannot find " + std::string(library);
   }
-  const FirstError error = first_error(diagnostics, spec, tools);
+  const Diagnostic error = first_error(diagnostics, spec, tools);
   if (error.line.empty()) {
     return trim(diagnostics).empty() ? "the compiler failed"
                                      : std::string(last_line(trim(diagnostics)));

@@ -6,7 +6,7 @@
 
 namespace torchwick {
 
-struct FirstError {
+struct Diagnostic {
   std::string line;  // as it was printed; empty if there is no error
   std::string message;
   // The nearest place in the user's code, as file:line, and what is there. Empty if there is none.
@@ -16,7 +16,14 @@ struct FirstError {
   bool is_in_users_code = false;  // rather than in a header that the place leads to
 };
 
-FirstError first_error(const std::string& diagnostics, const Spec& spec, const Toolchain& tools);
+Diagnostic first_error(const std::string& diagnostics, const Spec& spec, const Toolchain& tools);
+std::vector<Diagnostic> all_errors(const std::string& diagnostics, const Spec& spec,
+                                   const Toolchain& tools);
+
+// With each compiler's quotes as ", and without the lean headers' own namespace.
+std::string with_plain_quotes(std::string text);
+// What stands between those.
+Strings quoted_in(const std::string& message);
 
 // The symbols that a link lacked, and the bare name in one.
 Strings missing_symbols(std::string_view diagnostics);

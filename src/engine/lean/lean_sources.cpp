@@ -9,9 +9,9 @@
 namespace torchwick {
 namespace {
 
-void refuse_if(std::string reason) {
-  if (!reason.empty()) {
-    throw NotLean{std::move(reason)};
+void require_torch(const std::string& need, const TorchInstall& torch, LeanSources& lean) {
+  if (!torch.installed()) {
+    lean.obstacles.push_back({"", need, Obstacle::Kind::kSetting});
   }
 }
 
@@ -23,9 +23,8 @@ Language language_of(const Source& source, Gpu gpu) {
 }
 
 void add_stable_source(const Names& names, const TorchInstall& torch, LeanSources& lean) {
-  refuse_if(torch.installed()
-                ? ""
-                : "the source uses torch's stable headers, and no torch is installed to give them");
+  require_torch("the source uses torch's stable headers, and no torch is installed to give them",
+                torch, lean);
   lean.facts.shim_functions.merge(shim_functions(names, torch));
   lean.facts.depends_on_install |= !target_minor(names);
   lean.record.oldest_torch = std::max(lean.record.oldest_torch, stable_target(names, torch));
@@ -33,12 +32,12 @@ void add_stable_source(const Names& names, const TorchInstall& torch, LeanSource
 
 }  // namespace
 
-LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& spec,
-                         const Toolchain& tools, const Catalogue& catalogue, bool for_one_release) {
+LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& spec,
+                        const Toolchain& tools, const Catalogue& catalogue, bool for_one_release) {
   LeanSources lean;
   LeanFacts& facts = lean.facts;
   for (const ScannedSource& each : scanned) {
-    refuse_if(why_not_lean(each.names, each.source, catalogue, tools));
+    append(lean.obstacles, obstacles_in(each.names, each.source, catalogue, tools));
     if (uses_stable_interface(each.names)) {
       facts.reads_stable_headers = true;
       add_stable_source(each.names, tools.torch, lean);
@@ -47,13 +46,14 @@ LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& 
     facts.names.files_read.push_back(each.source.path);
     append(facts.names.files_read, each.names.files_read);
   }
-  refuse_if(facts.reads_stable_headers ? "" : why_not_lean_beside_others(facts.names, spec));
+  append(lean.obstacles,
+         facts.reads_stable_headers ? Obstacles() : obstacles_beside_others(facts.names, spec));
 
   bool is_for_one_release = for_one_release;
   facts.is_tied_by_operators = for_one_release;
   for (const ScannedSource& each : scanned) {
     const ConditionalNeeds needs = match_conditionals(each, catalogue, tools);
-    refuse_if(needs.obstacle);
+    append(lean.obstacles, needs.obstacles);
     facts.reads_torchs_interface |= !needs.lean_headers.empty() || facts.reads_stable_headers;
     NamedHeaders named =
         generate_named_headers(each.names, needs,
@@ -72,7 +72,12 @@ LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& 
       named.files["torchwick_named/features.h"] += "#define TORCHWICK_BORROWS_ARGUMENTS\n";
     }
     if (named.uses_classes) {
-      named.files["torchwick_named/layouts.h"] = class_layouts_header(each);
+      std::string& layouts = named.files["torchwick_named/layouts.h"];
+      try {
+        layouts = class_layouts_header(each);
+      } catch (const NotLean& obstacle) {
+        lean.obstacles.push_back({"", obstacle.reason});
+      }
     }
     // A folder that is named as a system one too is searched there, which puts it after lean's.
     LeanSource source = {
@@ -88,11 +93,19 @@ LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& 
   }
   lean.record.is_lean = true;
   if (is_for_one_release) {
-    refuse_if(tools.torch.installed()
-                  ? ""
-                  : "the source depends on torch's release, and no torch is installed to give it");
+    require_torch("the source depends on torch's release, and no torch is installed to give it",
+                  tools.torch, lean);
     facts.depends_on_install = true;
     lean.record.torch = tools.torch.version;
+  }
+  return lean;
+}
+
+LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& spec,
+                         const Toolchain& tools, const Catalogue& catalogue, bool for_one_release) {
+  LeanSources lean = survey_lean(scanned, spec, tools, catalogue, for_one_release);
+  if (!lean.obstacles.empty()) {
+    throw NotLean{lean.obstacles.front().text()};
   }
   return lean;
 }

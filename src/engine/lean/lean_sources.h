@@ -1,6 +1,7 @@
 // Everything that a lean build takes from its sources, found without a compiler.
 #pragma once
 
+#include "engine/lean/obstacle.h"
 #include "engine/lean/scanned_source.h"
 #include "record/build_record.h"
 #include "support/files.h"
@@ -30,9 +31,14 @@ struct LeanSources {
   std::vector<LeanSource> sources;
   LeanFacts facts;
   BuildRecord record;  // its table, and its ties to torch
+  Obstacles obstacles;
 };
 
-// Throws NotLean if the source shows that it needs torch's headers.
+// It goes on past whatever shows that the source needs torch's headers.
+LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& spec,
+                        const Toolchain& tools, const Catalogue& catalogue, bool for_one_release);
+
+// As that, but throws NotLean for the first obstacle.
 LeanSources prepare_lean(const std::vector<ScannedSource>& scanned, const Spec& spec,
                          const Toolchain& tools, const Catalogue& catalogue, bool for_one_release);
 

@@ -9,27 +9,10 @@
 namespace torchwick {
 namespace {
 
-std::string with_plain_quotes(std::string text) {
-  for (const char* quote : {"‘", "’", "'"}) {
-    text = replace_all(text, quote, "\"");
-  }
-  return replace_all(text, "torchwick_v1::", "");
-}
-
-Strings quoted_in(const std::string& message) {
-  Strings quoted;
-  for (size_t open = message.find('"'); open != std::string::npos;) {
-    const size_t close = std::min(message.find('"', open + 1), message.size());
-    quoted.push_back(message.substr(open + 1, close - open - 1));
-    open = message.find('"', close + 1);
-  }
-  return quoted;
-}
-
 struct Judge {
   const TorchNames& index;
   const Names& names;
-  const FirstError& error;
+  const Diagnostic& error;
   std::function<bool(const std::string&)> is_in_c_library;
   std::string message = with_plain_quotes(error.message);
   Strings quoted = quoted_in(message);
@@ -206,7 +189,7 @@ bool is_plain_mistake(const std::string& diagnostics, const Names& names, const 
                        "unsupported HIP gpu architecture", "cannot find ROCm device library"})) {
     return true;
   }
-  const FirstError error = first_error(diagnostics, spec, tools);
+  const Diagnostic error = first_error(diagnostics, spec, tools);
   if (error.line.starts_with("ptxas error")) {
     return contains(error.message, "uses too much");
   }

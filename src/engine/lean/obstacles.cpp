@@ -57,58 +57,64 @@ std::string why_not_lean(const Spec& spec, const Toolchain& tools) {
   return "";
 }
 
-std::string why_not_lean(const Names& names, const Source& source, const Catalogue& catalogue,
-                         const Toolchain& tools) {
+Obstacles obstacles_in(const Names& names, const Source& source, const Catalogue& catalogue,
+                       const Toolchain& tools) {
   if (tools.cxx.target().is_windows() && uses_stable_interface(names)) {
-    return source.name + ": lean binaries reach torch's stable interface only on Linux";
+    return {{source.name, "lean binaries reach torch's stable interface only on Linux"}};
   }
   if (tools.cxx.speaks_msvc() && std::ranges::any_of(names.includes, [&](const std::string& path) {
         return !catalogue.header(path).empty();
       })) {
-    return "the lean headers are for gcc, clang and MinGW, and the compiler is " +
-           tools.cxx.family_name();
+    return {{"",
+             "the lean headers are for gcc, clang and MinGW, and the compiler is " +
+                 tools.cxx.family_name(),
+             Obstacle::Kind::kSetting}};
   }
   const auto is_lean_header = [&](const std::string& path) {
     return !catalogue.header(path).empty() && !is_stable_header(path) && path != "Python.h";
   };
   if (std::ranges::none_of(names.includes, is_lean_header) &&
       (uses_stable_interface(names) || !names.includes.contains("Python.h"))) {
-    return "";  // it reads the same headers as in a full build
+    return {};  // it reads the same headers as in a full build
   }
+  Obstacles found;
   for (const Detection& detection : names.detections) {
     if (may_see_lean(detection, names, catalogue.torch_names)) {
-      return detection.place + ": the source asks what a type has" +
-             (detection.is_open ? "" : " (" + list_some(detection.members) + ")") +
-             ", and a lean type may answer otherwise than torch's";
+      found.push_back({detection.place,
+                       "the source asks what a type has" +
+                           (detection.is_open ? "" : " (" + list_some(detection.members) + ")") +
+                           ", and a lean type may answer otherwise than torch's"});
     }
   }
   // An exception from torch reaches lean source as a c10::Error or a plain std::exception.
   // The type may get to a catch clause through an alias or a macro.
-  if (!names.standard_errors.empty() && (names.has("catch") || names.has("dynamic_cast"))) {
-    const Mention& type = names.standard_errors.front();
-    return type.place + ": the source catches std::" + type.subject +
-           ", and torch's exceptions have that type only with its own headers";
+  if (names.has("catch") || names.has("dynamic_cast")) {
+    for (const Mention& type : names.standard_errors) {
+      found.push_back(
+          {type.place, "the source catches std::" + type.subject +
+                           ", and torch's exceptions have that type only with its own headers"});
+    }
   }
   for (const Mention& type : names.caught) {
     if (names.has("Error") && names.use_of(type.subject).thrown) {
-      return type.place +
-             ": the source catches c10::Error and throws a copy, which changes its type; `throw;` "
-             "does not";
+      found.push_back({type.place,
+                       "the source catches c10::Error and throws a copy, which changes its type; "
+                       "`throw;` does not"});
     }
   }
   if (!source.is_device && names.use_of("abs").called && !abs_is_settled(names)) {
-    return source.name +
-           ": whether abs takes a float here depends on torch's release; include <stdlib.h> or "
-           "write std::abs";
+    found.push_back({source.name,
+                     "whether abs takes a float here depends on torch's release; include "
+                     "<stdlib.h> or write std::abs"});
   }
-  return "";
+  return found;
 }
 
 void check_lean_reads(const std::string& name, const Strings& paths, bool allows_stable_headers) {
   for (const std::string& path : paths) {
     if (const std::string header = real_header_name(path);
         !header.empty() && !(allows_stable_headers && is_stable_header(header))) {
-      throw NotLean{name + ": the source includes " + path + ", which has no lean form"};
+      throw NotLean{missing_header(name, path).text()};
     }
   }
 }

@@ -71,17 +71,18 @@ bool has_version_script(const Spec& spec) {
       spec.ldflags, [](const std::string& flag) { return contains(flag, "-version-script"); });
 }
 
-std::string why_not_lean_beside_others(const Names& names, const Spec& spec) {
+Obstacles obstacles_beside_others(const Names& names, const Spec& spec) {
+  Obstacles found;
   for (const SharedStatic& each : names.shared_statics) {
     if (each.holds_torch_type &&
         (each.is_meant_to_be_shared || has_version_script(spec) || !is_plain_name(each.owner))) {
-      return each.place + ": other extensions can share a static variable of " + each.owner +
-             ", which holds one of torch's types";
+      found.push_back({each.place, "other extensions can share a static variable of " + each.owner +
+                                       ", which holds one of torch's types"});
     }
   }
   // Then whatever links it is lean too, or is refused.
   if (spec.headers == Headers::kLean || spec.is_python_module) {
-    return "";
+    return found;
   }
   const bool is_called_by_torch = std::ranges::any_of(names.uses, [](const auto& entry) {
     return contains_any(entry.first, {"PYBIND11_MODULE", "TORCH_LIBRARY", "PyInit_", "PyMODINIT"});
@@ -89,11 +90,12 @@ std::string why_not_lean_beside_others(const Names& names, const Spec& spec) {
   for (const auto& [name, place] : names.torch_interface) {
     if (!is_called_by_torch && names.defined_functions.contains(name) &&
         !names.used_in_code.contains(name) && !names.inline_functions.contains(name)) {
-      return place + ": " + name +
-             " is there for other binaries to call, and takes or gives one of torch's types";
+      found.push_back(
+          {place,
+           name + " is there for other binaries to call, and takes or gives one of torch's types"});
     }
   }
-  return "";
+  return found;
 }
 
 std::string lean_exports(const Names& names) {

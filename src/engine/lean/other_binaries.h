@@ -4,12 +4,13 @@
 // with torch's headers must never hand each other a value that holds one. See linkage.h.
 #pragma once
 
+#include "engine/lean/obstacle.h"
 #include "engine/lean/scanned_source.h"
 
 namespace torchwick {
 
-// Why source with these names would not work, lean, beside binaries that come later; or nothing.
-std::string why_not_lean_beside_others(const Names& names, const Spec& spec);
+// Why source with these names would not work, lean, beside binaries that come later.
+Obstacles obstacles_beside_others(const Names& names, const Spec& spec);
 
 // The version script of a lean binary. It exports the source's functions, for other lean binaries.
 std::string lean_exports(const Names& names);

@@ -1,7 +1,7 @@
 #include "engine/lean/predict_abi.h"
 
 #include "compat/rules/libraries.h"
-#include "engine/lean/dispatch_macros.h"
+#include "engine/lean/certain_obstacles.h"
 #include "engine/lean/lean_sources.h"
 #include "engine/lean/named_headers.h"
 #include "engine/lean/obstacles.h"
@@ -24,34 +24,6 @@ bool is_purely_stable(const std::vector<ScannedSource>& sources) {
   };
   return std::ranges::any_of(sources, uses_stable_interface, &ScannedSource::names) &&
          std::ranges::none_of(sources, needs_more);
-}
-
-// What a JIT build would learn from the compiler. A name that torch lacks too is left for the
-// compiler to report, which it does sooner with lean headers.
-std::string certain_obstacle(const std::vector<ScannedSource>& sources, const Catalogue& catalogue,
-                             const Toolchain& tools) {
-  // A name that is neither a word of the lean headers nor an operator is surely not lean.
-  Source all;
-  all.text =
-      join(mapped(matching_paths(tools.lean_folder() + "/torchwick_lean/*.h"), read_file), "");
-  const Names vocabulary = scan(all, {}, {});
-  for (const ScannedSource& scanned : sources) {
-    const Names& names = scanned.names;
-    for (const auto& [header, place, is_certain, is_own, path] : names.includes_in_order) {
-      if (is_certain && !is_own && is_in_real_folder(header) && catalogue.header(header).empty() &&
-          !is_stable_header(header)) {
-        return place + ": the source includes " + header + ", which has no lean form";
-      }
-    }
-    for (const auto& [name, place] : names.certain_names) {
-      if (!uses_stable_interface(names) && !vocabulary.has(name) && !vocabulary.has("k" + name) &&
-          !catalogue.operators.has(name) && dispatch_macro(name).empty() &&
-          catalogue.torch_names.has(name, "dgtsm")) {
-        return place + ": the source uses " + name + ", which the lean headers lack";
-      }
-    }
-  }
-  return "";
 }
 
 // A lean binary carries the runtime. Any other library of the toolkit that it calls or links has a
@@ -88,7 +60,8 @@ AbiPrediction judge(const std::vector<ScannedSource>& sources, const Spec& spec,
   AbiPrediction full = {Interface::kFull, why_not_lean(spec, tools), {}};
   full.record.torch = tools.torch.version;
   if (full.reason.empty() && spec.headers == Headers::kAuto) {
-    full.reason = certain_obstacle(sources, catalogue, tools);
+    const Obstacles certain = certain_obstacles(sources, catalogue, tools);
+    full.reason = certain.empty() ? "" : certain.front().text();
   }
   try {
     if (full.reason.empty()) {

@@ -10,7 +10,7 @@
 
 namespace torchwick {
 
-BuildSetup set_up_build(Spec spec, const PythonEnvironment& python, const ProbeContext& probes,
+BuildTools settle_tools(Spec& spec, const PythonEnvironment& python, const ProbeContext& probes,
                         const Store& store) {
   BuildTools tools = find_tools(spec, python, probes, store);
   if (const Strings old =
@@ -22,12 +22,20 @@ BuildSetup set_up_build(Spec spec, const PythonEnvironment& python, const ProbeC
                            join(tools.gpu_targets, ", ") + " alone");
   }
   spec.target = tools.cxx.target();
+  if (spec.packaging) {
+    settle_limited_api(spec, tools.python, probes.observer);
+  }
+  return tools;
+}
+
+BuildSetup set_up_build(Spec spec, const PythonEnvironment& python, const ProbeContext& probes,
+                        const Store& store) {
+  BuildTools tools = settle_tools(spec, python, probes, store);
   std::string reason = why_not_lean(spec, tools);
   if (!spec.packaging) {
     return {std::move(spec), std::move(tools), reason, {}, false};
   }
   // An installer has read the package's requirements by now, so the build follows the prediction.
-  settle_limited_api(spec, tools.python, probes.observer);
   const AbiPrediction expected = predict_abi(spec, tools.python, probes.environment);
   settle_file_architectures(spec, tools);
   return {std::move(spec), std::move(tools),

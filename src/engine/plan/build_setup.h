@@ -16,6 +16,10 @@ struct BuildSetup {
   std::string cache_key() const;
 };
 
+// Finds the tools, and completes the spec for them.
+BuildTools settle_tools(Spec& spec, const PythonEnvironment& python, const ProbeContext& probes,
+                        const Store& store);
+
 BuildSetup set_up_build(Spec spec, const PythonEnvironment& python, const ProbeContext& probes,
                         const Store& store);
 

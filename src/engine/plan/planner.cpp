@@ -168,12 +168,7 @@ Plan completed(Plan plan, const Spec& spec, const BuildTools& tools,
 
 }  // namespace
 
-Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& environment,
-               const LeanChoices& choices) {
-  const Catalogue catalogue(tools.lean_folder(), spec.gpu);
-  LeanSources lean =
-      prepare_lean(scan_sources(spec, tools, catalogue, environment, choices.unforeseen_headers),
-                   spec, tools, catalogue, choices.for_one_release);
+Plan plan_lean_units(LeanSources lean, const Spec& spec, const BuildTools& tools) {
   Plan plan;
   plan.record = lean.record;
   plan.lean = std::move(lean.facts);
@@ -185,6 +180,16 @@ Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& env
          std::move(each.headers), (each.source.is_device ? 400 : 200) * kMegabyte});
   }
   require_standard(plan.lean.reads_torchs_interface ? 17 : 0, spec, plan);
+  return plan;
+}
+
+Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& environment,
+               const LeanChoices& choices) {
+  const Catalogue catalogue(tools.lean_folder(), spec.gpu);
+  Plan plan = plan_lean_units(
+      prepare_lean(scan_sources(spec, tools, catalogue, environment, choices.unforeseen_headers),
+                   spec, tools, catalogue, choices.for_one_release),
+      spec, tools);
   plan.link.libraries = openmp_link_flags(spec);
   plan.glue_macros = "#define TORCHWICK_OLDEST_TABLE " + std::to_string(plan.record.table) + "\n";
   plan.glue_macros += "#define TORCHWICK_NAME " + c_literal(spec.name) + "\n";

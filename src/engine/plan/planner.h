@@ -17,6 +17,9 @@ struct LeanChoices {
 Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& environment,
                const LeanChoices& choices = {});
 
+// The start of that: a unit for each source, and nothing of the glue or the link.
+Plan plan_lean_units(LeanSources lean, const Spec& spec, const BuildTools& tools);
+
 // `reason` is why it is not lean. With `stable_target`, the source keeps to that release's stable
 // interface.
 Plan plan_full(const Spec& spec, const BuildTools& tools, const Environment& environment,

@@ -1,0 +1,1 @@
+"""`torchwick check`: finds what keeps a project or a file from building lean."""
