@@ -37,12 +37,19 @@ class ProjectCopy:
         return self._place / path.relative_to("/")
 
     def _lend_history(self, folder: Path) -> None:
-        """Many projects ask git for their version. With no index, it fetches no submodule."""
-        if (folder / ".git").exists() and shutil.which("git"):
-            places = [str(folder), str(self._copy_of(folder))]
-            subprocess.run(
-                ["git", "clone", "--shared", "--no-checkout", *places], capture_output=True
-            )
+        """Many projects ask git for their version, or have it fetch submodules, which it skips."""
+        if not (folder / ".git").exists() or not shutil.which("git"):
+            return
+
+        def git(*words: str) -> str:
+            command = ["git", "-C", str(self._copy_of(folder)), *words]
+            return subprocess.run(command, capture_output=True, text=True).stdout
+
+        git("clone", "--shared", "--no-checkout", str(folder), ".")
+        git("read-tree", "HEAD")
+        paths = git("config", "--blob", "HEAD:.gitmodules", "--name-only", "--get-regexp", "path$")
+        for key in paths.splitlines():
+            git("config", key.removesuffix("path") + "update", "none")
 
     def _link_neighbours(self, folder: Path) -> None:
         for path in folder.iterdir() if os.access(folder, os.R_OK) else ():
