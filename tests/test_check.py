@@ -22,7 +22,7 @@ MANY = """\
 #endif
 #ifdef AT_PARALLEL_OPENMP
 #endif
-#ifdef C10_MOBILE
+#ifdef C10_BUILD_SHARED_LIBS
 #endif
 void f(at::Tensor x) { at::TensorIteratorConfig c; c.build(); x.unsafeReleaseTensorImpl(); }
 void g(at::Tensor x) { x.is_vulkan(); }
@@ -57,7 +57,7 @@ def test_every_obstacle_is_found_in_one_run(check, monkeypatch, compiler):
         ("header", "c10/core/QScheme.h"): ["a.cpp:4"],
         ("header", "patchlevel.h"): ["a.cpp:5"],
         ("difference", "AT_PARALLEL_OPENMP"): ["a.cpp:9"],
-        ("difference", "C10_MOBILE"): ["a.cpp:11"],
+        ("difference", "C10_BUILD_SHARED_LIBS"): ["a.cpp:11"],
         ("name", "TensorIteratorConfig"): ["a.cpp:13"],
         ("name", "unsafeReleaseTensorImpl"): ["a.cpp:13"],
         ("name", "is_vulkan"): ["a.cpp:14", "b.cpp:2"],
@@ -78,7 +78,7 @@ def test_a_scan_needs_no_compiler(check, monkeypatch):
         "ATen/TensorIterator.h",
         "TensorIteratorConfig",
         "AT_PARALLEL_OPENMP",
-        "C10_MOBILE",
+        "C10_BUILD_SHARED_LIBS",
     }
 
 

@@ -167,13 +167,13 @@ def test_so_does_a_library_that_asks_for_a_member_that_lean_lacks(kind):
 def test_a_librarys_question_matters_only_if_the_source_names_a_class_that_lacks_the_answer():
     write(
         "third/library/has.h",
-        "namespace library { struct complex {}; }\nlibrary::complex one;\n"
-        "template <class T, class = std::void_t<typename T::reference>> struct Has {};",
+        "namespace library { struct Generator {}; }\nlibrary::Generator own;\n"
+        "template <class T, class = std::void_t<decltype(&T::unsafeReleaseGeneratorImpl)>> struct Has {};",
     )
     text = ATEN + "#include <library/has.h>\n"
     assert lean_value("3", text, extra_include_paths=["third"]) == 3
-    for use in ("c10::List<long>* list;", "using namespace c10;\nList<long>* list;"):
-        assert "(reference)" in obstacle(text + use, extra_include_paths=["third"])
+    for use in ("at::Generator* one;", "using namespace at;\nGenerator* one;"):
+        assert "(unsafeReleaseGeneratorImpl)" in obstacle(text + use, extra_include_paths=["third"])
 
 
 def test_questions_that_torch_has_no_part_in_stay_lean():

@@ -68,7 +68,18 @@ SYSTEM_HEADER = re.compile(
 )
 # Source tests its macros to learn whether torch is there, so it is followed like a system header.
 CHECKS_HEADER = "c10/util/Exception.h"
-CHECK_MACROS = ("TORCH_CHECK", "AT_ERROR", "AT_ASSERTM")
+CHECK_MACROS = (
+    "AT_ASSERT", "AT_ASSERTM", "AT_ERROR", "TORCH_CHECK", "TORCH_CHECK_ARG", "TORCH_CHECK_INDEX",
+    "TORCH_CHECK_NOT_IMPLEMENTED", "TORCH_CHECK_TYPE", "TORCH_CHECK_VALUE", "TORCH_INTERNAL_ASSERT",
+    "TORCH_WARN", "TORCH_WARN_ONCE",
+)  # fmt: skip
+# The lean SmallVector has these from std::vector.
+VECTOR_MEMBERS = """
+    assign at back begin capacity clear const_iterator const_pointer const_reference
+    const_reverse_iterator data difference_type emplace_back empty end erase front insert iterator
+    max_size pointer pop_back push_back rbegin reference rend reserve resize reverse_iterator size
+    size_type swap value_type
+"""
 # These are parts of other headers.
 NOT_PUBLIC = {"features-time64.h", "stdc-predef.h", "syslimits.h", "stdint-gcc.h"}
 
@@ -182,6 +193,7 @@ def whole_lean_index() -> Index:
     rows = [line.split("\t") for line in (LEAN / "operators.tsv").read_text().splitlines()[1:]]
     methods = [row for row in rows if row[1] == "m"]
     deleted = {row[0] for row in methods if len(row) < 5 or not row[4]}
+    index.members["SmallVector"] |= set(VECTOR_MEMBERS.split())
     index.members["Tensor"] |= {row[0] for row in methods} - deleted
     return index
 
@@ -211,6 +223,7 @@ class Tables:
         self.always_with_cuda = lean_index([NVCC, "-std=c++17"], ["cuda.h"])
         self.lean = whole_lean_index()
         self.names: Letters = defaultdict(set)
+        self.gaps: Letters = defaultdict(set)
         self.macros: Letters = defaultdict(set)
         self.homes: dict[str, str] = {}
         self.entries = {f"{name}\tsystem" for name in system_folder_entries()}
@@ -228,6 +241,7 @@ class Tables:
                     self.names[member].add("k")
                     if member not in self.lean.members[name] and path[0] != "pybind11":
                         self.names[member].add("x" if name in EVERYDAY_CLASSES else "y")
+                        self.gaps[member].add(name)
 
     def add_homes(self, index: Index, with_torchs_own: bool) -> None:
         for name, letters in index.letters.items():
@@ -289,7 +303,7 @@ class Tables:
             is_reserved = name.startswith("__") and "d" not in letters
             if home != "features.h" and not is_reserved and ("d" in letters or not is_lean):
                 marks = "".join(sorted(letters | {"l"} if is_lean else letters))
-                home = CHECKS_HEADER if name in CHECK_MACROS else home
+                home = CHECKS_HEADER if name in CHECK_MACROS and is_lean else home
                 lines.append(f"{name}\t{marks or 'g'}\t{home or '-'}")
         return lines
 
@@ -334,6 +348,7 @@ def main() -> None:
             tables.add_names(index, tables.always)
     for name, lines in {
         "names.tsv": tables.name_lines(),
+        "gaps.tsv": [f"{name}\t{' '.join(sorted(each))}" for name, each in tables.gaps.items()],
         "homes.tsv": tables.home_lines(),
         "brought.tsv": tables.brought_lines(),
         "include_roots.tsv": list(tables.entries),

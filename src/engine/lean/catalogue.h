@@ -15,7 +15,8 @@ inline std::string_view short_name(std::string_view include) {
 
 struct Catalogue {
   Catalogue(const std::string& lean_folder, Gpu gpu)
-      : operators(lean_folder + "/operators.tsv"),
+      : gpu(gpu),
+        operators(lean_folder + "/operators.tsv"),
         topics(read_table(lean_folder + "/topics.tsv")),
         torch_names(lean_folder),
         headers_(read_table(lean_folder + "/headers.tsv")) {
@@ -39,6 +40,7 @@ struct Catalogue {
     return text;
   }
 
+  Gpu gpu;
   OperatorTable operators;
   std::vector<Strings> topics;
   TorchNames torch_names;

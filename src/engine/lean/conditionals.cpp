@@ -1,6 +1,8 @@
 #include "engine/lean/conditionals.h"
 
+#include "engine/lean/dispatch_macros.h"
 #include "engine/lean/stable_source.h"
+#include "engine/lean/toolkit_macros.h"
 
 namespace torchwick {
 namespace {
@@ -117,6 +119,13 @@ struct Matcher {
     if (!first_torch_include || is_always_the_same(macro) || scanned.defined.contains(macro)) {
       return true;
     }
+    if (const std::optional<ToolkitAnswer> answer = answer_for_toolkit(test, scanned, catalogue)) {
+      if (!answer->header.empty()) {
+        needs.toolkit_headers[answer->header].insert(answer->bringers.begin(),
+                                                     answer->bringers.end());
+      }
+      return answer->is_same;
+    }
     const std::optional<Home> home = index.home_of(macro);
     if (!home || !home->is_macro) {
       return test.is_guard || !may_come_with_torch(macro);
@@ -129,17 +138,17 @@ struct Matcher {
            (brought != first_brought.end() && brought->second <= test.includes_before);
   }
 
-  // For the macros that the table does not have: a later release's, and the GPU libraries'.
-  bool may_come_with_torch(const std::string& macro) const {
-    const auto lacks = [&](const char* header) { return !names.includes.contains(header); };
-    if (macro == "CUDA_VERSION") {
-      return !scanned.source.is_device && lacks("cuda.h");
+  // For a macro that has no home in the table, which was made with one Python and for CUDA.
+  bool may_come_with_torch(const std::string& macro) {
+    if (starts_with_any(macro, {"PYBIND11_", "PY_", "Py_"})) {
+      return macro != "Py_LIMITED_API";
     }
-    if (starts_with_any(macro, {"CUBLAS_VER", "CUSPARSE_VER", "CUSOLVER_VER"})) {
-      return lacks("cublas_v2.h") || !macro.starts_with("CUBLAS");
+    if (!starts_with_any(macro, {"TORCH_", "AT_", "C10_"})) {
+      return false;
     }
-    return starts_with_any(macro, {"TORCH_", "AT_", "C10_", "PYBIND11_", "PY_", "Py_",
-                                   "THRUST_VERSION", "__CUDA_FP16_TYPES", "__CUDA_BF16_TYPES"});
+    needs.depends_on_install = true;
+    return index.has(macro, "dg") || !dispatch_macro(macro).empty() ||
+           tools.torch.is_newer_than(2, index.newest_minor()) || catalogue.gpu == Gpu::kHip;
   }
 
   bool match_header(const Test& test) {

@@ -13,7 +13,10 @@ struct ConditionalNeeds {
   Obstacles obstacles;
   std::set<std::string> lean_headers;    // torch's include paths that must exist
   std::set<std::string> system_headers;  // those of torch's headers that the source relies on
-  bool depends_on_install = false;       // another torch could have given another answer
+  // The toolkit's headers that must come where they do with torch's, and no sooner. Each has the
+  // include paths of torch's that lead to it.
+  std::map<std::string, std::set<std::string>> toolkit_headers;
+  bool depends_on_install = false;  // another torch could have given another answer
 };
 
 ConditionalNeeds match_conditionals(const ScannedSource& scanned, const Catalogue& catalogue,

@@ -146,6 +146,7 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
   if (has_cuda) {
     add_cuda_headers(names, settings, headers);
   }
+  std::erase_if(headers, [&](auto& header) { return needs.toolkit_headers.contains(header); });
   if (headers.contains("sstream")) {
     headers.insert("string");
   }
@@ -171,6 +172,11 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
   for (const std::string& path : needs.lean_headers) {
     if (!(settings.beside_stable_headers && is_stable_header(path))) {
       named.files[path] = catalogue.header(path) + "#include <torchwick_named/traps.h>\n";
+    }
+  }
+  for (const auto& [header, paths] : needs.toolkit_headers) {
+    for (const std::string& path : paths) {
+      named.files[path].insert(0, "#include <" + header + ">\n");
     }
   }
   return named;

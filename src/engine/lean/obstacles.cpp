@@ -1,25 +1,12 @@
 #include "engine/lean/obstacles.h"
 
+#include "engine/lean/lean_answers.h"
 #include "engine/lean/stable_source.h"
+#include "toolchain/link_flags.h"
 #include "toolchain/supported.h"
 
 namespace torchwick {
 namespace {
-
-// Whether it may get another answer from a lean type than from torch's.
-bool may_see_lean(const Detection& detection, const Names& names, const TorchNames& index) {
-  const bool names_rarer_class =
-      names.use_of("accessor").as_member ||
-      std::ranges::any_of(Choices{"List", "SmallVector", "DimVector", "Generator", "complex",
-                                  "TensorAccessor", "accessor"},
-                          [&](std::string_view name) { return names.use_of(name).as_torchs; });
-  return (detection.is_own && detection.is_open) ||
-         std::ranges::any_of(detection.members, [&](const std::string& member) {
-           return index.has(member, detection.is_own && !detection.asks_for_type ? "k"
-                                    : names_rarer_class                          ? "xy"
-                                                                                 : "x");
-         });
-}
 
 // False if the source includes only those of torch's headers that bring <stdlib.h> in some
 // releases.
@@ -48,10 +35,12 @@ std::string why_not_lean(const Spec& spec, const Toolchain& tools) {
   if (!tools.why_kit_is_not_lean.empty()) {
     return tools.why_kit_is_not_lean;
   }
-  for (const std::string& flag : spec.ldflags) {
-    if (starts_with_any(flag, {"-ltorch", "-lc10", "-lpython"}) ||
-        starts_with_any(base_name(flag), {"libtorch", "libc10", "libpython"})) {
-      return "extra_ldflags has " + flag + ", and a lean binary links neither torch nor Python";
+  // Otherwise they are left out, and the link shows whether anything needed them.
+  for (const std::string& flag :
+       may_hide_missing_symbols(spec.ldflags) ? spec.ldflags : Strings()) {
+    if (is_library_of_torch_or_python(flag)) {
+      return "the link flags have " + flag +
+             " and allow unresolved symbols, and a lean binary links neither torch nor Python";
     }
   }
   return "";

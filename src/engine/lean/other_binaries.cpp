@@ -5,6 +5,7 @@
 #include "engine/scan/tokens.h"
 #include "support/demangle.h"
 #include "support/hash.h"
+#include "toolchain/link_flags.h"
 
 namespace torchwick {
 namespace {
@@ -26,8 +27,8 @@ bool is_users_library(const std::string& path) {
                                  "libdl.",      "librt.",      "ld-linux", "crt",      "Scrt",
                                  "libcuda",     "libcublas",   "libcudnn", "libcufft", "libcurand",
                                  "libcusolver", "libcusparse", "libnccl",  "libnvrtc", "libamdhip",
-                                 "libsycl",     "libtorch",    "libc10"}) &&
-         is_file(path);
+                                 "libsycl"}) &&
+         !is_library_of_torch_or_python(path) && is_file(path);
 }
 
 bool is_elf_file(const std::string& path) { return is_linked_elf(read_part(path, 0, 64)); }

@@ -6,8 +6,11 @@
 namespace torchwick {
 namespace {
 
+// It holds the C library's headers or the toolkit's, of which Thrust and CUB may have a folder.
 bool is_platform_folder(const std::string& folder) {
-  return is_file(folder + "/crt/host_config.h") || is_file(folder + "/stdio.h");
+  return is_file(folder + "/crt/host_config.h") || is_file(folder + "/stdio.h") ||
+         is_file(folder + "/thrust/version.h") || is_file(folder + "/cub/version.cuh") ||
+         is_file(folder + "/cuda/std/version");
 }
 
 // It holds nothing but the compiler's or the C++ library's own headers.
@@ -21,6 +24,7 @@ std::vector<ScannedSource> scan_sources(const Spec& spec, const Toolchain& tools
                                         const Catalogue& catalogue, const Environment& environment,
                                         const Strings& unforeseen) {
   std::vector<ScannedSource> sources;
+  SharedStarts starts;
   for (Source source : spec.sources) {
     const Strings flags = with_nested_flags(
         concat({source.is_device ? spec.device_flags : spec.cflags, source.flags}),
@@ -38,7 +42,11 @@ std::vector<ScannedSource> scan_sources(const Spec& spec, const Toolchain& tools
     if (tools.kit) {
       scanned.search_path.push_back(tools.kit->include_folder + "/cccl");
     }
-    std::erase_if(folders, holds_real_headers);
+    // One that only has a copy of pybind11 may have the project's other headers too.
+    std::erase_if(folders, [](const std::string& folder) {
+      return holds_real_headers(folder) &&
+             (is_file(folder + "/Python.h") || is_folder(folder + "/torch"));
+    });
     append(system_folders, filtered(folders, is_platform_folder));
     std::erase_if(folders, is_platform_folder);
     std::erase_if(system_folders, is_compilers_folder);
@@ -48,7 +56,8 @@ std::vector<ScannedSource> scan_sources(const Spec& spec, const Toolchain& tools
              include != "Python.h";
     };
     const OtherHeaders others = {system_folders, is_worth_reading, unforeseen};
-    scanned.names = scan(source, folders, flags, others);
+    scanned.names =
+        scan(source, folders, flags, others, spec.sources.size() > 1 ? &starts : nullptr);
     // Stable source cannot have load_inline's implicit header too. If it needs that, it is full.
     if (uses_stable_interface(scanned.names) && !source.before.empty()) {
       for (const char* header : {"<torch/extension.h>", "<torch/types.h>"}) {

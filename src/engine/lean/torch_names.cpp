@@ -31,6 +31,7 @@ std::optional<std::string_view> find_row(std::string_view table, std::string_vie
 
 TorchNames::TorchNames(const std::string& lean_folder)
     : names_(read_file(lean_folder + "/names.tsv")),
+      gaps_(read_file(lean_folder + "/gaps.tsv")),
       homes_(read_file(lean_folder + "/homes.tsv")),
       brought_(read_file(lean_folder + "/brought.tsv")),
       roots_(read_file(lean_folder + "/include_roots.tsv")) {
@@ -53,6 +54,10 @@ bool TorchNames::has(std::string_view name, std::string_view letters) const {
          std::ranges::any_of(prefixes_, [&](const auto& prefix) {
            return name.starts_with(prefix.first) && has_letter(prefix.second);
          });
+}
+
+Strings TorchNames::classes_lacking(std::string_view member) const {
+  return split(find_row(gaps_, member).value_or(""), " ");
 }
 
 std::optional<Home> TorchNames::home_of(std::string_view name) const {

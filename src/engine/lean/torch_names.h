@@ -9,6 +9,8 @@
 //   pybind11 or torch   l ... that lean has too
 // Macros and global names that the lean headers always have are left out.
 //
+// gaps.tsv has each member with an x or a y, and the classes whose lean forms lack it.
+//
 // homes.tsv has the macros, and the global names of the C library. After each come letters (d a
 // macro, o one without parameters, l the lean headers have it too) and the system header that it is
 // from, or `-` if it is torch's or Python's own.
@@ -38,6 +40,7 @@ class TorchNames {
   int newest_minor() const;
   // Whether the name has any of these letters.
   bool has(std::string_view name, std::string_view letters) const;
+  Strings classes_lacking(std::string_view member) const;
   std::optional<Home> home_of(std::string_view name) const;
   Strings brought_by(std::string_view include) const;
   bool is_system_header(std::string_view include) const { return has_root(include, "system"); }
@@ -48,6 +51,7 @@ class TorchNames {
 
   // Rows are found without splitting these texts, since a build looks up only a few.
   std::string names_;
+  std::string gaps_;
   std::string homes_;
   std::string brought_;
   std::string roots_;

@@ -3,6 +3,7 @@
 #include "support/files.h"
 #include "support/paths.h"
 #include "toolchain/flags.h"
+#include "toolchain/link_flags.h"
 
 namespace torchwick {
 
@@ -30,12 +31,16 @@ std::string kit_library(const CudaKit& kit, const std::string& name) {
   return "-l" + name;
 }
 
-Strings user_link_flags(const Spec& spec, const Toolchain& tools, bool without_cudart) {
+Strings user_link_flags(const Spec& spec, const Toolchain& tools, bool is_lean) {
   Strings flags;
   for (const std::string& flag : spec.ldflags) {
+    if (is_lean && (is_library_of_torch_or_python(flag) ||
+                    (tools.kit && library_named_by(flag).starts_with("cudart")))) {
+      continue;
+    }
     if (!tools.kit || !starts_with_any(flag, {"-lcu", "-lnv"})) {
       flags.push_back(flag);
-    } else if (!without_cudart || !flag.starts_with("-lcudart")) {
+    } else {
       flags.push_back(is_file(tools.kit->library_folder + "/lib" + flag.substr(2) + ".so")
                           ? flag
                           : kit_library(*tools.kit, flag.substr(2)));

@@ -14,7 +14,8 @@ void tie_to_python(const Spec& spec, const Toolchain& tools, BuildRecord& record
 
 // pip's kits have a library only under its versioned name, which -l does not find.
 std::string kit_library(const CudaKit& kit, const std::string& name);
-Strings user_link_flags(const Spec& spec, const Toolchain& tools, bool without_cudart);
+// A lean binary links neither torch nor Python, and has a CUDA runtime of its own.
+Strings user_link_flags(const Spec& spec, const Toolchain& tools, bool is_lean);
 Strings openmp_link_flags(const Spec& spec);
 // Has the link search a folder, and the loader too where the binary stays on this machine.
 void add_library_folder(const std::string& folder, LinkPlan& link);

@@ -50,10 +50,13 @@ struct Search {
   const std::string& file;
   const NameSet& macros;
   const NameSet& holders;
+  const NameSet& classes;
+  Tokens macro_parameters;
   std::vector<Detection> found = {};
   std::set<std::string_view> parameters = {};  // the type parameters of all its templates
   size_t parameters_end = 0;
-  bool is_in_heading = false;  // between `template` and the body
+  bool is_in_heading = false;   // between `template` and the body
+  bool is_constrained = false;  // that heading has a condition, which is read on its own
 
   std::vector<Detection> run() {
     for (size_t i = 0; i < code.size(); ++i) {
@@ -75,6 +78,10 @@ struct Search {
     if (word == "template" && next == "<" && i >= parameters_end) {
       is_in_heading = true;
       parameters_end = code.closer(i + 1);
+      is_constrained = code[parameters_end + 1] == "requires" ||
+                       std::ranges::any_of(code.between(i, parameters_end), [](const Token& each) {
+                         return each.text.starts_with("enable_if");
+                       });
     } else if (is_one_of(word, {"class", "typename"}) && i < parameters_end) {
       parameters.insert(next == "." ? code[i + 4] : next);
     } else if (word.ends_with("void_t") && next == "<") {
@@ -90,10 +97,12 @@ struct Search {
         found.back().is_trait = true;
       }
     } else if ((word == "typeid" && next == "(" && code[code.closer(i + 1) + 2] == "name") ||
-               (word == "operator" && is_in_heading && takes_any_operands(i))) {
+               (word == "operator" && is_in_heading && !is_constrained && takes_any_operands(i))) {
       note(i, {}, true);
     } else if (next == "(" && macros.contains(word)) {
-      note(i, code.between(i + 2, code.closer(i + 1)).texts(), false);
+      if (note(i, code.between(i + 2, code.closer(i + 1)).texts(), false)) {
+        found.back().may_name_function = true;
+      }
     } else if (is_in_heading && code[i - 1] == "::" && parameters.contains(code[i - 2])) {
       note(i, {std::string(word)}, false);
       found.back().asks_for_type = true;
@@ -103,6 +112,10 @@ struct Search {
 
   size_t read_unevaluated(size_t i) {
     const size_t end = code.closer(i + 1);
+    // Whether a function may throw chooses no branch.
+    if (code[i] == "noexcept" && is_one_of(code[i - 1], {")", "const", "&"})) {
+      return end;
+    }
     const bool measures = is_one_of(code[i], {"sizeof", "alignof"});
     if (measures &&
         (code.is_torch_namespace(i + 2) ? !has_torchs_size(code[i + 4])
@@ -113,7 +126,11 @@ struct Search {
     const bool is_trailing = code[i - 1] == "->" && code[i + 2] != "auto" &&
                              (is_in_heading || follows_auto_parameter(i));
     if (is_trailing || is_in_heading || (makes_value && code[i] == "noexcept")) {
-      return note_range(i, end, is_trailing || makes_value || (i < parameters_end && !measures));
+      const size_t before = found.size();
+      note_range(i, end, is_trailing || makes_value || (i < parameters_end && !measures));
+      if (found.size() > before) {
+        found.back().is_trait = code[i] == "noexcept";
+      }
     }
     return end;
   }
@@ -158,35 +175,61 @@ struct Search {
 
   size_t note_range(size_t first, size_t end, bool is_open) {
     Strings members;
+    Strings types;  // or constants
+    std::set<size_t> own_members;
     bool names_torch = false;
     for (size_t i = first + 1; i < end; ++i) {
+      if (own_members.contains(i)) {
+        continue;
+      }
       const size_t before = i - (code[i - 1] == "template" ? 2 : 1);
       const std::string_view owner = code[before - 1];
       const bool is_scoped = code[before] == "::" && (owner == ">" || parameters.contains(owner));
-      if (code.is_name(i) && (is_scoped || is_one_of(code[before], {".", "->"}))) {
+      const bool is_result = owner == ">" && is_one_of(code[i], {"type", "value"});
+      if (is_scoped && code.is_name(i) && !is_result && !is_one_of(code[i + 1], {"(", "<"}) &&
+          !code.between(first, i).has("&")) {
+        types.emplace_back(code[i]);
+      } else if (code.is_name(i) && !is_result &&
+                 (is_scoped || is_one_of(code[before], {".", "->"}))) {
         members.emplace_back(code[i]);
+      }
+      // The member of one of the source's own templates, as in Traits<T>::f.
+      if (code[i + 1] == "<" && classes.contains(code[i]) && code[code.closer(i + 1) + 1] == "::" &&
+          !is_one_of(code[code.closer(i + 1) + 2], {"type", "value"})) {
+        own_members.insert(code.closer(i + 1) + 2);
       }
       names_torch |= code.is_torch_namespace(i);
     }
     // A question about a member is settled by that member's name.
-    is_open &= members.empty() || names_torch;
+    if (code[first + 3] == "(" && macro_parameters.has(code[first + 2]) &&
+        code.is_name(first + 2)) {
+      members.emplace_back("the macro's argument");  // which each use of the macro is read for
+    }
+    is_open &= (members.empty() && types.empty() && own_members.empty()) || names_torch;
+    if (note(first, std::move(types), false)) {
+      found.back().asks_for_type = true;
+    }
     note(first, std::move(members), is_open);
     return end;
   }
 
-  void note(size_t i, Strings members, bool is_open) {
-    if (is_open || !members.empty()) {
-      found.push_back(
-          {file + ":" + std::to_string(code.token(i).line), std::move(members), is_open});
+  // Gives whether there was anything to note.
+  bool note(size_t i, Strings members, bool is_open) {
+    if (!is_open && members.empty()) {
+      return false;
     }
+    found.push_back({file + ":" + std::to_string(code.token(i).line), std::move(members), is_open});
+    return true;
   }
 };
 
 }  // namespace
 
 std::vector<Detection> detections_in(const Declaration& declaration, const std::string& file,
-                                     const NameSet& holders, const NameSet& macros) {
-  return Search{declaration.code(), file, macros, holders}.run();
+                                     const OwnNames& own) {
+  return Search{declaration.code(), file,        own.macros,
+                own.holders,        own.classes, declaration.macro_parameters()}
+      .run();
 }
 
 }  // namespace torchwick

@@ -9,10 +9,15 @@
 
 namespace torchwick {
 
-// `file` is its name in messages, and `holders` are the source's types that hold torch's. The
-// arguments of `macros`, which are those that have such code, may be the members that are asked
-// for.
+// What is known of the source's own names.
+struct OwnNames {
+  const NameSet& classes;
+  const NameSet& holders;  // the types that hold torch's
+  const NameSet& macros;   // those with such code, whose arguments may be what is asked for
+};
+
+// `file` is its name in messages.
 std::vector<Detection> detections_in(const Declaration& declaration, const std::string& file,
-                                     const NameSet& holders, const NameSet& macros);
+                                     const OwnNames& own);
 
 }  // namespace torchwick

@@ -54,9 +54,13 @@ std::vector<Tokens> shareable_statics(const Declaration& declaration) {
   std::vector<Tokens> found;
   std::vector<bool> is_function = {declaration.kind != Kind::kType};  // of each open brace
   bool follows_parameters = false;
+  bool is_in_class_head = false;
   for (size_t i = 0; i < all.size(); ++i) {
+    is_in_class_head = is_one_of(all[i], {"struct", "class", "union"})
+                           ? !is_one_of(all[i - 1], {"<", ",", "("})
+                           : is_in_class_head && !is_one_of(all[i - 1], {";", "{", "(", "="});
     if (all[i] == "{") {
-      is_function.push_back(is_function.back() || follows_parameters);
+      is_function.push_back(!is_in_class_head && (is_function.back() || follows_parameters));
     } else if (all[i] == "}" && is_function.size() > 1) {
       is_function.pop_back();
     } else if (all[i] == "static" || (all[i] == "thread_local" && all[i - 1] != "static")) {
@@ -72,6 +76,21 @@ std::vector<Tokens> shareable_statics(const Declaration& declaration) {
     follows_parameters = all[i] == ")" || (follows_parameters && !is_one_of(all[i], {";", "}"}));
   }
   return found;
+}
+
+// Whether sharing its statics could make no difference that a lean build would miss. An operator's
+// handle is the same whoever looks it up. And binaries share a template's instance for a function
+// only if they share that function, which the link checks.
+bool is_as_good_unshared(const Declaration& declaration, const std::vector<Tokens>& variables) {
+  const Tokens all = declaration.all;
+  for (size_t i = 0, end = all[0] == "template" ? all.closer(1) : 0; i < end; ++i) {
+    if (all[i] == "(" && all[i + 1] == "*" && all.is_name(i + 2) && all[i + 4] == "(") {
+      return true;
+    }
+  }
+  return std::ranges::all_of(variables, [](Tokens variable) {
+    return variable.has("findSchemaOrThrow") || variable.has("findSchema");
+  });
 }
 
 // Whether the tokens name a type parameter of the template, or a parameter of the macro.
@@ -112,6 +131,9 @@ void LinkageFinder::find_holders(const std::vector<Declaration>& file) {
     if (each.all[0] == "using" && each.all[1] == "namespace") {
       sees_torch_names_ |= is_one_of(each.all[each.all[2] == "::" ? 3 : 2], {"at", "c10", "torch"});
     } else if (each.kind == Kind::kType || each.kind == Kind::kMacro) {
+      if (each.kind == Kind::kType && each.all.has("{")) {
+        classes_.emplace(each.name);
+      }
       mentions_torch_type(each.all, each) ? found.push_back(each.name) : types.push_back(&each);
     }
   }
@@ -194,10 +216,11 @@ void LinkageFinder::read(const std::vector<Declaration>& file, const std::string
     find_generic_statics(each, names);
     if (!variables.empty()) {
       const bool is_inline = each.kind == Kind::kMacro ? each.all.has("inline") : each.is_inline;
-      add_statics(each, variables,
-                  {std::string(each.name), Strings(each.path.begin(), each.path.end()), place(),
-                   definition, surroundings, false, is_header || is_inline},
-                  names);
+      add_statics(
+          each, variables,
+          {std::string(each.name), Strings(each.path.begin(), each.path.end()), place(), definition,
+           surroundings, false, (is_header || is_inline) && !is_as_good_unshared(each, variables)},
+          names);
     }
     if (each.kind == Kind::kFunction && each.is_template) {
       names.function_templates.emplace(each.name);

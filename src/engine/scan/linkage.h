@@ -19,6 +19,7 @@ class LinkageFinder {
             Names& names);
   // The types and macros that hold one of torch's types, however deep.
   const NameSet& holders() const { return holders_; }
+  const NameSet& classes() const { return classes_; }
 
  private:
   bool mentions_torch_type(Tokens tokens, const Declaration& declaration) const;
@@ -28,6 +29,7 @@ class LinkageFinder {
                    SharedStatic found, Names& names);
 
   NameSet holders_;
+  NameSet classes_;
   // Templates and macros in which an argument gives a static variable its type.
   std::map<std::string, SharedStatic, std::less<>> generic_statics_;
   // By the hash of a name, a hash of its declarations and of all that they name.

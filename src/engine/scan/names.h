@@ -57,7 +57,8 @@ struct Detection {
   // It may ask about anything else, such as an operator, a constructor or a conversion.
   bool is_open = false;
   bool is_trait = false;
-  bool asks_for_type = false;  // only for a member type or constant, as T::value_type does
+  bool asks_for_type = false;      // only for a member type or constant, as T::value_type does
+  bool may_name_function = false;  // its `members` are a macro's arguments, which could be anything
   // It is the extension's own code rather than a library's, so it may well be given torch's types.
   bool is_own = false;
 };

@@ -3,6 +3,8 @@
 #include "engine/scan/detections.h"
 #include "engine/scan/linkage.h"
 #include "engine/scan/macro_tests.h"
+#include "engine/scan/torch_paths.h"
+#include "support/hash.h"
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -34,10 +36,29 @@ bool is_standard_error(std::string_view name) {
              "overflow_error", "range_error", "domain_error", "bad_alloc"});
 }
 
+// A GPU has no tensors, but only their numbers and accessors.
+bool is_only_for_device(const Declaration& declaration) {
+  const Tokens heading = declaration.heading;
+  return declaration.kind == Declaration::Kind::kFunction && !heading.has("__host__") &&
+         (heading.has("__device__") || heading.has("__global__"));
+}
+
+// Whether the way from a folder to a file leads through one in which projects keep others' code.
+bool enters_vendored_folder(const std::string& path, const std::string& from) {
+  const Strings start = split(lower_case(from), "/");
+  const Strings parts = split(lower_case(path), "/");
+  return std::any_of(std::ranges::mismatch(parts, start).in1, parts.end(), [](auto& part) {
+    return is_one_of(part, {"3rdparty", "dependencies", "deps", "extern", "external", "third-party",
+                            "third_party", "thirdparty", "vendor"});
+  });
+}
+
 class Scanner {
  public:
-  Scanner(const Strings& folders, const OtherHeaders& others)
-      : folders_(folders), others_(others) {}
+  Scanner(Strings folders, OtherHeaders others, std::string source_folder)
+      : folders_(std::move(folders)),
+        others_(std::move(others)),
+        source_folder_(std::move(source_folder)) {}
 
   void read(const File& file, std::string_view text) {
     const std::vector<Token> all = tokenize(text);
@@ -63,11 +84,13 @@ class Scanner {
     linkage_.read(declarations, file.name, file.is_header, names_);
     for (const Declaration& declaration : declarations) {
       for (Detection& detection :
-           detections_in(declaration, file.name, linkage_.holders(), detecting_macros_)) {
+           detections_in(declaration, file.name,
+                         {linkage_.classes(), linkage_.holders(), detecting_macros_})) {
         if (declaration.kind == Declaration::Kind::kMacro) {
           detecting_macros_.emplace(declaration.name);
         }
-        detection.is_own = mentions_torch || (!file.is_library && !detection.is_trait);
+        detection.is_own = !is_only_for_device(declaration) &&
+                           (mentions_torch || (!file.is_library && !detection.is_trait));
         names_.detections.push_back(std::move(detection));
       }
     }
@@ -83,8 +106,11 @@ class Scanner {
     if (others_.is_worth_reading && others_.is_worth_reading(name)) {
       append(folders, others_.system_folders);
     }
-    const auto home =
-        std::ranges::find_if(folders, [&](auto& each) { return is_file(path_from(each, name)); });
+    // A project's own copy of pybind11 gives way to the lean headers.
+    const auto home = std::ranges::find_if(folders, [&](auto& each) {
+      return is_file(path_from(each, name)) &&
+             !(others_.is_worth_reading && is_in_real_folder(name) && holds_real_headers(each));
+    });
     include.path = home == folders.end() ? "" : path_from(*home, name);
     include.is_own = home - folders.begin() < own_count;
     names_.includes.insert(name);
@@ -93,7 +119,9 @@ class Scanner {
       const bool is_beside = parent_of(include.path) == includer.beside;
       const bool names_library =
           contains(name, "/") && !name.starts_with('.') && !is_absolute(name);
-      read_header(include.path, includer.is_library || (!is_beside && names_library),
+      read_header(include.path,
+                  includer.is_library || (!is_beside && names_library) ||
+                      enters_vendored_folder(include.path, source_folder_),
                   includer.depth + 1);
     }
   }
@@ -102,6 +130,17 @@ class Scanner {
     if (visited_.insert(real_path(path)).second) {
       names_.files_read.push_back(path);
       read({path, parent_of(path), true, is_library, depth}, try_read_file(path).value_or(""));
+    }
+  }
+
+  size_t files_read() const { return names_.files_read.size(); }
+
+  // For a copy that goes on with another source, which has started with the same includes.
+  void rename_source(const std::string& from, const std::string& to) {
+    for (Include& include : names_.includes_in_order) {
+      if (include.place.starts_with(from + ":")) {
+        include.place.replace(0, from.size(), to);
+      }
     }
   }
 
@@ -215,8 +254,9 @@ class Scanner {
                                          names_.includes_in_order.size(), file.beside, is_guard});
   }
 
-  const Strings& folders_;
-  const OtherHeaders& others_;
+  Strings folders_;
+  OtherHeaders others_;
+  std::string source_folder_;
   Names names_;
   MacroTests tests_;
   LinkageFinder linkage_;
@@ -227,6 +267,25 @@ class Scanner {
   std::set<std::string> visited_;
   std::vector<std::pair<std::string, File>> computed_includes_;
 };
+
+// The #include lines with which the text starts, each at its own line, and where they end.
+std::pair<std::string, size_t> leading_include_lines(std::string_view text) {
+  const std::vector<Token> all = tokenize(text);
+  const Tokens tokens(all);
+  std::string lines;
+  int32_t line = 1;
+  size_t end = 0;
+  for (size_t i = 0;
+       tokens[i] == "#" && tokens[i + 1] == "include" && !tokens.header_name(i + 2).empty();
+       i = tokens.end_of_line(i)) {
+    const std::string_view last = tokens[tokens.end_of_line(i) - 1];
+    end = static_cast<size_t>(last.end() - text.begin());
+    lines.append(static_cast<size_t>(tokens.token(i).line - line), '\n');
+    lines += "#include " + join(tokens.between(i + 2, tokens.end_of_line(i)).texts(), "");
+    line = tokens.token(i).line;
+  }
+  return {lines, end};
+}
 
 }  // namespace
 
@@ -245,14 +304,48 @@ void Names::add(const Names& other) {
 }
 
 Names scan(const Source& source, const Strings& folders, const Strings& flags,
-           const OtherHeaders& others) {
-  Scanner scanner(folders, others);
-  scanner.read({"-D", "", true}, definitions_in(flags));
-  for (const std::string& header : option_values(flags, {"-include", "--pre-include"})) {
-    scanner.follow({header, "-include", true, false, ""}, {"-include", "/"}, true);
-  }
-  scanner.read({source.name, ""}, source.before);
-  scanner.read({source.name, source.path.empty() ? "" : parent_of(source.path)}, source.text);
+           const OtherHeaders& others, SharedStarts* shared) {
+  // Copying a scanner costs about as much as reading this many headers.
+  constexpr size_t kFewestHeaders = 40;
+  constexpr size_t kMostStarts = 4;
+  const File file = {source.name, source.path.empty() ? "" : parent_of(source.path)};
+  const auto [start, start_end] =
+      shared != nullptr ? leading_include_lines(source.text) : std::pair<std::string, size_t>();
+  const auto read_start = [&, &start = start] {
+    Scanner scanner(folders, others, file.beside);
+    scanner.read({"-D", "", true}, definitions_in(flags));
+    for (const std::string& header : option_values(flags, {"-include", "--pre-include"})) {
+      scanner.follow({header, "-include", true, false, ""}, {"-include", "/"}, true);
+    }
+    scanner.read({source.name, ""}, source.before);
+    scanner.read(file, start);
+    return scanner;
+  };
+  const auto share_start = [&, &start = start] {
+    const std::string key = Hasher()
+                                .add_all({file.beside, source.before, start})
+                                .add_all(folders)
+                                .add_all(flags)
+                                .add_all(others.system_folders)
+                                .finish();
+    for (const auto& earlier : shared->starts) {
+      if (earlier.key == key) {
+        auto scanner = std::any_cast<Scanner>(earlier.scanner);
+        scanner.rename_source(earlier.source_name, source.name);
+        return scanner;
+      }
+    }
+    Scanner scanner = read_start();
+    if (scanner.files_read() >= kFewestHeaders) {
+      shared->starts.push_front({key, source.name, scanner});
+      shared->starts.resize(std::min(shared->starts.size(), kMostStarts));
+    }
+    return scanner;
+  };
+  Scanner scanner = shared != nullptr ? share_start() : read_start();
+  const std::string_view text = source.text;
+  const auto lines = static_cast<size_t>(std::ranges::count(text.substr(0, start_end), '\n'));
+  scanner.read(file, std::string(lines, '\n').append(text.substr(start_end)));
   scanner.read({"bindings.cpp", ""}, source.after);
   for (const std::string& path : others.files) {
     scanner.read_header(path, false, 1);

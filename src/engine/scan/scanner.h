@@ -5,6 +5,8 @@
 // headers take over.
 #pragma once
 
+#include <any>
+#include <deque>
 #include <functional>
 
 #include "engine/scan/names.h"
@@ -20,9 +22,20 @@ struct OtherHeaders {
   Strings files;  // that the compiler read, though no include was seen to lead there
 };
 
+// Many files of a project start by including the same headers, which may be a whole library. This
+// keeps what was found in the last few such starts, for scans with the same OtherHeaders.
+struct SharedStarts {
+  struct Start {
+    std::string key;
+    std::string source_name;
+    std::any scanner;
+  };
+  std::deque<Start> starts;
+};
+
 // Follows includes that are beside their includer or in one of `folders`. `flags` count as source
 // where they define a macro or include a file.
 Names scan(const Source& source, const Strings& folders, const Strings& flags,
-           const OtherHeaders& others = {});
+           const OtherHeaders& others = {}, SharedStarts* shared = nullptr);
 
 }  // namespace torchwick

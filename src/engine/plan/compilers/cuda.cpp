@@ -10,6 +10,7 @@
 #include "toolchain/architectures.h"
 #include "toolchain/cuda_host.h"
 #include "toolchain/flags.h"
+#include "toolchain/link_flags.h"
 
 namespace torchwick {
 namespace {
@@ -52,12 +53,10 @@ void choose_architectures(const Spec& spec, const Strings& flags, const CudaKit&
 // Whether the static runtime can be left out, as this torch would leave it unused.
 bool can_borrow_runtime(const Spec& spec, const CudaKit& kit, const Toolchain& tools) {
   // A function that has no slot has to fail the link.
-  const bool may_hide_missing_symbols =
-      contains_any(join(concat({tools.cxx.flags, with_nested_flags(spec.ldflags, "")}), " "),
-                   {"undef", "unresolved", "noinhibit"});
+  const bool may_hide = may_hide_missing_symbols(concat({tools.cxx.flags, spec.ldflags}));
   // What torch's runtime lacks comes from the toolkit, which a worker's caller need not have.
   const bool is_on_worker = !tools.python.mirror.empty();
-  return spec.stays_in_cache() && !kit.shared_runtime.empty() && !may_hide_missing_symbols &&
+  return spec.stays_in_cache() && !kit.shared_runtime.empty() && !may_hide &&
          !tools.is_for_other_platform() &&
          (is_on_worker ? tools.torch.has_runtime_of({kit.major, kit.minor})
                        : tools.torch.cuda_major() == kit.major);
