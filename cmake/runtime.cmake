@@ -40,6 +40,8 @@ foreach(name IN ITEMS cpython/embedded cpython/module_definition libtorch/operat
                       libtorch/printing libtorch/python_errors libtorch/tensor_checks
                       python/annotations python/attach python/define_function python/entry
                       python/lean_module python/library python/newest_runtime python/raise
+                      python/classes python/keep_alive python/object_entries
+                      python/parameter_matching python/scope
                       python/record_check python/shared_classes python/signatures table/format
                       table/schemas)
   list(APPEND seldom_run "${PROJECT_SOURCE_DIR}/src/runtime/${name}.cpp")

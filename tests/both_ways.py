@@ -28,15 +28,13 @@ OTHER_ERRORS = (
 TAKERS = named_by(r'"(take_\w+)"')
 
 
-def load_cases(headers, folder):
+def load_cases(headers, folder, source=FOLDER / "cases.cpp"):
     """PREBUILT names a folder of binaries to use instead, so that one file serves a whole matrix."""
-    name = f"cases_{headers}"
+    name = f"{source.stem}_{headers}"
     prebuilt = Path(os.environ.get("PREBUILT", folder), f"{name}.so")
     if "PREBUILT" in os.environ and prebuilt.exists():
         return torchwick.load_library(prebuilt)
-    return torchwick.load(
-        name, FOLDER / "cases.cpp", ["-fopenmp"], build_directory=folder, headers=headers
-    )
+    return torchwick.load(name, source, ["-fopenmp"], build_directory=folder, headers=headers)
 
 
 def is_slow(layout):
@@ -52,7 +50,7 @@ def allow_for_slower_routes(lean, full):
         lean["warnings"] = []
 
 
-def assert_same(both, name, make_arguments, context=contextlib.nullcontext, **keywords):
+def assert_same(both, name, make_arguments, context=contextlib.nullcontext, note="", **keywords):
     """`name` is a function's, or a callable that takes the module and then the arguments."""
     results = []
     for module in both:
@@ -67,5 +65,5 @@ def assert_same(both, name, make_arguments, context=contextlib.nullcontext, **ke
     differences = {
         key: (lean.get(key), full.get(key)) for key in lean | full if lean.get(key) != full.get(key)
     }
-    assert not differences, f"{name}: {differences} for {make_arguments()}"
+    assert not differences, f"{name}: {differences} for {note or make_arguments()}"
     return results[0]

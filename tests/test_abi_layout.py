@@ -1,4 +1,4 @@
-"""No number or layout in abi.h moves. Released binaries have them compiled in."""
+"""No number or layout in abi.h, or in the headers beside it, moves. Released binaries have them compiled in."""
 
 import re
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 from helpers import GXX, write
 from released.releases import RELEASE, ROOT, check_out
 
-HEADER = "include/torchwick/abi.h"
+HEADERS = "include/torchwick"
 PINNED = Path(__file__).parent / "released/abi_layout.tsv"
 PRINTER = r"""
 #include <cxxabi.h>
@@ -23,19 +23,21 @@ PRINTER = r"""
 """
 
 
-def layout_of(header):
-    """Each enumerator, structure, field, function type and name in it, as the compiler sees them."""
-    text = re.sub(r"//.*", "", header.read_text())
+def layout_of(root):
+    """Each enumerator, structure, field, function type and name in them, as the compiler sees them."""
+    headers = sorted((root / HEADERS).glob("abi*.h"))
+    text = re.sub(r"//.*", "", "".join(header.read_text() for header in headers))
     lines = [f"NUMBER({name})" for name in dict.fromkeys(re.findall(r"\bTW_\w+", text))]
     lines += [f"TEXT({name})" for name in re.findall(r'#define (\w+) "', text)]
     lines += [f"TYPE({name})" for name in re.findall(r"typedef [^;{]*\(\*(\w+)\)", text)]
     for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\} \1;", text, re.S):
-        lines += [f"SIZE({name})"] if name != "tw_table" else []  # which grows at its end
+        lines += [f"SIZE({name})"] if not name.endswith("_table") else []  # these grow
         fields = re.findall(r"\(\*(\w+)\)\(|(\w+)(?:\[\d+\])?;", body)
         lines += [f"FIELD({name}, {function or data})" for function, data in fields]
     lines.append("NUMBER(TORCHWICK_TABLE_VERSION)")
-    write("print.cpp", f'#include "{header}"\n{PRINTER}\nint main() {{ {" ".join(lines)} }}')
-    subprocess.run([GXX, "print.cpp", "-o", "print"], check=True)
+    includes = "".join(f'#include "{header}"\n' for header in headers)
+    write("print.cpp", f"{includes}{PRINTER}\nint main() {{ {' '.join(lines)} }}")
+    subprocess.run([GXX, f"-I{root}/include", "print.cpp", "-o", "print"], check=True)
     printed = subprocess.check_output(["./print"], text=True)
     return dict(line.split("\t") for line in printed.splitlines())
 
@@ -48,8 +50,8 @@ def pinned(newest=None):
 
 
 def test_the_header_has_the_pinned_layout_and_nothing_else():
-    assert layout_of(ROOT / HEADER) == pinned()
+    assert layout_of(ROOT) == pinned()
 
 
 def test_what_is_pinned_for_table_2_is_what_was_released():
-    assert layout_of(check_out(RELEASE, "release", HEADER) / HEADER) == pinned(2)
+    assert layout_of(check_out(RELEASE, "release", HEADERS)) == pinned(2)

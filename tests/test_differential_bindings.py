@@ -71,6 +71,8 @@ OPERATORS = f"""
 ops.scale({X}), ops.scale({X}, factor=0.5), ops.scale.negated({X}), ops.scale({X}.to("meta")), ops.keyed({X})
 ops.scale({X}.requires_grad_()), ops.mix({X}.requires_grad_(), None, 1, True, "", None)
 ops.scale(1)
+ops.throw_pythons(True)
+ops.throw_pythons(False)
 ops.add_into({X}, out := torch.ones(3, 2)), out
 ops.add_into({X}, torch.ones(5))
 ops.mix({X}, {X}, -(2**62), False, "é\\0a", 0)

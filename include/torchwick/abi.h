@@ -441,6 +441,10 @@ typedef struct tw_table {
   // Only the kernel's types, `invoke` and `closure` are used. `dispatch_key` may be empty.
   tw_error (*library_implement)(tw_library library, const char* name, const char* dispatch_key,
                                 const tw_function* kernel);
+
+  // Version 3. Each of these has a header of its own.
+
+  const struct tw_python_table* python;
 } tw_table;
 
 // A binary finds this function in the named capsule, after importing the module. It gives null,

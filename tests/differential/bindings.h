@@ -109,6 +109,20 @@ inline void define_bindings(py::module_& m) {
   m.attr("sizes") = std::vector<int>{1, 2};
   m.def_submodule("inner", "Inside.").def("twice", [](int x) { return 2 * x; });
 
+  m.def("take_cast_tensor", [](const py::object& x) { return py::cast(x.cast<Tensor>()); });
+  m.def("take_cast_dtype", [](const py::object& x) {
+    return py::make_tuple(torch::python::detail::py_object_to_dtype(x), py::isinstance<Tensor>(x));
+  });
+  m.def("take_cast_device", torch::python::detail::py_object_to_device);
+  m.def("take_unpacked", [](py::handle x) -> py::object {
+    if (!THPVariable_Check(x.ptr())) {
+      return py::make_tuple(THPDtype_Check(x.ptr()), THPDevice_Check(x.ptr()));
+    }
+    const Tensor& tensor = THPVariable_Unpack(x.ptr());
+    return py::reinterpret_steal<py::object>(
+        THPVariable_Wrap(tensor.dim() > 1 ? tensor.t() : tensor));
+  });
+
   // Gives whether another Python thread changed the flag meanwhile.
   const auto wait = [](const Tensor& flag, int milliseconds) {
     const volatile int* value = flag.data_ptr<int>();

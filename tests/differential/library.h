@@ -62,6 +62,10 @@ EXPANDED_LIBRARY(TORCH_EXTENSION_NAME, m) {
   m.def("lists", lists);
   m.def("made", TORCH_FN(made));
   m.def("throw_kind(int kind) -> ()", throw_kind);
+  m.def("throw_pythons(bool is_met) -> ()", [](bool is_met) {
+    const py::gil_scoped_acquire gil;
+    is_met ? py::module_::import("no_such_module") : throw py::key_error("k");
+  });
   m.def("counted(Tensor x, SymInt n, *, Tensor?[] rest) -> int");
   m.impl("counted", torch::kCPU,
          [](const Tensor& x, int64_t n, const std::vector<std::optional<Tensor>>& rest) {

@@ -10,7 +10,7 @@ template <class Parameter, class Value = std::remove_cv_t<std::remove_reference_
           class = void>
 struct Argument {
   using Type = Value;
-  TORCHWICK_INLINE explicit Argument(const tw_value& given) : value(Caster<Value>::read(given)) {}
+  TORCHWICK_INLINE explicit Argument(const tw_value& given) : value(CasterOf<Value>::read(given)) {}
   Value value;
   TORCHWICK_INLINE Parameter&& pass() { return static_cast<Parameter&&>(value); }
 };
@@ -38,11 +38,12 @@ struct Binding<Callable, Guard, std::index_sequence<Positions...>, Result, Param
 
   static tw_error invoke(void* closure, [[maybe_unused]] const tw_value* values,
                          [[maybe_unused]] tw_result out) noexcept {
-#define TORCHWICK_RUN(function)                                \
-  if constexpr (std::is_void_v<Result>) {                      \
-    function(TORCHWICK_ARGUMENTS);                             \
-  } else {                                                     \
-    CasterOf<Result>::add(out, function(TORCHWICK_ARGUMENTS)); \
+#define TORCHWICK_RUN(function)                                                                  \
+  if constexpr (std::is_void_v<Result>) {                                                        \
+    function(TORCHWICK_ARGUMENTS);                                                               \
+  } else {                                                                                       \
+    CasterOf<Result>::add(out,                                                                   \
+                          static_cast<std::remove_cv_t<Result>>(function(TORCHWICK_ARGUMENTS))); \
   }
 #define TORCHWICK_ARGUMENTS Argument<Parameters>(values[Positions]).pass()...
     Callable& callable = *static_cast<Callable*>(closure);

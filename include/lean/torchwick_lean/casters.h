@@ -9,8 +9,18 @@ namespace torchwick::lean {
 template <class T, class = void>
 struct Caster;
 
+// The source may have a caster of its own for any type. See py_cast.h.
+#ifdef TORCHWICK_USES_OBJECTS
+template <class T, class = void>
+struct CasterChoice {
+  using Type = Caster<T>;
+};
+template <class T>
+using CasterOf = typename CasterChoice<std::remove_cv_t<std::remove_reference_t<T>>>::Type;
+#else
 template <class T>
 using CasterOf = Caster<std::remove_cv_t<std::remove_reference_t<T>>>;
+#endif
 
 TORCHWICK_INLINE void add_value(tw_result result, const tw_value& value) {
   check(torchwick_table->result_add(result, &value));

@@ -1,124 +1,46 @@
-// py::class_ and py::enum_. module.h includes this.
-//
-// Any class or enumeration without a caster gets the one below, as in pybind11. Unless the type is
-// borrowed, that caster calls a function which only binding the type defines. So a type that
-// pybind11 would convert in some other way fails the link, and the build takes torch's headers.
+// py::class_ and py::enum_.
 #pragma once
 
-#include <torchwick_lean/bound_facts.h>
+#include <torchwick_lean/py_function.h>
 
 namespace torchwick::lean {
 
-template <class T>
-struct Bound {
-  friend const char* torchwick_name_of_bound(Bound);
-  static const char* mangled_name() {
-    if constexpr (is_borrowed<T>) {
-      return typeid(T).name();
-    } else {
-      return torchwick_name_of_bound(Bound());
-    }
-  }
-  static inline void* slot = nullptr;
-  static constexpr tw_class description = {
-      {std::is_enum_v<T> ? TW_ENUM : TW_OBJECT, is_borrowed<T> ? int32_t{TW_BORROWED} : 0,
-       bytes_of<T>(), 0, nullptr},
-      &slot,
-      mangled_name};
-  static constexpr const tw_type* items[] = {&description.type};
-
-  static tw_value value(int64_t tag, const void* object) {
-    tw_value result = make_span(tag, object, 0);
-    result.bound = &description;
-    return result;
-  }
+// What py::class_ needs to know of a holder. py_holders.h has the others than the default.
+template <class Option>
+struct Holder {
+  static constexpr bool is_holder = false;
+};
+struct DefaultHolder {
+  static constexpr bool is_holder = true;
+  static constexpr bool is_shared = false;
+  static constexpr decltype(tw_class_rules::hold) hold = nullptr;
 };
 
-template <class T>
-struct DefinesBound {
-  [[gnu::used]] friend const char* torchwick_name_of_bound(Bound<T>) { return typeid(T).name(); }
-};
+template <class... Options>
+struct HolderIn : DefaultHolder {};
+template <class First, class... Rest>
+struct HolderIn<First, Rest...>
+    : std::conditional_t<Holder<First>::is_holder, Holder<First>, HolderIn<Rest...>> {};
 
-template <class T, class>
-struct Caster {
-  static_assert(std::is_class_v<T> || std::is_enum_v<T>, "this type needs torch's own headers");
-  static constexpr tw_type type = {Bound<T>::description.type.tag, 0, 0, 1, Bound<T>::items};
-  static constexpr bool is_object = std::is_class_v<T>;
-
-  static decltype(auto) read(const tw_value& value) {
-    if constexpr (is_object) {
-      return *static_cast<T*>(const_cast<void*>(value.p));
-    } else {
-      return static_cast<T>(value.i);
-    }
-  }
-  static void add(tw_result result, const T& item) {
-    tw_value value = Bound<T>::value(type.tag, __builtin_addressof(item));
-    if constexpr (!is_object) {
-      value.i = static_cast<int64_t>(item);
-    }
-    add_value(result, value);
-  }
-  template <class U = T, class = std::enable_if_t<std::is_class_v<U>>>
-  static void add(tw_result result, std::common_type_t<T>&& item) {
-    add_value(result, Bound<T>::value(TW_NEW_OBJECT, new T(static_cast<T&&>(item))));
-  }
-};
-
-// An argument only: who owns a returned pointer depends on policies that are not offered.
-template <class T>
-struct Caster<T*, std::enable_if_t<CasterOf<T>::is_object>> {
-  static constexpr tw_type type = {TW_OBJECT, TW_NULLABLE, 0, 1, CasterOf<T>::type.items};
-  static T* read(const tw_value& value) { return static_cast<T*>(const_cast<void*>(value.p)); }
-};
-
-// The object stays where Python keeps it.
-template <class Parameter, class Value>
-struct Argument<
-    Parameter, Value,
-    std::enable_if_t<std::is_class_v<Value> &&
-                     CasterOf<std::enable_if_t<std::is_class_v<Value>, Value>>::is_object>> {
-  using Type = Value;
-  explicit Argument(const tw_value& given) : value(Caster<Value>::read(given)) {}
-  Value& value;
-  Value& pass() { return value; }
-};
-
-// What a constructor gives.
-template <class T>
+// What a constructor gives: a T, a pointer to one, or a holder.
+template <class T, class Made>
 struct Constructed {
-  T* object;
+  Made made;
 };
-template <class T>
-struct Caster<Constructed<T>> : Caster<void> {
-  static void add(tw_result result, Constructed<T> made) {
-    add_value(result, Bound<T>::value(TW_NEW_OBJECT, made.object));
+template <class T, class Made>
+struct Caster<Constructed<T, Made>> : Caster<void> {
+  static void add(tw_result result, Constructed<T, Made>&& given) {
+    if constexpr (std::is_same_v<Made, T>) {
+      BoundCaster<T>::add(result, std::move(given.made));
+    } else if (!given.made) {
+      throw pybind11::type_error("pybind11::init(): factory function returned nullptr");
+    } else if constexpr (std::is_pointer_v<Made>) {
+      Bound<T>::refer(result, TW_BY_OWNER, given.made);
+    } else {
+      Holder<Made>::template refer<T>(result, std::move(given.made));
+    }
   }
 };
-
-constexpr bool holds_object(const tw_type& type) {
-  bool found = type.tag == TW_OBJECT;
-  for (int32_t i = 0; i < type.item_count; ++i) {
-    found = found || holds_object(*type.items[i]);
-  }
-  return found;
-}
-
-// A method as a function whose first parameter is the object.
-template <class T, class Callable>
-Callable as_function(Callable callable) {
-  return callable;
-}
-#define TORCHWICK_AS_FUNCTION(qualifier)                                                 \
-  template <class T, class Result, class Class, class... Parameters, bool NoThrow>       \
-  auto as_function(Result (Class::*method)(Parameters...) qualifier noexcept(NoThrow)) { \
-    return [method](qualifier T& self, Parameters... arguments) -> Result {              \
-      return (self.*method)(static_cast<Parameters&&>(arguments)...);                    \
-    };                                                                                   \
-  }
-TORCHWICK_AS_FUNCTION()
-TORCHWICK_AS_FUNCTION(const)
-#undef TORCHWICK_AS_FUNCTION
 
 template <class... Parameters>
 struct Constructor {};
@@ -126,6 +48,32 @@ template <class Callable, class Signature = typename BindingOf<Callable>::Signat
 struct Factory {
   Callable make;
 };
+template <class Getter, class Setter>
+struct Pickling {
+  Getter get;
+  Factory<Setter> set;
+};
+
+// For a tw_scope_definition or tw_class_rules.
+template <class T, class Source>
+tw_error construct_from(Source* object, void** out) noexcept {
+  try {
+    *out = new T(
+        std::move(*static_cast<std::conditional_t<std::is_const_v<Source>, const T, T>*>(object)));
+    return nullptr;
+  } catch (...) {
+    return current_error();
+  }
+}
+
+// A container claims to be copyable whatever its items are.
+template <class T, class = void>
+constexpr bool is_copyable = std::is_copy_constructible_v<T>;
+template <class T>
+constexpr bool is_copyable<
+    T, std::enable_if_t<std::is_same_v<typename T::value_type&, typename T::reference> &&
+                        !std::is_same_v<typename T::value_type, T>>> =
+    std::is_copy_constructible_v<T> && is_copyable<typename T::value_type>;
 
 }  // namespace torchwick::lean
 
@@ -133,7 +81,12 @@ namespace pybind11 {
 inline namespace torchwick_v1 {
 
 struct arithmetic {};
-struct module_local {};
+struct is_final {};
+struct multiple_inheritance {};
+struct module_local {
+  constexpr explicit module_local(bool value = true) : value(value) {}
+  bool value;
+};
 
 template <class... Parameters>
 torchwick::lean::Constructor<Parameters...> init() {
@@ -141,24 +94,73 @@ torchwick::lean::Constructor<Parameters...> init() {
 }
 template <class Callable>
 torchwick::lean::Factory<Callable> init(Callable make) {
-  return {make};
+  return {std::move(make)};
+}
+template <class Getter, class Setter>
+torchwick::lean::Pickling<Getter, Setter> pickle(Getter get, Setter set) {
+  return {std::move(get), {std::move(set)}};
 }
 
+template <class T, class... Options>
+class class_;
+
+}  // namespace torchwick_v1
+}  // namespace pybind11
+
+namespace torchwick::lean {
+
+// Gathers what follows the name of a class or an enumeration.
 template <class T>
-class class_ : public torchwick::lean::Scope, torchwick::lean::DefinesBound<T> {
-  // pybind11 would give Python the most derived type.
-  static_assert(!std::is_polymorphic_v<T>,
-                "a class with virtual methods needs torch's own headers");
+struct ScopeDefinition {
+  void apply(const char* text) { definition.doc = text; }
+  void apply(pybind11::arithmetic) { definition.flags |= TW_ENUM_ARITHMETIC; }
+  void apply(pybind11::module_local local) { definition.flags |= local.value ? TW_BOUND_LOCAL : 0; }
+  void apply(pybind11::is_final) { rules.is_final = 1; }
+  void apply(pybind11::multiple_inheritance) {}
+  template <class Base, class... Options>
+  void apply(const pybind11::class_<Base, Options...>&) {
+    add_base<Base>();
+  }
+
+  template <class Option>
+  void add_base() {
+    if constexpr (!Holder<Option>::is_holder) {
+      static_assert(std::is_base_of_v<Option, T>,
+                    "this holder or trampoline needs torch's own headers");
+      bases[rules.base_count++] = {&Bound<Option>::description, [](void* object) -> void* {
+                                     return static_cast<Option*>(static_cast<T*>(object));
+                                   }};
+    }
+  }
+
+  tw_scope_definition definition;
+  tw_base* bases = nullptr;
+  tw_class_rules rules = {};
+};
+
+template <class Operator>
+struct BoundOperator;
+
+}  // namespace torchwick::lean
+
+namespace pybind11 {
+inline namespace torchwick_v1 {
+
+template <class T, class... Options>
+class class_ : public object, torchwick::lean::DefinesBound<T> {
+  template <class Made>
+  using Constructed = torchwick::lean::Constructed<T, Made>;
 
  public:
-  class_(const Scope& parent, const char* name, const char* doc = nullptr)
-      : Scope(open(parent, name, doc, 0)) {}
-  class_(const Scope& parent, const char* name, module_local)
-      : Scope(open(parent, name, nullptr, TW_BOUND_LOCAL)) {}
+  using type = T;
+
+  template <class... Extras>
+  class_(handle parent, const char* name, const Extras&... extras)
+      : object(open(parent, name, extras...)) {}
 
   template <class... Parameters, class... Extras>
   class_& def(torchwick::lean::Constructor<Parameters...>, const Extras&... extras) {
-    const auto construct = [](Parameters... arguments) -> torchwick::lean::Constructed<T> {
+    const auto construct = [](Parameters... arguments) -> Constructed<T*> {
       if constexpr (std::is_aggregate_v<T>) {
         return {new T{static_cast<Parameters&&>(arguments)...}};
       } else {
@@ -167,112 +169,150 @@ class class_ : public torchwick::lean::Scope, torchwick::lean::DefinesBound<T> {
     };
     return add<0>(TW_FUNCTION_CONSTRUCTOR, "__init__", construct, extras...);
   }
-  template <class Callable, class... Parameters, class... Extras>
-  class_& def(torchwick::lean::Factory<Callable, T(Parameters...)> factory,
-              const Extras&... extras) {
-    const auto construct = [factory](Parameters... arguments) -> torchwick::lean::Constructed<T> {
-      return {new T(factory.make(static_cast<Parameters&&>(arguments)...))};
-    };
-    return add<0>(TW_FUNCTION_CONSTRUCTOR, "__init__", construct, extras...);
+  template <class Callable, class Signature, class... Extras>
+  class_& def(torchwick::lean::Factory<Callable, Signature> factory, const Extras&... extras) {
+    return add_factory("__init__", std::move(factory), extras...);
+  }
+  template <class Getter, class Setter>
+  class_& def(torchwick::lean::Pickling<Getter, Setter> pickling) {
+    def("__getstate__", std::move(pickling.get), pos_only());
+    return add_factory("__setstate__", std::move(pickling.set));
+  }
+  template <class Operator, class... Extras>
+  class_& def(const torchwick::lean::BoundOperator<Operator>& bound, const Extras&... extras) {
+    return add<1>(0, bound.name, bound.template for_class<T>(), is_operator(), extras...);
   }
   template <class Callable, class... Extras>
   class_& def(const char* name, Callable callable, const Extras&... extras) {
-    return add<1>(0, name, torchwick::lean::as_function<T>(callable), extras...);
+    return add<1>(0, name, torchwick::lean::as_function<T>(std::move(callable)), extras...);
   }
   template <class Callable, class... Extras>
   class_& def_static(const char* name, Callable callable, const Extras&... extras) {
-    return add<0>(TW_FUNCTION_STATIC, name, callable, extras...);
+    return add<0>(TW_FUNCTION_STATIC, name, std::move(callable), extras...);
   }
 
-  template <class Getter>
-  class_& def_property_readonly(const char* name, Getter getter, const char* doc = nullptr) {
-    auto function = torchwick::lean::as_function<T>(getter);
-    // pybind11 gives a view of such a member, which keeps the whole alive.
-    static_assert(
-        !torchwick::lean::holds_object(*torchwick::lean::BindingOf<decltype(function)>::result),
-        "a property of a bound class's type needs torch's own headers");
-    return add<1>(TW_FUNCTION_GETTER, name, function, doc);
+  template <class Getter, class... Extras>
+  class_& def_property_readonly(const char* name, Getter getter, const Extras&... extras) {
+    static_assert(((std::is_convertible_v<Extras, const char*> ||
+                    std::is_same_v<Extras, return_value_policy>) &&
+                   ...),
+                  "this property needs torch's own headers");
+    return add<1>(TW_FUNCTION_GETTER, name, torchwick::lean::as_function<T>(std::move(getter)),
+                  return_value_policy::reference_internal, extras...);
   }
-  template <class Getter, class Setter>
-  class_& def_property(const char* name, Getter getter, Setter setter, const char* doc = nullptr) {
-    def_property_readonly(name, getter, doc);
-    return add<1>(TW_FUNCTION_SETTER, name, torchwick::lean::as_function<T>(setter));
+  template <class Getter, class Setter, class... Extras>
+  class_& def_property(const char* name, Getter getter, [[maybe_unused]] Setter setter,
+                       const Extras&... extras) {
+    def_property_readonly(name, std::move(getter), extras...);
+    if constexpr (!std::is_null_pointer_v<Setter>) {
+      add_setter(name, torchwick::lean::as_function<T>(std::move(setter)));
+    }
+    return *this;
   }
-  template <class Member, class Class>
-  class_& def_readonly(const char* name, const Member Class::* member, const char* doc = nullptr) {
+  template <class Member, class Class, class... Extras>
+  class_& def_readonly(const char* name, const Member Class::* member, const Extras&... extras) {
     return def_property_readonly(
-        name, [member](const T& self) -> const Member& { return self.*member; }, doc);
+        name, [member](const T& self) -> const Member& { return self.*member; }, extras...);
   }
-  template <class Member, class Class>
-  class_& def_readwrite(const char* name, Member Class::* member, const char* doc = nullptr) {
-    def_readonly(name, member, doc);
+  template <class Member, class Class, class... Extras>
+  class_& def_readwrite(const char* name, Member Class::* member, const Extras&... extras) {
+    def_readonly(name, member, extras...);
     return add<1>(TW_FUNCTION_SETTER, name,
                   [member](T& self, const Member& value) { self.*member = value; });
   }
 
  private:
-  static tw_error copy(const void* object, void** out) noexcept {
-    try {
-      *out = new T(*static_cast<const T*>(object));
-      return nullptr;
-    } catch (...) {
-      return torchwick::lean::current_error();
+  template <class... Extras>
+  static object open(handle parent, const char* name, const Extras&... extras) {
+    using Holder = torchwick::lean::HolderIn<Options...>;
+    tw_base bases[sizeof...(Options) + sizeof...(Extras) + 1];
+    torchwick::lean::ScopeDefinition<T> scope = {
+        {TW_SCOPE_CLASS, torchwick::lean::sharing_flags<T>(), name, nullptr,
+         &torchwick::lean::Bound<T>::description, nullptr, nullptr},
+        bases,
+        {bases, 0, Holder::is_shared, 0, std::is_polymorphic_v<T>, Holder::hold, nullptr}};
+    if constexpr (std::is_base_of_v<torchwick::lean::DefaultHolder, Holder>) {
+      scope.definition.destroy = [](void* held) { delete static_cast<T*>(held); };
     }
+    if constexpr (torchwick::lean::is_copyable<T>) {
+      scope.definition.copy = torchwick::lean::construct_from<T, const void>;
+    }
+    if constexpr (std::is_move_constructible_v<T> &&
+                  (!std::is_copy_constructible_v<T> || std::is_nothrow_move_constructible_v<T>)) {
+      scope.rules.move = torchwick::lean::construct_from<T, void>;
+    }
+    (scope.template add_base<Options>(), ...);
+    (scope.apply(extras), ...);
+    tw_scope made = nullptr;
+    torchwick::lean::ask_runtime(torchwick::lean::python()->class_new,
+                                 torchwick::lean::Definition::scope_of(parent), &scope.definition,
+                                 &scope.rules, &made);
+    return torchwick::lean::object_of(made);
   }
 
-  static tw_scope open(const Scope& parent, const char* name, const char* doc, uint32_t flags) {
-    using Bound = torchwick::lean::Bound<T>;
-    tw_scope_definition definition = {
-        TW_SCOPE_CLASS,      flags | torchwick::lean::sharing_flags<T>(),          name,   doc,
-        &Bound::description, [](void* object) { delete static_cast<T*>(object); }, nullptr};
-    if constexpr (std::is_copy_constructible_v<T>) {
-      definition.copy = copy;
-    }
-    return torchwick::lean::new_scope(parent.torchwick_scope(), definition);
+  template <class Callable, class Made, class... Parameters, class... Extras>
+  class_& add_factory(const char* name,
+                      torchwick::lean::Factory<Callable, Made(Parameters...)> factory,
+                      const Extras&... extras) {
+    auto construct = [make = std::move(factory.make)](Parameters... arguments) mutable {
+      return Constructed<Made>{make(static_cast<Parameters&&>(arguments)...)};
+    };
+    return add<0>(TW_FUNCTION_CONSTRUCTOR, name, std::move(construct), extras...);
+  }
+
+  // What a setter returns is dropped, so it needs no Python form.
+  template <class Callable, class Result, class Self, class Value>
+  void add_setter(const char* name,
+                  torchwick::lean::Factory<Callable, Result(Self, Value)> setter) {
+    add<1>(TW_FUNCTION_SETTER, name,
+           [set = std::move(setter.make)](Self self, Value value) mutable {
+             static_cast<void>(set(static_cast<Self&&>(self), static_cast<Value&&>(value)));
+           });
+  }
+  template <class Callable>
+  void add_setter(const char* name, Callable setter) {
+    add_setter(name, init(std::move(setter)));
   }
 
   template <size_t Unnamed, class Callable, class... Extras>
   class_& add(uint32_t flags, const char* name, Callable callable, const Extras&... extras) {
-    torchwick::lean::define<Unnamed>(scope_, flags, name, callable, extras...);
+    torchwick::lean::define_in<Unnamed>(*this, flags, name, std::move(callable), extras...);
     return *this;
   }
 };
 
 template <class T>
-class enum_ : torchwick::lean::DefinesBound<T> {
+class enum_ : public object, torchwick::lean::DefinesBound<T> {
   using Number = std::underlying_type_t<T>;
   static_assert(std::is_signed_v<Number> || sizeof(Number) < 8,
                 "this enumeration needs torch's own headers");
-  using Scope = torchwick::lean::Scope;
 
  public:
-  enum_(const Scope& parent, const char* name, const char* doc = nullptr)
-      : enum_(parent, name, doc, 0U) {}
-  enum_(const Scope& parent, const char* name, module_local)
-      : enum_(parent, name, nullptr, uint32_t{TW_BOUND_LOCAL}) {}
-  enum_(const Scope& parent, const char* name, arithmetic, const char* doc = nullptr)
-      : enum_(parent, name, doc, uint32_t{TW_ENUM_ARITHMETIC}) {}
+  template <class... Extras>
+  enum_(handle parent, const char* name, const Extras&... extras)
+      : object(open(parent, name, extras...)) {}
 
   enum_& value(const char* name, T member, const char* doc = nullptr) {
-    torchwick::lean::check(
-        torchwick_table->enum_add(scope_, name, static_cast<int64_t>(member), doc));
+    torchwick::lean::ask_runtime(torchwick_table->enum_add,
+                                 torchwick::lean::Definition::scope_of(*this), name,
+                                 static_cast<int64_t>(member), doc);
     return *this;
   }
   enum_& export_values() { return value(nullptr, T()); }
 
  private:
-  static constexpr uint32_t kFlags =
-      torchwick::lean::sharing_flags<T>() |
-      (std::is_convertible_v<T, Number> ? uint32_t{TW_ENUM_CONVERTIBLE} : 0U) |
-      (std::is_signed_v<Number> ? 0U : uint32_t{TW_ENUM_UNSIGNED});
-
-  enum_(const Scope& parent, const char* name, const char* doc, uint32_t flags)
-      : scope_(torchwick::lean::new_scope(
-            parent.torchwick_scope(),
-            {TW_SCOPE_ENUM, flags | kFlags, name, doc, &torchwick::lean::Bound<T>::description,
-             nullptr, nullptr})) {}
-
-  tw_scope scope_;
+  template <class... Extras>
+  static object open(handle parent, const char* name, const Extras&... extras) {
+    constexpr uint32_t flags =
+        torchwick::lean::sharing_flags<T>() |
+        (std::is_convertible_v<T, Number> ? uint32_t{TW_ENUM_CONVERTIBLE} : 0U) |
+        (std::is_signed_v<Number> ? 0U : uint32_t{TW_ENUM_UNSIGNED});
+    torchwick::lean::ScopeDefinition<T> scope = {{TW_SCOPE_ENUM, flags, name, nullptr,
+                                                  &torchwick::lean::Bound<T>::description, nullptr,
+                                                  nullptr}};
+    (scope.apply(extras), ...);
+    return torchwick::lean::open_scope(parent, scope.definition);
+  }
 };
 
 }  // namespace torchwick_v1

@@ -76,12 +76,22 @@ inline int64_t torch_state(tw_state state, int64_t argument = 0) {
   return answer;
 }
 
+// A base of the exceptions that stand for one of Python's.
+struct RaisesItself {
+  virtual tw_error torchwick_error() const noexcept = 0;
+
+ protected:
+  ~RaisesItself() = default;
+};
+
 // For use in a catch block, at the edge of the binary.
 inline tw_error current_error() noexcept {
   try {
     throw;
   } catch (const Failure& failure) {
     return failure.share();
+  } catch (const RaisesItself& exception) {
+    return exception.torchwick_error();
   } catch (const std::exception& exception) {
     return torchwick_table->error_from_exception(exception.what(), &typeid(exception));
   } catch (...) {

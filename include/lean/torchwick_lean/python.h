@@ -2,8 +2,12 @@
 #pragma once
 
 #include <torchwick_lean/aten.h>
-#include <torchwick_lean/module.h>
+#include <torchwick_lean/stl.h>
 #include <torchwick_lean/torch_casters.h>
+
+#ifdef TORCHWICK_USES_TORCH_OBJECTS
+#include <torchwick_lean/torch_objects.h>
+#endif
 
 namespace py = pybind11;
 

@@ -7,9 +7,8 @@ namespace torchwick::lean {
 
 // The objects in a temporary are moved to Python, and others are copied.
 template <class Whole, class Item>
-using PartOf = std::conditional_t<std::is_reference_v<Whole> || std::is_const_v<Whole> ||
-                                      !std::is_class_v<Item>,
-                                  const Item&, Item&&>;
+using PartOf = std::conditional_t<std::is_reference_v<Whole> || !std::is_class_v<Item>, const Item&,
+                                  std::conditional_t<std::is_const_v<Whole>, const Item&&, Item&&>>;
 
 template <class T>
 struct Caster<std::optional<T>> {
@@ -31,16 +30,15 @@ struct Caster<std::optional<T>> {
   }
 };
 
-#ifdef TORCHWICK_USES_VECTOR
-template <class T>
-struct Caster<std::vector<T>> {
+template <class List, class T>
+struct ListCaster {
   static constexpr tw_type type = {TW_LIST, 0, 0, 1, TupleType<T>::items};
 
-  static std::vector<T> read(const tw_value& value) {
-    std::vector<T> list;
-    list.reserve(static_cast<size_t>(value.size));
+  static List read(const tw_value& value) {
+    List list;
+    reserve(list, static_cast<size_t>(value.size), 0);
     for (int64_t i = 0; i < value.size; ++i) {
-      list.push_back(Caster<T>::read(static_cast<const tw_value*>(value.p)[i]));
+      list.push_back(CasterOf<T>::read(static_cast<const tw_value*>(value.p)[i]));
     }
     return list;
   }
@@ -48,10 +46,20 @@ struct Caster<std::vector<T>> {
   static void add(tw_result result, Given&& list) {
     add_value(result, make_value(TW_LIST, 0, static_cast<int64_t>(list.size())));
     for (auto&& item : list) {
-      Caster<T>::add(result, static_cast<PartOf<Given, T>>(item));
+      CasterOf<T>::add(result, static_cast<PartOf<Given, T>>(item));
     }
   }
+
+  template <class Vector>
+  static auto reserve(Vector& list, size_t size, int) -> decltype(list.reserve(size)) {
+    list.reserve(size);
+  }
+  static void reserve(List&, size_t, long) {}
 };
+
+#ifdef TORCHWICK_USES_VECTOR
+template <class T>
+struct Caster<std::vector<T>> : ListCaster<std::vector<T>, T> {};
 #endif
 
 #ifdef TORCHWICK_USES_ARRAY
@@ -62,7 +70,7 @@ struct Caster<std::array<T, Count>> {
   static std::array<T, Count> read(const tw_value& value) {
     std::array<T, Count> list = {};
     for (size_t i = 0; i < Count; ++i) {
-      list[i] = Caster<T>::read(static_cast<const tw_value*>(value.p)[i]);
+      list[i] = CasterOf<T>::read(static_cast<const tw_value*>(value.p)[i]);
     }
     return list;
   }
@@ -70,7 +78,7 @@ struct Caster<std::array<T, Count>> {
   static void add(tw_result result, Given&& list) {
     add_value(result, make_value(TW_LIST, 0, Count));
     for (auto&& item : list) {
-      Caster<T>::add(result, static_cast<PartOf<Given, T>>(item));
+      CasterOf<T>::add(result, static_cast<PartOf<Given, T>>(item));
     }
   }
 };
@@ -84,7 +92,7 @@ struct MapCaster {
     const auto* items = static_cast<const tw_value*>(value.p);
     Map map;
     for (int64_t i = 0; i < value.size; ++i) {
-      map.emplace(Caster<Key>::read(items[2 * i]), Caster<T>::read(items[(2 * i) + 1]));
+      map.emplace(CasterOf<Key>::read(items[2 * i]), CasterOf<T>::read(items[(2 * i) + 1]));
     }
     return map;
   }
@@ -92,8 +100,8 @@ struct MapCaster {
   static void add(tw_result result, Given&& map) {
     add_value(result, make_value(TW_DICT, 0, static_cast<int64_t>(map.size())));
     for (auto& [key, item] : map) {
-      Caster<Key>::add(result, key);
-      Caster<T>::add(result, static_cast<PartOf<Given, T>>(item));
+      CasterOf<Key>::add(result, static_cast<PartOf<Given, const Key>>(key));
+      CasterOf<T>::add(result, static_cast<PartOf<Given, T>>(item));
     }
   }
 };

@@ -71,7 +71,7 @@ LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& s
     if (spec.ldflags.empty()) {
       named.files["torchwick_named/features.h"] += "#define TORCHWICK_BORROWS_ARGUMENTS\n";
     }
-    if (named.uses_classes) {
+    if (named.uses_bound_types) {
       std::string& layouts = named.files["torchwick_named/layouts.h"];
       try {
         layouts = class_layouts_header(each);

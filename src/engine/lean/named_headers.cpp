@@ -81,12 +81,17 @@ std::string system_include_lines(const ConditionalNeeds& needs) {
 // The standard headers that the lean ones make use of where they are present.
 std::string features_for(std::set<std::string> topics, const std::set<std::string>& headers) {
   constexpr std::pair<const char*, const char*> kByHeader[] = {{"array", "ARRAY"},
+                                                               {"deque", "DEQUE"},
+                                                               {"list", "LINKED_LIST"},
                                                                {"map", "MAP"},
+                                                               {"set", "SET"},
                                                                {"sstream", "STREAMS"},
                                                                {"string", "STRING"},
                                                                {"string_view", "STRING_VIEW"},
                                                                {"tuple", "TUPLE"},
                                                                {"unordered_map", "UNORDERED_MAP"},
+                                                               {"unordered_set", "UNORDERED_SET"},
+                                                               {"variant", "VARIANT"},
                                                                {"vector", "VECTOR"}};
   for (const auto& [header, topic] : kByHeader) {
     if (headers.contains(header)) {
@@ -134,7 +139,7 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
   named.uses_cublas_lt = has_cuda && topics.used.contains("CUBLAS_LT");
   named.uses_cuda_driver = any_name(
       names, [](std::string_view name) { return name.starts_with("CU") || is_driver_name(name); });
-  named.uses_classes = topics.used.contains("CLASSES");
+  named.uses_bound_types = topics.used.contains("OBJECTS");
   named.oldest_table = topics.used.contains("TABLE_3") ? 3 : 2;
   named.has_release_arithmetic =
       settings.language == Language::kCuda && topics.used.contains("FLOAT8");

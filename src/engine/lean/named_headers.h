@@ -11,7 +11,7 @@ struct NamedHeaders {
   bool uses_cublas = false;
   bool uses_cublas_lt = false;
   bool uses_cuda_driver = false;
-  bool uses_classes = false;
+  bool uses_bound_types = false;
   int oldest_table = 0;  // of those in abi.h
   // Whether it names something that would be declared otherwise for one release of torch.
   bool has_release_variants = false;

@@ -9,6 +9,15 @@ bool has_word(const Names& names, std::string_view word) {
     word = found ? word.substr(start.size(), word.size() - start.size() - end.size()) : word;
     return found;
   };
+  if (strip("<", ">")) {
+    return names.includes.contains(std::string(word));
+  }
+  if (strip("std::", "")) {
+    return names.use_of(word).in_std || (names.uses_namespace_std && names.has(word));
+  }
+  if (word.starts_with("py::") && names.opens_pybind && names.has(word.substr(4))) {
+    return true;
+  }
   const bool qualified = strip("::", "");
   const bool member = strip(".", "");
   const bool with_arguments = strip("", "(...)");

@@ -87,11 +87,13 @@ struct Names {
   // Takes in what the other says of names, but not of includes and tests.
   void add(const Names& other);
 
-  // ScalarType::Half counts as kHalf, since it does not need the type. torch::cuda is one name.
+  // ScalarType::Half counts as kHalf, since it does not need the type. torch::cuda is one name,
+  // and so is py::list, for each of pybind11's names that needs Python's objects.
   std::map<std::string, NameUse, std::less<>> uses;
   // Where each first stands outside conditionals and macros' bodies, if it is written as torch's.
   std::map<std::string, std::string> certain_names;
   bool uses_namespace_std = false;
+  bool opens_pybind = false;      // its names may stand bare, or under an alias other than py
   bool opens_namespaces = false;  // any using-directive, or code inside one of torch's
 
   std::set<std::string> includes;

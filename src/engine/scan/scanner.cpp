@@ -53,6 +53,12 @@ bool enters_vendored_folder(const std::string& path, const std::string& from) {
   });
 }
 
+// What include/lean/torchwick_lean/plain_module.h and def_parts.h have.
+bool needs_no_python_objects(std::string_view name) {
+  return is_one_of(name, {"arg", "call_guard", "const_", "gil_scoped_acquire", "gil_scoped_release",
+                          "kw_only", "literals", "mod_gil_not_used", "none", "overload_cast"});
+}
+
 class Scanner {
  public:
   Scanner(Strings folders, OtherHeaders others, std::string source_folder)
@@ -165,6 +171,20 @@ class Scanner {
     return known != names_.uses.end() ? known->second : names_.uses[std::string(name)];
   }
 
+  void note_pybind_use(Tokens tokens, size_t i) {
+    if (!is_one_of(tokens[i], {"py", "pybind11"})) {
+      return;
+    }
+    if (tokens[i + 1] == "::") {
+      if (!needs_no_python_objects(tokens[i + 2])) {
+        use_of("py::" + std::string(tokens[i + 2])).qualified = true;
+      }
+    } else if ((tokens[i - 1] == "namespace" && tokens[i + 1] != "=") ||
+               (tokens[i - 3] == "namespace" && tokens[i - 1] == "=" && tokens[i - 2] != "py")) {
+      names_.opens_pybind = use_of("py::object").qualified = true;
+    }
+  }
+
   void note_use(const File& file, Tokens tokens, size_t i) {
     const std::string_view name = tokens[i];
     const std::string_view before = tokens[i - 1];
@@ -177,6 +197,7 @@ class Scanner {
     if (owner == "torch" && name == "cuda") {
       use_of("torch::cuda").qualified = true;
     }
+    note_pybind_use(tokens, i);
     names_.opens_namespaces |=
         before == "namespace" &&
         (tokens[i - 2] == "using" || is_one_of(name, {"at", "c10", "torch", "std", "pybind11"}));

@@ -73,6 +73,7 @@ struct PyComplex {
   X(PyBool_FromLong, PyObject*(long))                                      \
   X(PyBool_Type, PyObject)                                                 \
   X(PyByteArray_AsString, char*(PyObject*))                                \
+  X(PyByteArray_FromStringAndSize, PyObject*(const char*, Py_ssize_t))     \
   X(PyByteArray_Size, Py_ssize_t(PyObject*))                               \
   X(PyByteArray_Type, PyObject)                                            \
   X(PyBytes_AsStringAndSize, int(PyObject*, const char**, Py_ssize_t*))    \
@@ -89,6 +90,8 @@ struct PyComplex {
   X(PyComplex_AsCComplex, PyComplex(PyObject*))                            \
   X(PyComplex_FromDoubles, PyObject*(double, double))                      \
   X(PyComplex_Type, PyObject)                                              \
+  X(PyDict_DelItem, int(PyObject*, PyObject*))                             \
+  X(PyDict_GetItem, PyObject*(PyObject*, PyObject*))                       \
   X(PyDict_GetItemString, PyObject*(PyObject*, const char*))               \
   X(PyDict_Keys, PyObject*(PyObject*))                                     \
   X(PyDict_New, PyObject*())                                               \
@@ -150,6 +153,7 @@ struct PyComplex {
   X(PyMapping_Check, int(PyObject*))                                       \
   X(PyMapping_HasKeyString, int(PyObject*, const char*))                   \
   X(PyModuleDef_Init, PyObject*(void*))                                    \
+  X(PyModule_Create2, PyObject*(void*, int))                               \
   X(PyModule_GetDef, void*(PyObject*))                                     \
   X(PyModule_GetDict, PyObject*(PyObject*))                                \
   X(PyModule_GetNameObject, PyObject*(PyObject*))                          \
@@ -195,7 +199,8 @@ struct PyComplex {
   X(Py_DecRef, void(PyObject*))                                            \
   X(Py_GetVersion, const char*())                                          \
   X(Py_IncRef, void(PyObject*))                                            \
-  X(Py_IsInitialized, int())
+  X(Py_IsInitialized, int())                                               \
+  X(_Py_NotImplementedStruct, PyObject)
 
 #define TORCHWICK_DECLARE(name, ...) inline std::add_pointer_t<__VA_ARGS__> name = nullptr;
 TORCHWICK_CPYTHON_NAMES(TORCHWICK_DECLARE)

@@ -76,6 +76,8 @@ void InBinary::come_back() {
   PyEval_RestoreThread(thread_);
 }
 
+bool has_gil_or_its_lock() { return call_lock_depth > 0 || PyGILState_Check() != 0; }
+
 GilReleased::GilReleased() : lock_depth_(std::exchange(call_lock_depth, 0)) {
   if (lock_depth_ > 0) {
     call_lock().unlock();
@@ -99,6 +101,8 @@ GilReleased::~GilReleased() {
 
 GilAcquired::GilAcquired() {
   if (calls_leave_gil && PyGILState_Check() == 0) {
+    state_ = PyGILState_Ensure();
+    thread_ = PyEval_SaveThread();
     take_call_lock();
   } else {
     gil_.emplace();
@@ -108,6 +112,8 @@ GilAcquired::GilAcquired() {
 GilAcquired::~GilAcquired() {
   if (!gil_) {
     give_up_call_lock();
+    PyEval_RestoreThread(thread_);
+    PyGILState_Release(state_);
   }
 }
 

@@ -91,6 +91,9 @@ class InBinary {
   bool is_locked_ = false;
 };
 
+// PyGILState_Check, as a binary's source expects it to answer.
+bool has_gil_or_its_lock();
+
 // py::gil_scoped_release
 class GilReleased {
  public:
@@ -119,6 +122,9 @@ class GilAcquired {
     InPlaceOfGil alone;
   };
   std::optional<WithGil> gil_;
+  // Without the GIL, this keeps the thread's state in Python, and so an exception that is set.
+  PyThreadState* thread_ = nullptr;
+  int state_ = 0;
 };
 
 }  // namespace torchwick::runtime

@@ -27,23 +27,46 @@ constexpr int kExecSlot = 2;
 constexpr int kGilSlot = 4;
 constexpr uintptr_t kGilNotUsed = 1;
 
-}  // namespace
+constexpr int kApiVersion = 1013;
 
-PyObject* new_module_definition(const char* name, PyMethodDef* methods, int (*fill)(PyObject*),
-                                const void* context) {
+// Never freed. Null, with an exception set, if it cannot be made.
+PyObject* allocate_definition(const char* name, PyMethodDef* methods) {
   const Reference builtins(PyImport_ImportModule("builtins"));
   if (!builtins) {
     return nullptr;
   }
-  void* memory = std::calloc(1, object_header_size + sizeof(DefinitionBody));
+  auto* memory =
+      static_cast<PyObject*>(std::calloc(1, object_header_size + sizeof(DefinitionBody)));
   if (memory == nullptr) {
     return PyErr_NoMemory();
   }
   // The interpreter's own definitions have the header that it expects of a static one.
-  std::memcpy(memory, PyModule_GetDef(builtins.get()), object_header_size);
-  auto& body = body_of<DefinitionBody>(static_cast<PyObject*>(memory));
-  body.name = name;
-  body.methods = methods;
+  std::memcpy(static_cast<void*>(memory), PyModule_GetDef(builtins.get()), object_header_size);
+  body_of<DefinitionBody>(memory).name = name;
+  body_of<DefinitionBody>(memory).methods = methods;
+  return memory;
+}
+
+}  // namespace
+
+PyObject* create_module(const char* name, const char* doc, Py_ssize_t state_size,
+                        PyMethodDef* methods) {
+  PyObject* memory = allocate_definition(name, methods);
+  if (memory == nullptr) {
+    return nullptr;
+  }
+  body_of<DefinitionBody>(memory).doc = doc;
+  body_of<DefinitionBody>(memory).state_size = state_size;
+  return PyModule_Create2(memory, kApiVersion);
+}
+
+PyObject* new_module_definition(const char* name, PyMethodDef* methods, int (*fill)(PyObject*),
+                                const void* context) {
+  PyObject* memory = allocate_definition(name, methods);
+  if (memory == nullptr) {
+    return nullptr;
+  }
+  auto& body = body_of<DefinitionBody>(memory);
   body.slots = body.own_slots;
   body.context = context;
   body.own_slots[0] = {kExecSlot, reinterpret_cast<void*>(fill)};

@@ -14,4 +14,8 @@ PyObject* new_module_definition(const char* name, PyMethodDef* methods, int (*fi
 // The `context` that a module was defined with.
 const void* module_context(PyObject* module);
 
+// PyModule_Create, for a definition with these fields.
+PyObject* create_module(const char* name, const char* doc, Py_ssize_t state_size,
+                        PyMethodDef* methods);
+
 }  // namespace torchwick::runtime

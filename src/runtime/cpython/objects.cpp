@@ -56,6 +56,15 @@ void set_exception(Reference exception) {
   }
 }
 
+void set_cause(Reference cause) {
+  if (cause) {
+    Reference outer = take_exception();
+    PyException_SetContext(outer.get(), new_reference(cause.get()));
+    PyException_SetCause(outer.get(), cause.release());
+    set_exception(std::move(outer));
+  }
+}
+
 std::string to_string(PyObject* text) {
   Py_ssize_t size = 0;
   const char* data = PyUnicode_AsUTF8AndSize(text, &size);

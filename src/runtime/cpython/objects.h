@@ -42,6 +42,7 @@ class PythonError : public std::exception {
  public:
   PythonError();
   void restore() const;
+  PyObject* object() const { return state_->exception; }
   const char* what() const noexcept override { return state_->message.c_str(); }
   // The names of its class and of the bases of that, each between spaces.
   const std::string& classes() const { return state_->classes; }
@@ -66,6 +67,9 @@ Reference checked(PyObject* object);
 // Takes the exception that is set, and sets one.
 Reference take_exception();
 void set_exception(Reference exception);
+
+// Gives the exception that is set a cause, which may be null.
+void set_cause(Reference cause);
 
 // Sets aside the exception that is set, if there is one, while this lives.
 class ExceptionAside {

@@ -2,6 +2,8 @@
 
 #include "runtime/libtorch/libtorch.h"
 #include "runtime/python/classes.h"
+#include "runtime/python/conversions.h"
+#include "runtime/table/errors.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -60,6 +62,14 @@ std::string plain_annotation(const tw_type& type, bool is_result) {
     case TW_ENUM:
     case TW_OBJECT:
       return name_of(bound_class_of(type));
+    case TW_PYTHON: {
+      std::string text;
+      const tw_text_sink assign = [](void* target, const char* data, size_t size) {
+        static_cast<std::string*>(target)->assign(data, size);
+      };
+      throw_if(converter_of(type).annotate(is_result ? 1 : 0, assign, &text));
+      return text;
+    }
     case TW_TUPLE:
       return "tuple[" + (type.item_count == 0 ? "()" : joined_annotations(type, is_result)) + "]";
     default:

@@ -1,21 +1,13 @@
 #include "runtime/python/classes.h"
 
+#include <span>
+
 #include "runtime/loader/loader.h"
-#include "runtime/python/enumerators.h"
 #include "runtime/python/instances.h"
 #include "runtime/python/shared_classes.h"
-#include "runtime/table/errors.h"
 
 namespace torchwick::runtime {
 namespace {
-
-const Class* own_class(const tw_class& bound) { return static_cast<const Class*>(*bound.slot); }
-
-bool is_borrowed(const tw_class& bound) { return bound.type.optional == TW_BORROWED; }
-
-const Class* find_class(const tw_class& bound) {
-  return own_class(bound) == nullptr && is_borrowed(bound) ? lender_of(bound) : own_class(bound);
-}
 
 std::string text_attribute(PyObject* owner, const char* name) {
   return to_string(attribute(owner, name).get());
@@ -35,19 +27,55 @@ void check_is_new(const tw_scope_object& parent, const tw_scope_object& outermos
   }
 }
 
+Reference python_bases(const char* name, const tw_class_rules& rules) {
+  if (rules.base_count == 0) {
+    return shared(instances().base());
+  }
+  Reference bases = checked(PyTuple_New(rules.base_count));
+  const std::string start = std::string("generic_type: type \"") + name + "\" ";
+  for (int32_t i = 0; i < rules.base_count; ++i) {
+    const Class* base = find_class(*rules.bases[i].bound);
+    const std::string quoted = "\"" + demangle(rules.bases[i].bound->mangled_name()) + "\"";
+    if (base == nullptr) {
+      throw std::runtime_error(start + "referenced unknown base type " + quoted);
+    }
+    if (base->rules.is_shared != rules.is_shared) {
+      throw std::runtime_error(start + (rules.is_shared != 0 ? "has" : "does not have") +
+                               " a non-default holder type while its base " + quoted +
+                               (rules.is_shared != 0 ? " does not" : " does"));
+    }
+    PyTuple_SetItem(bases.get(), i, new_reference(base->type));
+  }
+  return bases;
+}
+
+void add_derived(const tw_base& base, const Class& derived) {
+  const Class& described = *find_class(*base.bound);
+  auto* added = new Derived{&derived, base.from_derived, nullptr};
+  while (!described.derived.compare_exchange_weak(added->next, added)) {
+  }
+  update_shared_class(described);
+}
+
 }  // namespace
+
+const Class* find_class(const tw_class& bound) {
+  return own_class(bound) == nullptr && is_borrowed(bound) ? lender_of(bound) : own_class(bound);
+}
 
 std::string name_of(const tw_class& bound) {
   const Class* described = find_class(bound);
   return described != nullptr ? described->name : demangle(bound.mangled_name());
 }
 
-const Class& make_class(const tw_scope_object& parent, const tw_scope_definition& definition) {
+tw_scope make_class(const tw_scope_object& parent, const tw_scope_definition& definition,
+                    const tw_class_rules& rules) {
   const tw_scope_object* outermost = &parent;
   while (outermost->parent != nullptr) {
     outermost = outermost->parent;
   }
   check_is_new(parent, *outermost, definition);
+  const Reference bases = python_bases(definition.name, rules);
   const bool is_nested = is_instance(parent.object, PyType_Type);
   const std::string module = text_attribute(parent.object, is_nested ? "__module__" : "__name__");
   const std::string path =
@@ -57,57 +85,19 @@ const Class& make_class(const tw_scope_object& parent, const tw_scope_definition
                               text_attribute(outermost->object, "__name__"),
                               outermost,
                               definition,
+                              rules,
                               parent.is_thread_safe(),
                               NamedType(definition.bound->mangled_name())};
-  PyObject* type = instances().make_type(*described).release();
+  PyObject* type = instances().make_type(*described, bases.get()).release();
   described->type = type;
   *definition.bound->slot = described;
   set_attribute(type, "__qualname__", to_text(path.c_str()).get());
   set_attribute(parent.object, definition.name, type);
+  for (const tw_base& base : std::span(rules.bases, static_cast<size_t>(rules.base_count))) {
+    add_derived(base, *described);
+  }
   share_class(*described);
-  return *described;
-}
-
-bool read_bound(const tw_class& bound, PyObject* object, tw_value& out) {
-  const Class* own = own_class(bound);
-  const void* held =
-      own != nullptr && own->is_of(object) ? instances().object_in(object, *own) : nullptr;
-  if (held == nullptr && (own != nullptr || is_borrowed(bound))) {
-    held = foreign_object_in(object, bound, own);
-  }
-  out.p = held;
-  if (held != nullptr && bound.type.tag == TW_ENUM) {
-    out.i = load_enumerator(bound, held);
-  }
-  return held != nullptr;
-}
-
-Reference bound_to_python(const tw_value& value) {
-  const Class* described = find_class(*value.bound);
-  if (described == nullptr) {
-    PyErr_Format(*PyExc_TypeError, "Unregistered type : %s", name_of(*value.bound).c_str());
-    throw PythonError();
-  }
-  void* object =
-      value.tag == TW_ENUM ? new_enumerator(*value.bound, value.i) : const_cast<void*>(value.p);
-  if (value.tag == TW_OBJECT) {
-    if (Reference holder = instances().holder_of(value.p, *described)) {
-      return holder;
-    }
-    if (described->definition.copy == nullptr) {
-      throw std::runtime_error("return_value_policy = copy, but type " +
-                               demangle(value.bound->mangled_name()) + " is non-copyable!");
-    }
-    if (tw_error error = described->definition.copy(value.p, &object)) {
-      throw_error(error);
-    }
-  }
-  // As in pybind11, a __new__ that Python has put on the class is not called.
-  auto* allocate = slot_of<PyObject*(PyObject*, PyObject*, PyObject*)>(
-      slot_of<PyObject>(described->type, Py_tp_base), Py_tp_new);
-  Reference instance = checked(allocate(described->type, checked(PyTuple_New(0)).get(), nullptr));
-  instances().give_object(instance.get(), *described, object);
-  return instance;
+  return keep_scope({type, parent.module, &parent, described});
 }
 
 }  // namespace torchwick::runtime

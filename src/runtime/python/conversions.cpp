@@ -8,7 +8,9 @@
 #include "runtime/libtorch/python_objects.h"
 #include "runtime/libtorch/scalars.h"
 #include "runtime/libtorch/values.h"
+#include "runtime/python/bound_objects.h"
 #include "runtime/python/classes.h"
+#include "runtime/table/errors.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -156,9 +158,19 @@ bool ArgumentReader::read(const tw_type& type, PyObject* object, tw_value& out) 
     case TW_ENUM:
     case TW_OBJECT:
       return read_bound(bound_class_of(type), object, out);
+    case TW_PYTHON:
+      return read_converted(type, object, out);
     default:
       return false;
   }
+}
+
+bool ArgumentReader::read_converted(const tw_type& type, PyObject* object, tw_value& out) {
+  tw_holder* holder = nullptr;
+  throw_if(converter_of(type).load(object, convert_ ? 1 : 0, &holder));
+  holders_.emplace_front(holder);
+  out.p = holder;
+  return holder != nullptr;
 }
 
 bool ArgumentReader::read_sequence(const tw_type& type, PyObject* object, tw_value& out) {

@@ -14,11 +14,13 @@ class Instances {
   Instances& operator=(const Instances&) = delete;
   virtual ~Instances() = default;
 
-  virtual Reference make_type(const Class& described) = 0;
+  // What every bound class derives from.
+  virtual PyObject* base() const = 0;
+  virtual Reference make_type(const Class& described, PyObject* bases) = 0;
 
-  // These take an instance of the class. The first gives null if it holds no such object.
-  virtual void* object_in(PyObject* instance, const Class& described) const = 0;
-  virtual void give_object(PyObject* instance, const Class& described, void* object) = 0;
+  // These take an instance of the class. The first finds only an object of exactly that class.
+  virtual Held object_in(PyObject* instance, const Class& described) const = 0;
+  virtual void give_object(PyObject* instance, const Class& described, const Held& held) = 0;
 
   // The instance that already holds this object, if there is one.
   virtual Reference holder_of(const void* object, const Class& described) = 0;
@@ -36,8 +38,11 @@ std::unique_ptr<Instances> own_instances();
 // The first of those two that this process allows.
 Instances& instances();
 
-// A heap type that adds no field to its base, for `Instances`.
-Reference make_heap_type(const Class& described, PyObject* metaclass, PyObject* base,
+// The instance's object as that class, of which its own may be a derived one.
+Held held_as(PyObject* instance, const Class& wanted);
+
+// A heap type that adds no field to its bases, for `Instances`.
+Reference make_heap_type(const Class& described, PyObject* metaclass, PyObject* bases,
                          void* deallocate);
 
 }  // namespace torchwick::runtime

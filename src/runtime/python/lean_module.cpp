@@ -8,10 +8,25 @@
 #include "runtime/python/library.h"
 #include "runtime/python/raise.h"
 #include "runtime/python/results.h"
+#include "runtime/python/source_error.h"
 #include "runtime/table/errors.h"
 
 namespace torchwick::runtime {
 namespace {
+
+// Whether it is a py::error_already_set.
+bool is_met_by_source(tw_error error) {
+  try {
+    if (error->exception) {
+      std::rethrow_exception(error->exception);
+    }
+  } catch (const SourceError& found) {
+    return !found.is_thrown;
+  } catch (...) {
+    return false;
+  }
+  return false;
+}
 
 // As in pybind11, an exception from the module's body becomes an ImportError.
 int fill(PyObject* module) {
@@ -19,14 +34,21 @@ int fill(PyObject* module) {
   tw_scope scope = nullptr;
   tw_error error = guarded([&] {
     throw_if_registration_failed(*source.binary);
-    scope = new tw_scope_object{new_reference(module), &source, nullptr};
+    scope = keep_scope({new_reference(module), &source, nullptr});
   });
   error = error != nullptr ? error : source.fill(scope);
   if (error == nullptr) {
     return 0;
   }
+  const bool is_pythons = is_met_by_source(error);
   raise(error, false);
-  PyErr_Format(*PyExc_ImportError, "%S", take_exception().get());
+  Reference cause = take_exception();
+  if (is_pythons) {
+    PyErr_SetString(*PyExc_ImportError, "initialization failed");
+    set_cause(std::move(cause));
+  } else {
+    PyErr_Format(*PyExc_ImportError, "%S", cause.get());
+  }
   return -1;
 }
 
@@ -46,11 +68,10 @@ Reference make_submodule(PyObject* parent, const tw_scope_definition& definition
 
 tw_scope open_scope(const tw_scope_object& parent, const tw_scope_definition& definition) {
   if (definition.kind == TW_SCOPE_MODULE) {
-    return new tw_scope_object{make_submodule(parent.object, definition).release(), parent.module,
-                               &parent};
+    return keep_scope(
+        {make_submodule(parent.object, definition).release(), parent.module, &parent});
   }
-  const Class& described = make_class(parent, definition);
-  auto* scope = new tw_scope_object{described.type, parent.module, &parent, &described};
+  tw_scope scope = make_class(parent, definition, {});
   if (definition.kind == TW_SCOPE_ENUM) {
     define_enumeration(*scope);
   }

@@ -3,30 +3,39 @@
 #include <mutex>
 
 #include "runtime/python/instances.h"
+#include "runtime/python/keep_alive.h"
+#include "runtime/python/scope.h"
 
 namespace torchwick::runtime {
 namespace {
 
 // A Python class may have several bound bases, each with its object.
-struct Held {
-  void* object;
+struct OwnPart {
+  Held held;
   const Class* of;
-  Held* next;
+  OwnPart* next;
 };
 
 struct OwnInstance {
-  Held* first;
+  OwnPart* first;
   PyObject* weak_references;
 };
 
 OwnInstance& own_instance(PyObject* object) { return body_of<OwnInstance>(object); }
 
-void* held_for(PyObject* instance, PyObject* type) {
-  const Held* held = own_instance(instance).first;
-  while (held != nullptr && held->of->type != type) {
-    held = held->next;
+template <class Test>
+Held held_where(PyObject* instance, const Test& test) {
+  const OwnPart* part = own_instance(instance).first;
+  while (part != nullptr && !test(part->of->type)) {
+    part = part->next;
   }
-  return held != nullptr ? held->object : nullptr;
+  return part != nullptr ? part->held : Held();
+}
+
+bool lacks_object_for(PyObject* instance, PyObject* type) {
+  const auto is_derived = [&](PyObject* each) { return PyType_IsSubtype(each, type) != 0; };
+  return held_where(instance, is_derived).object == nullptr &&
+         latest_class([&](const Class& each) { return each.type == type; }) != nullptr;
 }
 
 int refuse_construction(PyObject* self, PyObject* /*arguments*/, PyObject* /*keywords*/) {
@@ -58,19 +67,20 @@ class OwnInstances final : public Instances {
     base_ = checked(PyType_FromSpecWithBases(&spec, nullptr));
   }
 
-  Reference make_type(const Class& described) override {
-    return make_heap_type(described, metaclass_.get(), base_.get(),
-                          reinterpret_cast<void*>(deallocate));
+  PyObject* base() const override { return base_.get(); }
+
+  Reference make_type(const Class& described, PyObject* bases) override {
+    return make_heap_type(described, metaclass_.get(), bases, reinterpret_cast<void*>(deallocate));
   }
 
-  void* object_in(PyObject* instance, const Class& described) const override {
-    return held_for(instance, described.type);
+  Held object_in(PyObject* instance, const Class& described) const override {
+    return held_where(instance, [&](PyObject* each) { return each == described.type; });
   }
 
-  void give_object(PyObject* instance, const Class& described, void* object) override {
-    Held*& first = own_instance(instance).first;
-    first = new Held{object, &described, first};
-    exchange({object, &described}, checked(PyWeakref_NewRef(instance, nullptr)));
+  void give_object(PyObject* instance, const Class& described, const Held& held) override {
+    OwnPart*& first = own_instance(instance).first;
+    first = new OwnPart{held, &described, first};
+    exchange({held.object, &described}, checked(PyWeakref_NewRef(instance, nullptr)));
   }
 
   Reference holder_of(const void* object, const Class& described) override {
@@ -95,10 +105,9 @@ class OwnInstances final : public Instances {
     if (!classes) {
       return nullptr;
     }
-    PyObject* base = dynamic_cast<OwnInstances&>(instances()).base_.get();
     for (Py_ssize_t i = 0; i < PyTuple_Size(classes.get()); ++i) {
       PyObject* each = PyTuple_GetItem(classes.get(), i);
-      if (slot_of<PyObject>(each, Py_tp_base) == base && held_for(self.get(), each) == nullptr) {
+      if (lacks_object_for(self.get(), each)) {
         return PyErr_Format(*PyExc_TypeError,
                             "%s.__init__() must be called when overriding __init__",
                             type_name(each));
@@ -112,11 +121,12 @@ class OwnInstances final : public Instances {
     if (instance.weak_references != nullptr) {
       PyObject_ClearWeakRefs(self);
     }
-    while (const std::unique_ptr<Held> held{instance.first}) {
-      instance.first = held->next;
-      dynamic_cast<OwnInstances&>(instances()).exchange({held->object, held->of}, {});
-      held->of->destroy(held->object);
+    while (const std::unique_ptr<OwnPart> part{instance.first}) {
+      instance.first = part->next;
+      dynamic_cast<OwnInstances&>(instances()).exchange({part->held.object, part->of}, {});
+      part->of->destroy(part->held);
     }
+    drop_kept_by(self);
     PyObject* type = type_of(self);
     slot_of<void(void*)>(type, Py_tp_free)(self);
     Py_DecRef(type);

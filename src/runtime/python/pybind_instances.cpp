@@ -6,6 +6,7 @@
 #include "runtime/libtorch/exports.h"
 #include "runtime/libtorch/pybind_layouts.h"
 #include "runtime/python/instances.h"
+#include "runtime/python/keep_alive.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -24,9 +25,11 @@ class PybindInstances final : public Instances {
   PybindInstances(pybind::Registry& registry, pybind::TypesByAddress* by_address, PyObject* base)
       : registry_(registry), by_address_(by_address), base_(base) {}
 
-  Reference make_type(const Class& described) override {
+  PyObject* base() const override { return base_; }
+
+  Reference make_type(const Class& described, PyObject* bases) override {
     Reference type =
-        make_heap_type(described, type_of(base_), base_, PyType_GetSlot(base_, Py_tp_dealloc));
+        make_heap_type(described, type_of(base_), bases, PyType_GetSlot(base_, Py_tp_dealloc));
     auto* python = type.get();
     Info& info = infos_.emplace_front(Info{
         {python, &described.cpp_type, 0, 0, 1, refuse_allocation, adopt, destroy}, {}, &described});
@@ -35,25 +38,26 @@ class PybindInstances final : public Instances {
     return type;
   }
 
-  void* object_in(PyObject* instance, const Class& described) const override {
+  Held object_in(PyObject* instance, const Class& described) const override {
     void** slots = part_of(instance, described).slots;
-    return slots != nullptr ? slots[0] : nullptr;
+    return slots != nullptr ? Held{slots[0], slots[1]} : Held();
   }
 
-  void give_object(PyObject* instance, const Class& described, void* object) override {
+  void give_object(PyObject* instance, const Class& described, const Held& held) override {
     const pybind::Part part = part_of(instance, described);
     if (part.slots == nullptr) {
-      described.destroy(object);
+      described.destroy(held);
       throw std::runtime_error(described.name +
                                ".__init__ cannot make an object of a derived C++ class");
     }
-    part.slots[0] = object;
-    record(part);
+    part.slots[0] = held.object;
+    record(part, held.owner);
   }
 
   Reference holder_of(const void* object, const Class& described) override {
     for (auto [entry, end] = registry_.instances.equal_range(object); entry != end; ++entry) {
-      if (auto* instance = reinterpret_cast<PyObject*>(entry->second); described.is_of(instance)) {
+      auto* instance = reinterpret_cast<PyObject*>(entry->second);
+      if (described.is_of(instance) && object_in(instance, described).object == object) {
         return shared(instance);
       }
     }
@@ -97,10 +101,10 @@ class PybindInstances final : public Instances {
     return {};
   }
 
-  void record(const pybind::Part& part) {
+  void record(const pybind::Part& part, void* owner) {
     pybind::Instance& instance = *part.instance;
     registry_.instances.emplace(part.slots[0], &instance);
-    part.slots[1] = part.slots[0];  // the holder, a std::unique_ptr
+    part.slots[1] = owner;  // to pybind11, a std::unique_ptr
     if (instance.has_one_base) {
       instance.has_holder = instance.owns;
       instance.is_registered = true;
@@ -116,7 +120,8 @@ class PybindInstances final : public Instances {
 
   // For an instance that a full build has made, perhaps from a std::unique_ptr.
   static void adopt(pybind::Instance* instance, const void* holder) {
-    dynamic_cast<PybindInstances&>(instances()).record({instance, 0, nullptr, instance->slots});
+    dynamic_cast<PybindInstances&>(instances())
+        .record({instance, 0, nullptr, instance->slots}, instance->slots[0]);
     if (holder != nullptr) {
       *static_cast<void**>(const_cast<void*>(holder)) = nullptr;
     }
@@ -124,7 +129,9 @@ class PybindInstances final : public Instances {
 
   static void destroy(pybind::Part& part) {
     const ExceptionAside pending;  // a destructor may run Python
-    static_cast<const Info*>(part.type)->described->destroy(std::exchange(part.slots[0], nullptr));
+    static_cast<const Info*>(part.type)->described->destroy(
+        {std::exchange(part.slots[0], nullptr), part.slots[1]});
+    drop_kept_by(reinterpret_cast<PyObject*>(part.instance));
   }
 
   pybind::Registry& registry_;

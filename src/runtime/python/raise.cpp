@@ -6,6 +6,7 @@
 #include "runtime/cpython/objects.h"
 #include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/python_errors.h"
+#include "runtime/python/source_error.h"
 #include "runtime/table/errors.h"
 
 namespace torchwick::runtime {
@@ -46,6 +47,8 @@ PyObject* torch_class(int32_t kind) {
 void raise_exception(const std::exception_ptr& pointer, PyObject* plain_class) {
   try {
     std::rethrow_exception(pointer);
+  } catch (const SourceError& error) {
+    error.set_error();
   } catch (const PythonError& error) {
     error.restore();
   } catch (const std::exception& exception) {
@@ -66,12 +69,7 @@ void raise_with_causes(tw_error error) {
   }
   PyObject* plain_class = error->type != nullptr ? pybind_class(*error->type) : nullptr;
   PyErr_SetString(plain_class != nullptr ? plain_class : *PyExc_RuntimeError, error_what(error));
-  if (cause) {
-    Reference outer = take_exception();
-    PyException_SetContext(outer.get(), new_reference(cause.get()));
-    PyException_SetCause(outer.get(), cause.release());
-    set_exception(std::move(outer));
-  }
+  set_cause(std::move(cause));
 }
 
 }  // namespace

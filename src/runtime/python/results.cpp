@@ -2,8 +2,6 @@
 
 #include "runtime/libtorch/python_objects.h"
 #include "runtime/libtorch/values.h"
-#include "runtime/python/classes.h"
-#include "runtime/python/instances.h"
 #include "runtime/table/errors.h"
 
 namespace torchwick::runtime {
@@ -20,29 +18,37 @@ Reference dictionary_of(PyObject* keys_and_values) {
   return dictionary;
 }
 
-Reference evaluate(const tw_deferred& deferred) {
-  PythonResult result;
-  if (tw_error error = deferred.add(deferred.object, &result)) {
-    throw_error(error);
-  }
-  return result.take();
-}
-
-}  // namespace
-
-Reference to_python(const tw_value& value) {
+Reference item_object(const tw_value& value, Policy policy) {
   switch (value.tag) {
     case TW_STRING:
       return to_text(text_of(value));
     case TW_ENUM:
     case TW_OBJECT:
     case TW_NEW_OBJECT:
-      return bound_to_python(value);
-    case TW_DEFERRED:
-      return evaluate(*static_cast<const tw_deferred*>(value.p));
+    case TW_REFERRED:
+      return bound_to_python(value, policy);
+    case TW_PYTHON:
+      return shared(static_cast<PyObject*>(const_cast<void*>(value.p)));
     default:
       return value_object(value);
   }
+}
+
+}  // namespace
+
+Reference to_python(const tw_value& value) {
+  if (value.tag != TW_DEFERRED) {
+    return checked(item_object(value, {}).release());
+  }
+  const auto& deferred = *static_cast<const tw_deferred*>(value.p);
+  PythonResult result({});
+  tw_error error = deferred.add(deferred.object, &result);
+  if (result.has_failed()) {
+    release_error(error);
+    throw PythonError();
+  }
+  throw_if(error);
+  return result.take();
 }
 
 void PythonResult::add(const tw_value& value) {
@@ -55,7 +61,7 @@ void PythonResult::add(const tw_value& value) {
 
 void PythonResult::add_attached(const tw_value& value) {
   if (constructed_ != nullptr) {
-    return instances().give_object(constructed_, *described_, const_cast<void*>(value.p));
+    return construct(constructed_, *described_, value);
   }
   Reference object;
   if (value.tag == TW_LIST || value.tag == TW_TUPLE || value.tag == TW_DICT) {
@@ -63,7 +69,11 @@ void PythonResult::add_attached(const tw_value& value) {
     unfinished_.push_back({checked(value.tag == TW_TUPLE ? PyTuple_New(size) : PyList_New(size)), 0,
                            size, value.tag});
   } else {
-    object = to_python(value);
+    object = item_object(value, policy_);
+    if (!object) {
+      has_failed_ = true;
+      throw std::runtime_error("a value has no Python form");
+    }
   }
   // A container that this fills is in turn added to the one around it.
   while (!unfinished_.empty()) {

@@ -5,18 +5,22 @@
 
 #include <vector>
 
-#include "runtime/cpython/objects.h"
+#include "runtime/python/bound_objects.h"
 #include "runtime/table/run_function.h"
 
 namespace torchwick::runtime {
 
-struct Class;
-
 class PythonResult final : public tw_result_object {
  public:
   // A constructor's result goes into `constructed`, an instance of `described`.
-  explicit PythonResult(PyObject* constructed = nullptr, const Class* described = nullptr)
-      : constructed_(constructed), described_(described) {}
+  explicit PythonResult(Policy policy, PyObject* constructed = nullptr,
+                        const Class* described = nullptr)
+      : policy_(policy), constructed_(constructed), described_(described) {}
+
+  Policy policy() const { return policy_; }
+  // Whether `add` has thrown for a value with no Python form. An exception may be set that says
+  // why.
+  bool has_failed() const { return has_failed_; }
 
   void add(const tw_value& value) override;
   // None if nothing was added.
@@ -32,13 +36,15 @@ class PythonResult final : public tw_result_object {
 
   void add_attached(const tw_value& value);
 
+  Policy policy_;
+  bool has_failed_ = false;
   PyObject* constructed_;
   const Class* described_;
   Reference root_;
   std::vector<Unfinished> unfinished_;
 };
 
-// For anything but a container.
+// For a default argument or an attribute.
 Reference to_python(const tw_value& value);
 
 }  // namespace torchwick::runtime

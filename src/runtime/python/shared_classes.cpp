@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "runtime/libtorch/libtorch.h"
 #include "runtime/libtorch/pybind_layouts.h"
 #include "runtime/loader/loader.h"
 #include "runtime/python/instances.h"
@@ -57,8 +58,9 @@ bool publish(const Namesakes& namesakes) {
     return false;
   }
   const bool is_offered = !latest->is_retired && !namesakes.layouts_differ && !namesakes.is_hidden;
-  return instances().publish(latest->cpp_type,
-                             is_offered && latest->has(TW_BOUND_PLAIN) ? latest : nullptr) &&
+  return instances().publish(
+             latest->cpp_type,
+             is_offered && latest->has(TW_BOUND_PLAIN) && latest->is_simple() ? latest : nullptr) &&
          is_offered;
 }
 
@@ -95,9 +97,8 @@ PyObject* answer_conduit(PyObject* /*unused*/, PyObject* arguments) {
   }
   const auto& wanted = *static_cast<const std::type_info*>(PyCapsule_GetPointer(capsule, label));
   const Class* found = offered_class(instance, wanted);
-  void* object = found != nullptr && found->has(TW_BOUND_PLAIN)
-                     ? instances().object_in(instance, *found)
-                     : nullptr;
+  void* object =
+      found != nullptr && found->has(TW_BOUND_PLAIN) ? held_as(instance, *found).object : nullptr;
   return object != nullptr ? PyCapsule_New(object, wanted.name(), nullptr) : new_reference(Py_None);
 }
 
@@ -123,7 +124,14 @@ void* load_for_full_build(PyObject* instance, const pybind::LocalType* local) {
         "full one; build " +
         found->extension + " with headers=\"full\" too");
   }
-  return found != nullptr ? instances().object_in(instance, *found) : nullptr;
+  // An older pybind11 would give a function that takes the std::shared_ptr an empty one.
+  if (found != nullptr && found->rules.is_shared != 0 && !libtorch->has_pybind_3_1) {
+    throw std::runtime_error(found->name +
+                             " has a std::shared_ptr as its holder, which this full build cannot "
+                             "take from a lean one; build " +
+                             found->extension + " with headers=\"full\" too");
+  }
+  return found != nullptr ? held_as(instance, *found).object : nullptr;
 }
 
 // The attribute that marks a module-local class, for each version of pybind11 in this process.
@@ -195,6 +203,13 @@ void share_class(const Class& described) {
   }
 }
 
+void update_shared_class(const Class& described) {
+  if (is_shared(described)) {
+    const std::scoped_lock lock(shared_types().mutex);
+    publish(shared_types().by_name[described.cpp_type.name()]);
+  }
+}
+
 const Class* lender_of(const tw_class& bound) {
   return latest_namesake(bound.mangled_name(), [&](const Class* each) {
     return !each->has(TW_BOUND_LOCAL) && each->layout() == bound.type.bytes;
@@ -215,7 +230,7 @@ void* foreign_object_in(PyObject* instance, const tw_class& bound, const Class* 
       return nullptr;
     }
     // Without an object of its own, it is of a class that a full build has derived.
-    void* object = instances().object_in(instance, *lean);
+    void* object = held_as(instance, *lean).object;
     return object != nullptr ? object : ask_conduit(instance, lean->cpp_type);
   }
   const Class* known = own != nullptr ? own : lender_of(bound);

@@ -40,6 +40,12 @@ tw_error guarded(const Action& action) noexcept {
 // Throws what the source would have thrown in a full build. Releases the error.
 [[noreturn]] void throw_error(tw_error error);
 
+inline void throw_if(tw_error error) {
+  if (error != nullptr) {
+    throw_error(error);
+  }
+}
+
 const char* error_what(tw_error error);
 void release_error(tw_error error);
 

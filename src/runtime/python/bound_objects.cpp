@@ -1,0 +1,136 @@
+#include "runtime/python/bound_objects.h"
+
+#include "runtime/loader/loader.h"
+#include "runtime/python/classes.h"
+#include "runtime/python/enumerators.h"
+#include "runtime/python/keep_alive.h"
+#include "runtime/python/shared_classes.h"
+#include "runtime/table/errors.h"
+
+namespace torchwick::runtime {
+namespace {
+
+Held hold(const Class& described, void* object, bool is_owned) {
+  if (described.rules.hold == nullptr) {
+    return {object, is_owned ? object : nullptr};
+  }
+  tw_holder* holder = nullptr;
+  throw_if(described.rules.hold(object, is_owned ? 1 : 0, &holder));
+  return {object, holder};
+}
+
+// Every kind of value as a tw_referred.
+tw_referred referred_in(const tw_value& value) {
+  if (value.tag == TW_REFERRED) {
+    return *static_cast<const tw_referred*>(value.p);
+  }
+  return {value.tag == TW_OBJECT ? TW_BY_REFERENCE : TW_BY_OWNER,
+          value.tag == TW_ENUM ? new_enumerator(*value.bound, value.i) : const_cast<void*>(value.p),
+          nullptr, nullptr, nullptr};
+}
+
+int32_t settled_policy(int32_t how, int32_t policy) {
+  if (how == TW_BY_OWNER) {
+    return TW_POLICY_TAKE_OWNERSHIP;
+  }
+  if (policy > TW_POLICY_AUTOMATIC_REFERENCE) {
+    return policy;
+  }
+  if (how == TW_BY_REFERENCE) {
+    return TW_POLICY_COPY;
+  }
+  return policy == TW_POLICY_AUTOMATIC ? TW_POLICY_TAKE_OWNERSHIP : TW_POLICY_REFERENCE;
+}
+
+void* duplicate(const Class& described, void* object, bool may_move) {
+  void* made = nullptr;
+  if (may_move && described.rules.move != nullptr) {
+    throw_if(described.rules.move(object, &made));
+  } else if (described.definition.copy != nullptr) {
+    throw_if(described.definition.copy(object, &made));
+  } else {
+    throw std::runtime_error(std::string("return_value_policy = ") + (may_move ? "move" : "copy") +
+                             ", but type " + demangle(described.cpp_type.name()) + " is " +
+                             (may_move ? "neither movable nor copyable!" : "non-copyable!"));
+  }
+  return made;
+}
+
+Held take(const Class& described, const tw_referred& referred, int32_t policy) {
+  if (referred.holder != nullptr) {
+    return {referred.object, referred.holder};
+  }
+  const bool is_duplicated = policy == TW_POLICY_COPY || policy == TW_POLICY_MOVE;
+  return hold(described,
+              is_duplicated ? duplicate(described, referred.object, policy == TW_POLICY_MOVE)
+                            : referred.object,
+              policy < TW_POLICY_REFERENCE);
+}
+
+// The most derived type of the object, if that is bound. Its own extension's binding comes first.
+const Class* dynamic_class(const Class& declared, std::string_view name) {
+  const Class* own = latest_class([&](const Class& each) {
+    return each.extension_scope == declared.extension_scope && each.cpp_type.name() == name;
+  });
+  return own != nullptr ? own : latest_class([&](const Class& each) {
+    return each.cpp_type.name() == name && PyType_IsSubtype(each.type, declared.type) != 0;
+  });
+}
+
+}  // namespace
+
+bool read_bound(const tw_class& bound, PyObject* object, tw_value& out) {
+  const Class* own = own_class(bound);
+  const void* held = own != nullptr && own->is_of(object) ? held_as(object, *own).object : nullptr;
+  if (held == nullptr && (own != nullptr || is_borrowed(bound))) {
+    held = foreign_object_in(object, bound, own);
+  }
+  out.p = held;
+  if (held != nullptr && bound.type.tag == TW_ENUM) {
+    out.i = load_enumerator(bound, held);
+  }
+  return held != nullptr;
+}
+
+Reference bound_to_python(const tw_value& value, Policy policy) {
+  tw_referred referred = referred_in(value);
+  const Class* described = find_class(*value.bound);
+  Reference instance;
+  if (described == nullptr) {
+    PyErr_Format(*PyExc_TypeError, "Unregistered type : %s", name_of(*value.bound).c_str());
+  } else if (referred.object == nullptr) {
+    instance = shared(Py_None);
+  } else if (value.tag == TW_OBJECT || value.tag == TW_REFERRED) {
+    if (const Class* derived = referred.dynamic_name != nullptr
+                                   ? dynamic_class(*described, referred.dynamic_name)
+                                   : nullptr) {
+      described = derived;
+      referred.object = referred.whole;
+    }
+    instance = instances().holder_of(referred.object, *described);
+  }
+  if (described == nullptr || instance) {
+    if (referred.holder != nullptr) {
+      referred.holder->release(referred.holder);
+    }
+    return instance;
+  }
+  const int32_t kind = settled_policy(referred.how, policy.kind);
+  const Held held = take(*described, referred, kind);
+  // As in pybind11, a __new__ that Python has put on the class is not called.
+  auto* allocate =
+      slot_of<PyObject*(PyObject*, PyObject*, PyObject*)>(instances().base(), Py_tp_new);
+  instance = checked(allocate(described->type, checked(PyTuple_New(0)).get(), nullptr));
+  instances().give_object(instance.get(), *described, held);
+  if (kind == TW_POLICY_REFERENCE_INTERNAL) {
+    keep_alive(instance.get(), policy.parent);
+  }
+  return instance;
+}
+
+void construct(PyObject* instance, const Class& described, const tw_value& value) {
+  instances().give_object(instance, described,
+                          take(described, referred_in(value), TW_POLICY_TAKE_OWNERSHIP));
+}
+
+}  // namespace torchwick::runtime
