@@ -43,7 +43,8 @@ foreach(name IN ITEMS cpython/embedded cpython/module_definition libtorch/operat
                       python/classes python/keep_alive python/object_entries
                       python/parameter_matching python/scope
                       python/record_check python/shared_classes python/signatures table/format
-                      table/schemas)
+                      table/schemas libtorch/logging libtorch/storages table/aten_entries
+                      table/blobs)
   list(APPEND seldom_run "${PROJECT_SOURCE_DIR}/src/runtime/${name}.cpp")
 endforeach()
 list(REMOVE_ITEM runtime_sources ${seldom_run})

@@ -36,7 +36,7 @@ def test_fallback_names_its_cause_and_is_cached():
 @pytest.mark.parametrize(
     ("line", "name"),
     [
-        ("auto f(float* p) { return torch::from_blob(p, {1}, [](void*) {}); }", "from_blob"),
+        ("auto f(float* p) { return at::for_blob(p, {1}).resizeable_storage(); }", "resizeable"),
         ("auto f(torch::Tensor x) { return x.grad_fn(); }", "grad_fn"),
         ("struct F : torch::autograd::Function<F> {};", "autograd"),
         ('TORCH_LIBRARY(a, m) { m.def("f", [](at::Scalar) {}); }', "kernel with these types"),
@@ -54,7 +54,6 @@ def test_fallback_names_its_cause_and_is_cached():
         ("#ifdef AT_PARALLEL_OPENMP\n#endif", "AT_PARALLEL_OPENMP"),
         ("#ifndef CUDA_KERNEL_ASSERT\n#endif", "CUDA_KERNEL_ASSERT"),
         ("#if NEW\n#endif\n#define NEW (HAVE_FORK > 0)", "HAVE_FORK"),
-        ("void f() try {} catch (const std::runtime_error&) {}", "runtime_error"),
         ("void f() try {} catch (const c10::Error& e) { throw e; }", "c10::Error"),
         ("#if PY_MAJOR_VERSION > 2\n#endif", "PY_MAJOR_VERSION"),
         ("#if __has_include(<ATen/Version.h>)\n#endif", "ATen/Version.h"),
@@ -70,7 +69,6 @@ def test_the_reason_has_the_line_and_the_name(monkeypatch, compiler, line, name)
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        ("int f() { return int(at::ScalarType::Undefined); }", "Undefined"),
         (
             "#include <ATen/Dispatch_v2.h>\nat::ScalarType all[] = {AT_FLOAT8_TYPES};\n#define D AT_DISPATCH_V2",
             "newest_float8",
@@ -194,14 +192,6 @@ def test_each_header_brings_what_torchs_brings(header):
             torchwick.build("k", write("k.cpp", source), ["-E"], headers=headers)
         answers.append(re.search(r"error: (\S+)/missing", str(failure.value))[1])
     assert answers[0] == answers[1]
-
-
-def test_abs_is_not_guessed_where_releases_differ():
-    source = write("k.cpp", value_source("abs(-1.5) * 2", "#include <ATen/ATen.h>"))
-    with pytest.raises(RuntimeError, match="whether abs takes a float"):
-        torchwick.build("k", source, headers="lean")
-    write("k.cpp", "#include <stdlib.h>\n" + source.read_text())
-    assert build_value(source, headers="lean")[0] == 3
 
 
 def test_a_type_of_the_users_prints_its_own_way():

@@ -20,7 +20,6 @@ MISTAKES = {
     "redefinition": "void f() {}\nvoid f() {}",
     "count": "void scale_rows(int, int);\nvoid go(torch::Tensor x) { scale_rows(x.size(0)); }",
     "number": "float f(torch::Tensor x) { float a = x[0]; return a; }",
-    "old dispatch": 'void f(torch::Tensor x) { AT_DISPATCH_FLOATING_TYPES(x.type(), "f", [] {}); }',
 }
 # Each compiles with torch's headers and not with the lean ones.
 CURABLE = {
@@ -29,16 +28,16 @@ CURABLE = {
     "namespace": "auto f() { return torch::nn::Linear(1, 2); }",
     "type": "void f(c10::SymInt n);",
     "base": "struct A : torch::nn::Module {};",
-    "constructor": "struct A { A(c10::Storage s); };",
-    "using": "using namespace at;\nStorage s;",
-    "by argument": 'void f(at::Tensor x) { checkDeviceType("f", at::ArrayRef<at::Tensor>(x), at::kCPU); }',
+    "constructor": "struct A { A(c10::Event s); };",
+    "using": "using namespace at;\nTensorGeometry s;",
+    "by argument": "void f(at::Tensor x) { expand_outplace(x, x); }",
     "found through its argument": "auto f(at::ScalarType t) { return toUnderlying(t); }",
-    "macro": "void f() { LOG(INFO) << 1; }",
-    "macro that declares": "#define ONE(type, name) type name;\nAT_FORALL_INT_TYPES(ONE)",
+    "macro": "void f() { CAFFE_ENFORCE(1); }",
+    "macro that declares": "#define ONE(type, name) type name;\nAT_FORALL_QINT_TYPES(ONE)",
     "python": "PyObject* f() { return PyLong_FromLong(1); }",
     "standard": "std::valarray<int> numbers(3);",
     "overload": "auto f(torch::Tensor x) { return x.suggest_memory_format(true); }",
-    "deleter": "auto f(void* p) { return torch::from_blob(p, {1}, [](void*) {}); }",
+    "two tensor classes": "void f(at::Tensor) {}\nvoid f(at::TensorBase) {}",
     "binding": 'PYBIND11_MODULE(x, m) { m.def("f", [](py::object o) { return o; }); }',
 }
 
@@ -103,7 +102,7 @@ def test_bindings_that_do_not_fit_the_source(monkeypatch, source):
         ),
         ("auto f() { return torch::epty({1}); }", True),
         ("auto f(at::Tensor x) { return x.contigous(); }", True),
-        (MISTAKES["old dispatch"], True),
+        (MISTAKES["number"], True),
         ("thrust::complex<float> z;", False),
         (CURABLE["member"], False),
     ],

@@ -209,13 +209,14 @@ def test_a_function_with_one_of_torchs_names_stays_lean_on_plain_arguments():
 @pytest.mark.parametrize(
     "handler",
     [
-        "using Failure = std::runtime_error;\nvoid f() try {} catch (const Failure&) {}",
-        "#define ON(type) catch (const type&) {}\nvoid f() try {} ON(std::out_of_range)",
-        "bool f(std::exception& e) { return dynamic_cast<std::logic_error*>(&e); }",
+        "using Failure = std::length_error;\nint f() try { return g(); } catch (const Failure&) { return 1; }",
+        "#define ON(type) catch (const type&) { return 1; }\nint f() try { return g(); } ON(std::length_error)",
+        "int f() try { return g(); } catch (std::exception& e) { return !!dynamic_cast<std::logic_error*>(&e); }",
     ],
 )
 def test_a_standard_exception_is_caught_under_any_name(handler):
-    assert "the source catches std::" in obstacle(ATEN + handler)
+    thrower = "int g() { return at::tensor_split(at::ones({2}), int64_t{1} << 61).size(); }\n"
+    assert lean_value("f()", ATEN + thrower + handler) == 1
 
 
 def test_throwing_a_standard_exception_stays_lean():

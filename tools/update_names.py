@@ -66,13 +66,18 @@ LARGE_HEADERS = (
 SYSTEM_HEADER = re.compile(
     r"/usr/(?:include|lib/gcc/.*/include)/(?:c\+\+/\d+/|\w+-linux-gnu/)?((?:sys/)?[\w-]+(?:\.h)?)"
 )
-# Source tests its macros to learn whether torch is there, so it is followed like a system header.
-CHECKS_HEADER = "c10/util/Exception.h"
 CHECK_MACROS = (
     "AT_ASSERT", "AT_ASSERTM", "AT_ERROR", "TORCH_CHECK", "TORCH_CHECK_ARG", "TORCH_CHECK_INDEX",
     "TORCH_CHECK_NOT_IMPLEMENTED", "TORCH_CHECK_TYPE", "TORCH_CHECK_VALUE", "TORCH_INTERNAL_ASSERT",
     "TORCH_WARN", "TORCH_WARN_ONCE",
 )  # fmt: skip
+# Source tests or redefines these macros, so their headers are followed like a system's.
+FOLLOWED = {
+    "c10/util/Exception.h": CHECK_MACROS,
+    "c10/util/Logging.h": ("CHECK", "DCHECK", "DLOG", "LOG", "LOG_IF", "VLOG", "VLOG_IF"),
+}
+# Stands for the C++ library's <stdlib.h>, which lets a plain abs take a float.
+FLOAT_ABS = "abs"
 # The lean SmallVector has these from std::vector.
 VECTOR_MEMBERS = """
     assign at back begin capacity clear const_iterator const_pointer const_reference
@@ -112,8 +117,9 @@ def includes(paths: Iterable[str]) -> str:
 @functools.cache
 def public_name(file: str) -> str:
     """How source includes this file, if it is a header of the C or C++ library."""
-    if file.endswith("/" + CHECKS_HEADER):
-        return CHECKS_HEADER
+    for header in FOLLOWED:
+        if file.endswith("/" + header):
+            return header
     match = SYSTEM_HEADER.fullmatch(file)
     if not match or match[1] in NOT_PUBLIC or b"Never use <" in Path(file).read_bytes():
         return ""
@@ -125,7 +131,7 @@ def home_of(files: tuple[str, ...]) -> str:
     for file in reversed(files):
         if file.endswith(("/c++config.h", "/features.h")):
             return "features.h"
-        if (name := public_name(file)) not in ("", CHECKS_HEADER):
+        if (name := public_name(file)) not in ("", *FOLLOWED):
             return name
         if not file.startswith(("/usr/include/", "/usr/lib/gcc/")) or "/python" in file:
             break
@@ -200,7 +206,8 @@ def whole_lean_index() -> Index:
 
 def headers_brought(compiler: list[str], header: str, folders: list[str]) -> set[str]:
     listing = preprocess(compiler, includes([header] if header else []), folders, "-M")
-    return {public_name(file) for file in listing.split()} - {""}
+    found = {public_name(file) for file in listing.split()} - {""}
+    return found | {FLOAT_ABS} if re.search(r"/c\+\+/\d+/(stdlib|math)\.h", listing) else found
 
 
 def entries_of(folder: Path) -> list[str]:
@@ -228,6 +235,7 @@ class Tables:
         self.homes: dict[str, str] = {}
         self.entries = {f"{name}\tsystem" for name in system_folder_entries()}
         self.brought: dict[str, list[set[str]]] = defaultdict(list)
+        self.has_float_abs: dict[str, dict[int, bool]] = defaultdict(dict)
 
     def add_names(self, index: Index, known: Index) -> None:
         for name, letters in index.letters.items():
@@ -251,9 +259,9 @@ class Tables:
                 self.macros[name] |= letters & {"d", "o"}
                 self.homes.setdefault(name, home)
 
-    def add_release(self, standard: str, folders: list[str]) -> None:
+    def add_release(self, minor: int, standard: str, folders: list[str]) -> None:
         cxx = ["g++", standard, "-fopenmp"]
-        on_cpu = [path for path in self.paths if "cuda/" not in path and not path.startswith("THC")]
+        on_cpu = [path for path in self.paths if not re.search("cuda/|cudnn/|THC", path)]
         index = index_of(cxx, includes(on_cpu), folders)
         self.add_names(index, self.always)
         self.add_members(index)
@@ -276,6 +284,7 @@ class Tables:
         for path in self.paths if has_cuda else on_cpu:
             if any(Path(folder, path).exists() for folder in folders):
                 self.brought[path].append(headers_brought(cxx, path, folders))
+                self.has_float_abs[path][minor] = FLOAT_ABS in self.brought[path][-1]
 
     def name_lines(self) -> list[str]:
         # The lean headers define these too, if not for every source, so they hide no syntax.
@@ -303,12 +312,13 @@ class Tables:
             is_reserved = name.startswith("__") and "d" not in letters
             if home != "features.h" and not is_reserved and ("d" in letters or not is_lean):
                 marks = "".join(sorted(letters | {"l"} if is_lean else letters))
-                home = CHECKS_HEADER if name in CHECK_MACROS and is_lean else home
+                if is_lean:
+                    home = next((path for path, own in FOLLOWED.items() if name in own), home)
                 lines.append(f"{name}\t{marks or 'g'}\t{home or '-'}")
         return lines
 
     def brought_lines(self) -> list[str]:
-        homes = {*self.homes.values(), CHECKS_HEADER}
+        homes = {*self.homes.values(), *FOLLOWED}
         sure = {path: set.intersection(*sets) for path, sets in self.brought.items()}
         sure["ATen/ops/*.h"] = sure.pop("ATen/ops/empty.h")
         sure["nvcc"] = headers_brought([NVCC, "-std=c++17"], "", [])
@@ -319,6 +329,14 @@ class Tables:
             for path, found in sure.items()
             if found & homes
         ]
+
+    def abs_lines(self) -> list[str]:
+        lines = []
+        for path, answers in self.has_float_abs.items():
+            if minors := [str(minor) for minor, answer in answers.items() if answer]:
+                releases = "*" if all(answers.values()) else " ".join(minors)
+                lines.append(f"abs:{path.replace('ops/empty', 'ops/*')}\t{releases}")
+        return lines
 
 
 def describe_torch(python: str) -> tuple[int, str, list[str]]:
@@ -341,7 +359,7 @@ def main() -> None:
     for python in options.pythons:
         minor, standard, folders = describe_torch(python)
         minors.append(minor)
-        tables.add_release(standard, folders)
+        tables.add_release(minor, standard, folders)
     for compiler in options.compiler:
         for standard in ("-std=c++17", "-std=c++23"):
             index = index_of([compiler, standard], includes(["bits/stdc++.h"]), [])
@@ -350,7 +368,7 @@ def main() -> None:
         "names.tsv": tables.name_lines(),
         "gaps.tsv": [f"{name}\t{' '.join(sorted(each))}" for name, each in tables.gaps.items()],
         "homes.tsv": tables.home_lines(),
-        "brought.tsv": tables.brought_lines(),
+        "brought.tsv": tables.brought_lines() + tables.abs_lines(),
         "include_roots.tsv": list(tables.entries),
     }.items():
         first = f"# Generated by tools/update_names.py, up to torch 2.{max(minors)}."

@@ -445,6 +445,7 @@ typedef struct tw_table {
   // Version 3. Each of these has a header of its own.
 
   const struct tw_python_table* python;
+  const struct tw_aten_table* aten;
 } tw_table;
 
 // A binary finds this function in the named capsule, after importing the module. It gives null,

@@ -88,6 +88,7 @@ class ArrayRef {
 };
 
 using IntArrayRef = ArrayRef<int64_t>;
+using IntList = IntArrayRef;
 
 // Templates, so that nothing is converted to an IntArrayRef just to be printed.
 template <class T, class = std::enable_if_t<std::is_same_v<T, int64_t>>>

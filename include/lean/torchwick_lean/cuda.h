@@ -58,6 +58,8 @@ class CUDAStream {
         torchwick::lean::runtime()->cuda_stream(TW_STREAM_EXTERNAL, device, &stream_));
   }
 
+  explicit CUDAStream(Stream stream);
+
   Stream unwrap() const { return {Stream::UNSAFE, device(), id()}; }
   operator Stream() const { return unwrap(); }
   DeviceType device_type() const { return kCUDA; }
@@ -68,6 +70,9 @@ class CUDAStream {
   DeviceIndex device_index() const { return static_cast<DeviceIndex>(stream_.device); }
   Device device() const { return {kCUDA, device_index()}; }
   void synchronize() const;
+#if defined(TORCHWICK_USES_CUDA_FUNCTIONS) && !defined(__HIP_PLATFORM_AMD__)
+  int priority() const;
+#endif
 
   bool operator==(const CUDAStream& other) const {
     return stream_.id == other.stream_.id && stream_.device == other.stream_.device;
@@ -124,6 +129,7 @@ class CUDAGuard {
 
   void set_device(Device device) { torchwick::lean::exchange_device(device); }
   void set_index(DeviceIndex index) { set_device(Device(kCUDA, index)); }
+  void reset_device(Device device) { set_device(device); }
   Device original_device() const { return {kCUDA, static_cast<DeviceIndex>(original_)}; }
 
  private:
@@ -152,6 +158,7 @@ class OptionalCUDAGuard {
     original_ = original_ == -1 ? previous : original_;
   }
   void set_index(DeviceIndex index) { set_device(Device(kCUDA, index)); }
+  void reset_device(Device device) { set_device(device); }
   void reset() {
     if (original_ != -1) {
       torchwick_table->cuda_restore_device(std::exchange(original_, -1));
@@ -164,10 +171,7 @@ class OptionalCUDAGuard {
 
 class CUDAStreamGuard {
  public:
-  explicit CUDAStreamGuard(CUDAStream stream)
-      : device_(stream.device()), original_(getCurrentCUDAStream(stream.device_index())) {
-    setCurrentCUDAStream(stream);
-  }
+  explicit CUDAStreamGuard(Stream stream) : device_(stream.device()), original_(enter(stream)) {}
   CUDAStreamGuard(const CUDAStreamGuard&) = delete;
   CUDAStreamGuard& operator=(const CUDAStreamGuard&) = delete;
   ~CUDAStreamGuard() {
@@ -176,10 +180,32 @@ class CUDAStreamGuard {
     }
   }
 
+  void reset_stream(Stream stream) {
+    setCurrentCUDAStream(original_);
+    device_.set_device(stream.device());
+    original_ = enter(stream);
+  }
+
  private:
+  // Gives the stream that was current on that device.
+  static CUDAStream enter(Stream stream) {
+    const CUDAStream previous = getCurrentCUDAStream(stream.device_index());
+    const tw_stream wanted = {stream.id(), nullptr, stream.device_index()};
+    torchwick::lean::check(torchwick::lean::runtime()->cuda_set_stream(&wanted));
+    return previous;
+  }
+
   CUDAGuard device_;
   CUDAStream original_;
 };
+
+// torch gives a stream's handle when it is asked for the current one.
+inline CUDAStream::CUDAStream(Stream stream) {
+  TORCH_CHECK(stream.device_type() == kCUDA,
+              "Expected stream_.device_type() == DeviceType::CUDA to be true, but got false.");
+  const CUDAStreamGuard guard(stream);
+  stream_ = getCurrentCUDAStream(stream.device_index()).stream_;
+}
 
 inline bool CUDAStream::query() const {
   const CUDAGuard guard(device());
@@ -209,4 +235,16 @@ using namespace c10::cuda;
 #endif
 #ifdef TORCHWICK_USES_CUDA_PROPERTIES
 #include <torchwick_lean/cuda_properties.h>
+#endif
+#if defined(TORCHWICK_USES_CUDA_FUNCTIONS) && !defined(__HIP_PLATFORM_AMD__)
+#include <torchwick_lean/cuda_functions.h>
+#endif
+#if defined(TORCHWICK_USES_CUDA_CAPTURE) && !defined(__HIP_PLATFORM_AMD__)
+#include <torchwick_lean/cuda_capture.h>
+#endif
+#if defined(TORCHWICK_USES_CUDA_ALLOCATOR) && !defined(__HIP_PLATFORM_AMD__)
+#include <torchwick_lean/cuda_allocator.h>
+#endif
+#if defined(TORCHWICK_USES_CUSPARSE) && !defined(__HIP_PLATFORM_AMD__)
+#include <torchwick_lean/cuda_sparse.h>
 #endif

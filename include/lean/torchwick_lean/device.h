@@ -9,21 +9,45 @@ inline namespace torchwick_v1 {
 enum class DeviceType : int8_t {
   CPU = 0,
   CUDA = 1,
+  MKLDNN = 2,
+  OPENGL = 3,
+  OPENCL = 4,
+  IDEEP = 5,
   HIP = 6,
+  FPGA = 7,
+  MAIA = 8,
   XLA = 9,
+  Vulkan = 10,
+  Metal = 11,
   XPU = 12,
   MPS = 13,
   Meta = 14,
-  PrivateUse1 = 20
+  HPU = 15,
+  VE = 16,
+  Lazy = 17,
+  IPU = 18,
+  MTIA = 19,
+  PrivateUse1 = 20,
+  COMPILE_TIME_MAX_DEVICE_TYPES = 21
 };
 constexpr DeviceType kCPU = DeviceType::CPU;
 constexpr DeviceType kCUDA = DeviceType::CUDA;
 constexpr DeviceType kHIP = DeviceType::HIP;
-constexpr DeviceType kMeta = DeviceType::Meta;
+constexpr DeviceType kFPGA = DeviceType::FPGA;
+constexpr DeviceType kMAIA = DeviceType::MAIA;
+constexpr DeviceType kXLA = DeviceType::XLA;
+constexpr DeviceType kVulkan = DeviceType::Vulkan;
+constexpr DeviceType kMetal = DeviceType::Metal;
 constexpr DeviceType kXPU = DeviceType::XPU;
 constexpr DeviceType kMPS = DeviceType::MPS;
-constexpr DeviceType kXLA = DeviceType::XLA;
+constexpr DeviceType kMeta = DeviceType::Meta;
+constexpr DeviceType kHPU = DeviceType::HPU;
+constexpr DeviceType kVE = DeviceType::VE;
+constexpr DeviceType kLazy = DeviceType::Lazy;
+constexpr DeviceType kIPU = DeviceType::IPU;
+constexpr DeviceType kMTIA = DeviceType::MTIA;
 constexpr DeviceType kPrivateUse1 = DeviceType::PrivateUse1;
+constexpr int COMPILE_TIME_MAX_DEVICE_TYPES = 21;
 
 using DeviceIndex = int8_t;
 
@@ -54,6 +78,18 @@ struct Device {
   bool is_hip() const { return type_ == kHIP; }
   bool is_xpu() const { return type_ == kXPU; }
   bool is_mps() const { return type_ == kMPS; }
+#ifdef TORCHWICK_USES_RARE_DEVICES
+  bool is_privateuseone() const { return type_ == kPrivateUse1; }
+  bool is_xla() const { return type_ == kXLA; }
+  bool is_mtia() const { return type_ == kMTIA; }
+  bool is_hpu() const { return type_ == kHPU; }
+  bool is_ipu() const { return type_ == kIPU; }
+  bool is_lazy() const { return type_ == kLazy; }
+  bool is_ve() const { return type_ == kVE; }
+  bool is_vulkan() const { return type_ == kVulkan; }
+  bool is_metal() const { return type_ == kMetal; }
+  bool is_maia() const { return type_ == kMAIA; }
+#endif
 #ifdef TORCHWICK_USES_STRING
   std::string str() const {
     const tw_value part =
@@ -78,6 +114,8 @@ struct Device {
   DeviceIndex index_;
 };
 
+using StreamId = int64_t;
+
 // A stream of any kind of device.
 class Stream {
  public:
@@ -86,7 +124,11 @@ class Stream {
   Device device() const { return device_; }
   DeviceType device_type() const { return device_.type(); }
   DeviceIndex device_index() const { return device_.index(); }
-  int64_t id() const { return id_; }
+  StreamId id() const { return id_; }
+  bool operator==(const Stream& other) const {
+    return device_ == other.device_ && id_ == other.id_;
+  }
+  bool operator!=(const Stream& other) const { return !(*this == other); }
 
  private:
   Device device_;
@@ -106,6 +148,10 @@ enum class Layout : int8_t {
 constexpr Layout kStrided = Layout::Strided;
 constexpr Layout kSparse = Layout::Sparse;
 constexpr Layout kSparseCsr = Layout::SparseCsr;
+constexpr Layout kSparseCsc = Layout::SparseCsc;
+constexpr Layout kSparseBsr = Layout::SparseBsr;
+constexpr Layout kSparseBsc = Layout::SparseBsc;
+constexpr Layout kJagged = Layout::Jagged;
 constexpr Layout kMkldnn = Layout::Mkldnn;
 
 enum class MemoryFormat : int8_t {
@@ -135,3 +181,12 @@ TORCHWICK_PRINTABLE(MemoryFormat)
 
 }  // namespace torchwick_v1
 }  // namespace c10
+
+#ifdef TORCHWICK_USES_UNORDERED_MAP
+template <>
+struct std::hash<c10::Device> {
+  size_t operator()(c10::Device device) const noexcept {
+    return (static_cast<size_t>(device.type()) << 16) | static_cast<uint8_t>(device.index());
+  }
+};
+#endif

@@ -7,6 +7,15 @@
 #include <torchwick_lean/scalar_type.h>
 #include <torchwick_named/dispatch.h>
 
+namespace torchwick::lean {
+constexpr c10::ScalarType dispatched(c10::ScalarType type) { return type; }
+// Old source passes x.type(), as torch once allowed.
+template <class Type>
+auto dispatched(const Type& type) -> decltype(type.scalarType()) {
+  return type.scalarType();
+}
+}  // namespace torchwick::lean
+
 #define AT_PRIVATE_CASE_TYPE_USING_HINT(dtype, name, ...)                        \
   case dtype: {                                                                  \
     using name [[maybe_unused]] = typename ::c10::TorchwickElement<dtype>::type; \
@@ -17,7 +26,7 @@
 #define AT_DISPATCH_SWITCH(type, name, ...)                                                      \
   [&] {                                                                                          \
     constexpr const char* at_dispatch_name = name;                                               \
-    const ::c10::ScalarType torchwick_type = type;                                               \
+    const ::c10::ScalarType torchwick_type = ::torchwick::lean::dispatched(type);                \
     switch (torchwick_type) {                                                                    \
       __VA_ARGS__                                                                                \
       default:                                                                                   \

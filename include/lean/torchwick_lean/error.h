@@ -2,6 +2,9 @@
 #pragma once
 
 #include <torchwick_lean/base.h>
+#ifdef TORCHWICK_USES_ERROR_TEXT
+#include <torchwick/abi_aten.h>
+#endif
 
 namespace torchwick::lean {
 
@@ -23,12 +26,25 @@ class Failure : public std::exception {
   tw_error error_;
 };
 
+// Set by error_classes.h, if any source of the binary has it.
+#pragma GCC visibility push(hidden)
+inline void (*throw_if_rarer)(tw_error) = nullptr;
+#pragma GCC visibility pop
+
 }  // namespace torchwick::lean
 
 namespace c10 {
 inline namespace torchwick_v1 {
 struct Error : torchwick::lean::Failure {
   using Failure::Failure;
+#ifdef TORCHWICK_USES_ERROR_TEXT
+  const char* what_without_backtrace() const noexcept {
+    tw_error error = share();
+    const char* text = torchwick_table->aten->error_without_backtrace(error);
+    torchwick_table->error_release(error);
+    return text;
+  }
+#endif
 };
 struct IndexError : Error {
   using Error::Error;
@@ -48,6 +64,9 @@ struct NotImplementedError : Error {
 namespace torchwick::lean {
 
 [[noreturn]] inline void rethrow(tw_error error) {
+  if (throw_if_rarer != nullptr) {
+    throw_if_rarer(error);
+  }
   switch (torchwick_table->error_kind(error)) {
     case TW_INDEX_ERROR:
       throw c10::IndexError(error);

@@ -3,6 +3,9 @@
 
 #include <torchwick_lean/device.h>
 #include <torchwick_lean/guard.h>
+#ifdef TORCHWICK_USES_CONTEXT_ACTIONS
+#include <torchwick_lean/aten_table.h>
+#endif
 
 namespace c10 {
 inline namespace torchwick_v1 {
@@ -88,8 +91,26 @@ struct AutoDispatchBelowAutograd : private torchwick::lean::Guard {
 struct AutoDispatchBelowADInplaceOrView : private torchwick::lean::Guard {
   AutoDispatchBelowADInplaceOrView() : Guard(TW_GUARD_BELOW_VIEWS) {}
 };
+struct AutoNonVariableTypeMode : AutoDispatchBelowAutograd {
+  AutoNonVariableTypeMode() {
+    TORCH_WARN_ONCE(
+        "AutoNonVariableTypeMode is deprecated and will be removed in 1.10 release. For kernel "
+        "implementations please use AutoDispatchBelowADInplaceOrView instead, If you are looking "
+        "for a user facing API to enable running your inference-only workload, please use "
+        "c10::InferenceMode. Using AutoDispatchBelowADInplaceOrView in user code is under risk of "
+        "producing silent wrong result in some edge cases. See Note [AutoDispatchBelowAutograd] "
+        "for more details.")
+  }
+};
 
 struct Context {
+  static bool hasCUDA() { return torchwick::lean::torch_state(TW_CUDA_DEVICE_COUNT) > 0; }
+#ifdef TORCHWICK_USES_CONTEXT_ACTIONS
+  static bool userEnabledCuDNN() { return torchwick::lean::act(TW_CUDNN_ENABLED) != 0; }
+  static void alertNotDeterministic(torchwick::lean::Text caller) {
+    torchwick::lean::act(TW_ALERT_NOT_DETERMINISTIC, {caller.value});
+  }
+#endif
   static bool deterministicAlgorithms() {
     return torchwick::lean::torch_state(TW_DETERMINISTIC) != 0;
   }
@@ -102,6 +123,7 @@ inline Context& globalContext() {
   static Context context;
   return context;
 }
+inline bool hasCUDA() { return Context::hasCUDA(); }
 
 }  // namespace torchwick_v1
 }  // namespace at

@@ -19,6 +19,8 @@ struct Maybe {
   static tw_value encode(T item) {
     if constexpr (std::is_same_v<T, bool>) {
       return make_value(TW_BOOL, item);
+    } else if constexpr (std::is_same_v<T, int64_t>) {
+      return make_value(TW_INT, item);
     } else {
       return torchwick_printed(item);
     }
@@ -29,6 +31,8 @@ struct Maybe {
 
 namespace c10 {
 inline namespace torchwick_v1 {
+
+enum class Backend : int;
 
 struct TensorOptions {
   template <class T>
@@ -88,6 +92,27 @@ struct TensorOptions {
   bool has_device() const { return device_.tag != TW_NONE; }
   bool has_layout() const { return layout_.tag != TW_NONE; }
   bool has_memory_format() const { return memory_format_.tag != TW_NONE; }
+#ifdef TORCHWICK_USES_OPTION_FACTS
+  bool has_requires_grad() const { return requires_grad_.tag != TW_NONE; }
+  bool has_pinned_memory() const { return pinned_memory_.tag != TW_NONE; }
+  auto dtype_opt() const { return has_dtype() ? std::optional(dtype()) : std::nullopt; }
+  auto device_opt() const { return has_device() ? std::optional(device()) : std::nullopt; }
+  auto layout_opt() const { return has_layout() ? std::optional(layout()) : std::nullopt; }
+  auto requires_grad_opt() const {
+    return has_requires_grad() ? std::optional(requires_grad()) : std::nullopt;
+  }
+  auto pinned_memory_opt() const {
+    return has_pinned_memory() ? std::optional(pinned_memory()) : std::nullopt;
+  }
+  auto memory_format_opt() const {
+    const auto format = static_cast<MemoryFormat>(memory_format_.i);
+    return has_memory_format() ? std::optional(format) : std::nullopt;
+  }
+#endif
+#ifdef TORCHWICK_USES_BACKEND
+  Backend backend() const;
+  bool type_equal(const TensorOptions& other) const;
+#endif
 
   // Operators take these one by one, so they are kept as the runtime wants them.
   tw_value dtype_ = {};

@@ -76,14 +76,31 @@ struct TorchwickFloat8E5m3;
 template <class T>
 struct complex;
 
-// `Undefined` is absent, because its number moves whenever torch adds a dtype.
+// `Undefined` moves whenever torch adds a dtype, so only a build for one release has it.
+#if defined(TORCHWICK_TORCH_MINOR) && TORCHWICK_TORCH_MINOR <= 16
+#define TORCHWICK_LAST_ENUMERATORS \
+  Undefined = 46 + (TORCHWICK_TORCH_MINOR >= 14) + (TORCHWICK_TORCH_MINOR >= 16), NumOptions,
+#else
+#define TORCHWICK_LAST_ENUMERATORS
+#endif
 #define TORCHWICK_ENUMERATOR(name, number) name = (number),
-enum class ScalarType : int8_t { TORCHWICK_DTYPES(TORCHWICK_ENUMERATOR) TorchwickFloat8E5m3 = 47 };
+enum class ScalarType : int8_t {
+  TORCHWICK_DTYPES(TORCHWICK_ENUMERATOR) TORCHWICK_LAST_ENUMERATORS TorchwickFloat8E5m3 = 47
+};
 #undef TORCHWICK_ENUMERATOR
 
 #define TORCHWICK_CONSTANT(name, number) constexpr ScalarType k##name = ScalarType::name;
 TORCHWICK_DTYPES(TORCHWICK_CONSTANT)
 #undef TORCHWICK_CONSTANT
+
+#ifdef TORCHWICK_USES_DTYPE_VALUES
+#define TORCHWICK_AS_VALUE                                                         \
+  using value_type = ScalarType;                                                   \
+  C10_HOST_DEVICE constexpr operator ScalarType() const noexcept { return value; } \
+  C10_HOST_DEVICE constexpr ScalarType operator()() const noexcept { return value; }
+#else
+#define TORCHWICK_AS_VALUE
+#endif
 
 template <class T>
 struct CppTypeToScalarType;
@@ -93,6 +110,7 @@ struct TorchwickElement;
   template <>                                             \
   struct CppTypeToScalarType<Type> {                      \
     static constexpr ScalarType value = ScalarType::name; \
+    TORCHWICK_AS_VALUE                                    \
   };                                                      \
   template <>                                             \
   struct TorchwickElement<ScalarType::name> {             \
@@ -166,6 +184,17 @@ class TypeMeta {
   bool Match() const {
     return type_ == CppTypeToScalarType<T>::value;
   }
+#ifdef TORCHWICK_USES_DTYPE_NAMES
+  std::string_view name() const {
+    static const std::string* names[128];
+    const std::string** slot = &names[static_cast<uint8_t>(type_) % 128];
+    if (__atomic_load_n(slot, __ATOMIC_ACQUIRE) == nullptr) {
+      const tw_value part = torchwick::lean::make_value(TW_TYPE_META, static_cast<int64_t>(type_));
+      __atomic_store_n(slot, new std::string(torchwick::lean::to_text(&part, 1)), __ATOMIC_RELEASE);
+    }
+    return *__atomic_load_n(slot, __ATOMIC_ACQUIRE);
+  }
+#endif
 
   friend bool operator==(TypeMeta a, TypeMeta b) { return a.type_ == b.type_; }
   friend bool operator!=(TypeMeta a, TypeMeta b) { return a.type_ != b.type_; }

@@ -21,6 +21,9 @@ namespace c10 {
 inline namespace torchwick_v1 {
 template <class T>
 class List;
+template <class T>
+class MaybeOwned;
+class Storage;
 }  // namespace torchwick_v1
 }  // namespace c10
 
@@ -35,6 +38,7 @@ inline namespace torchwick_v1 {
 
 class Tensor;
 class Generator;
+using TensorBase = Tensor;
 using TensorList = ArrayRef<Tensor>;
 
 // What Tensor::type() gives.
@@ -53,6 +57,10 @@ class DeprecatedTypeProperties {
   }
   bool operator!=(const DeprecatedTypeProperties& other) const { return !(*this == other); }
   operator TensorOptions() const { return TensorOptions(type_).device(device_).layout(layout_); }
+#ifdef TORCHWICK_USES_BACKEND
+  Backend backend() const;
+  std::string toString() const;
+#endif
 
  private:
   DeviceType device_;
@@ -226,6 +234,31 @@ class Tensor {
 #endif
 #ifdef TORCHWICK_USES_TENSOR_FACTS
 #include <torchwick_lean/tensor_facts_members.h>
+#endif
+#ifdef TORCHWICK_USES_RARE_DEVICES
+  bool is_privateuseone() const { return device_type() == kPrivateUse1; }
+  bool is_xla() const { return device_type() == kXLA; }
+  bool is_mtia() const { return device_type() == kMTIA; }
+  bool is_hpu() const { return device_type() == kHPU; }
+  bool is_ipu() const { return device_type() == kIPU; }
+  bool is_lazy() const { return device_type() == kLazy; }
+  bool is_ve() const { return device_type() == kVE; }
+  bool is_vulkan() const { return device_type() == kVulkan; }
+  bool is_metal() const { return device_type() == kMetal; }
+  bool is_maia() const { return device_type() == kMAIA; }
+#endif
+#ifdef TORCHWICK_USES_BACKEND
+  std::string toString() const;
+#endif
+#ifdef TORCHWICK_USES_STORAGE
+  bool has_storage() const;
+  Storage storage() const;
+  bool is_alias_of(const Tensor& other) const;
+  void set_data(const Tensor& data) const;
+#endif
+#ifdef TORCHWICK_USES_MAYBE_OWNED
+  MaybeOwned<Tensor> expect_contiguous(MemoryFormat format = MemoryFormat::Contiguous) const&;
+  void expect_contiguous(MemoryFormat = MemoryFormat::Contiguous) && = delete;
 #endif
 
 // The generated methods use this when they include `to`.

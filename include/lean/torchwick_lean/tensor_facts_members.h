@@ -6,6 +6,7 @@ bool is_complex() const;
 bool is_signed() const;
 bool is_quantized() const;
 bool is_sparse() const { return layout() == kSparse; }
+bool is_sparse_csr() const { return layout() == kSparseCsr; }
 bool is_mkldnn() const { return layout() == kMkldnn; }
 bool is_hip() const { return device_type() == kHIP; }
 bool is_xpu() const { return device_type() == kXPU; }

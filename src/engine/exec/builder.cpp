@@ -6,6 +6,7 @@
 #include "engine/lean/diagnostics.h"
 #include "engine/lean/mistakes.h"
 #include "engine/lean/obstacles.h"
+#include "engine/lean/old_source.h"
 #include "engine/lean/other_binaries.h"
 #include "engine/plan/planner.h"
 #include "engine/spec/make_spec.h"
@@ -108,6 +109,12 @@ struct Builder {
       return Builder{carrying, cache, workspace}.make_lean(choices);
     }
     const std::string reason = explain_failure(failure.report, spec, tools);
+    if (const std::string advice =
+            advice_for(all_errors(failure.report, spec, tools), tools.lean_folder());
+        !advice.empty()) {
+      throw Error("Error building extension '" + spec.name + "', in " + failure.label + ": " +
+                  reason + "\n" + advice + "\n" + failure.report);
+    }
     if (spec.headers == Headers::kAuto &&
         is_plain_mistake(failure.report, plan.lean.names, spec, tools, probes)) {
       throw Error("Error building extension '" + spec.name + "', in " + failure.label + ": " +
@@ -148,8 +155,11 @@ struct Builder {
   }
 
   Result keep(const Plan& plan, const Product& binary, const std::string& reason) const {
-    if (!plan.notice.empty()) {
-      probes.observer.notice(plan.notice);
+    for (const std::string& notice :
+         {plan.notice, old_source_notice(spec.name, plan.lean.replacements)}) {
+      if (!notice.empty()) {
+        probes.observer.notice(notice);
+      }
     }
     const bool is_tied_to_torch = !plan.is_lean() || plan.lean.depends_on_install;
     return cache.keep(

@@ -18,6 +18,7 @@ struct Catalogue {
       : gpu(gpu),
         operators(lean_folder + "/operators.tsv"),
         topics(read_table(lean_folder + "/topics.tsv")),
+        old_names(read_table(lean_folder + "/old_names.tsv")),
         torch_names(lean_folder),
         headers_(read_table(lean_folder + "/headers.tsv")) {
     // Only a torch for ROCm has these, and source may test for them.
@@ -43,6 +44,7 @@ struct Catalogue {
   Gpu gpu;
   OperatorTable operators;
   std::vector<Strings> topics;
+  std::vector<Strings> old_names;
   TorchNames torch_names;
 
  private:

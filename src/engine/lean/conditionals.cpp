@@ -107,7 +107,8 @@ struct Matcher {
       const Strings hiding =
           include.path.empty() ? Strings() : files_in(real_folders, include.name);
       needs.depends_on_install |= !include.path.empty();
-      if (!hiding.empty() && real_path(hiding[0]) != real_path(include.path)) {
+      if (!hiding.empty() && !include.name.starts_with("fmt/") &&
+          real_path(hiding[0]) != real_path(include.path)) {
         refuse(include.place, "the source includes " + hiding[0] +
                                   ", and a lean build would read " + include.path + " instead");
       }

@@ -3,6 +3,7 @@
 #include "engine/lean/class_layouts.h"
 #include "engine/lean/named_headers.h"
 #include "engine/lean/obstacles.h"
+#include "engine/lean/old_source.h"
 #include "engine/lean/other_binaries.h"
 #include "engine/lean/stable_source.h"
 
@@ -36,6 +37,7 @@ LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& s
                         const Toolchain& tools, const Catalogue& catalogue, bool for_one_release) {
   LeanSources lean;
   LeanFacts& facts = lean.facts;
+  const bool catches = std::ranges::any_of(scanned, catches_standard_errors, &ScannedSource::names);
   for (const ScannedSource& each : scanned) {
     append(lean.obstacles, obstacles_in(each.names, each.source, catalogue, tools));
     if (uses_stable_interface(each.names)) {
@@ -58,11 +60,16 @@ LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& s
     NamedHeaders named =
         generate_named_headers(each.names, needs,
                                {language_of(each.source, spec.gpu), for_one_release,
-                                facts.reads_stable_headers, spec.gpu == Gpu::kHip},
+                                facts.reads_stable_headers, spec.gpu == Gpu::kHip, catches},
                                catalogue, tools.torch);
     is_for_one_release |= named.uses_torch_version;
     facts.is_tied_by_operators &= !named.uses_torch_version && !named.has_release_arithmetic;
-    facts.depends_on_install |= needs.depends_on_install;
+    facts.depends_on_install |= needs.depends_on_install || named.depends_on_install;
+    const OldSource old = find_old_source(each, catalogue, tools);
+    named.files["torchwick_named/features.h"] += old.macros;
+    for (const std::string& replacement : old.replacements) {
+      add_once(facts.replacements, replacement);
+    }
     facts.uses_cublas |= named.uses_cublas;
     facts.uses_cublas_lt |= named.uses_cublas_lt;
     facts.has_release_variants |= named.has_release_variants;

@@ -20,6 +20,7 @@ struct LeanFacts {
   bool reads_torchs_interface = false;
   bool reads_stable_headers = false;
   std::set<std::string> shim_functions;
+  Strings replacements;  // of what torch has removed
   bool uses_cublas = false;
   bool uses_cublas_lt = false;
   bool has_release_variants = false;  // a build for one release would offer more

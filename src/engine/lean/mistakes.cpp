@@ -66,7 +66,7 @@ struct Judge {
     return owner == "std" && !index.has(name, "ds");
   }
 
-  // No release lets a tensor stand for a number, or its type() for a dtype.
+  // No release lets a tensor stand for a number.
   bool is_misuse_of_tensor() const {
     if (quoted.size() < 2) {
       return false;
@@ -78,9 +78,7 @@ struct Judge {
     if (says({"cannot convert", "could not convert", "no suitable conversion",
               "no viable conversion"}) &&
         !says({"argument"})) {
-      return (is_one_of(from, tensors) && is_one_of(to, numbers) && error.is_in_users_code) ||
-             (contains(from, "DeprecatedTypeProperties") && to.ends_with("ScalarType") &&
-              contains(error.statement, "AT_DISPATCH"));
+      return is_one_of(from, tensors) && is_one_of(to, numbers) && error.is_in_users_code;
     }
     return says({"no match for \"operator+=\""}) && is_one_of(from, numbers) &&
            is_one_of(to, tensors) && error.is_in_users_code;
@@ -99,6 +97,7 @@ struct Judge {
   bool is_redeclaration() const {
     return says({"redefinition of", "redeclaration of", "conflicting declaration",
                  "has already been de", "declaration is incompatible with previous"}) &&
+           !names.has("TensorBase") &&  // which is the same class as Tensor only in a lean build
            !says({"tw_", "TW_", "__nv_fp8", "Complex", "PyObject", "PyModule", "PyMethod"}) &&
            (!says({"torchwick"}) || says({"torchwick_fill_"}));
   }

@@ -4,6 +4,7 @@
 #include "engine/lean/standard_names.h"
 #include "engine/lean/traps.h"
 #include "engine/scan/torch_paths.h"
+#include "support/files.h"
 
 namespace torchwick {
 namespace {
@@ -113,7 +114,42 @@ std::string version_macros(const TorchInstall& torch) {
          join(numbers, ".") + "\"\n";
 }
 
+// Only <stdlib.h> lets a plain abs take a float. Where just some releases bring it with a path,
+// that is through gcc's intrinsics for x86.
+std::string abs_lines(const std::string& path, const TorchNames& index, const TorchInstall& torch,
+                      NamedHeaders& named) {
+  const Strings releases = index.brought_by("abs:" + std::string(short_name(path)));
+  if (releases.empty() || releases[0] == "*") {
+    return releases.empty() ? "" : "#include <stdlib.h>\n";
+  }
+  named.depends_on_install = true;
+  const int newest = index.newest_minor();
+  return has_item(releases,
+                  std::to_string(torch.installed() ? std::min(torch.minor, newest) : newest))
+             ? "#if defined(__x86_64__) && !defined(__clang__)\n#include <stdlib.h>\n#endif\n"
+             : "";
+}
+
+// torch ships fmt, and its library does not offer the compiled part.
+void add_fmt_headers(const Names& names, const TorchInstall& torch, NamedHeaders& named) {
+  for (const Include& include : names.includes_in_order) {
+    if (include.is_own || !include.name.starts_with("fmt/") || contains(include.name, "..")) {
+      continue;
+    }
+    named.depends_on_install = true;
+    for (const std::string& path : files_in({torch.header_folder()}, include.name)) {
+      named.files[include.name] =
+          "#ifndef FMT_HEADER_ONLY\n#define FMT_HEADER_ONLY\n#endif\n#include \"" + path + "\"\n";
+    }
+  }
+}
+
 }  // namespace
+
+// The type may get to a catch clause through an alias or a macro.
+bool catches_standard_errors(const Names& names) {
+  return !names.standard_errors.empty() && (names.has("catch") || names.has("dynamic_cast"));
+}
 
 bool uses_cublas(const Names& names) {
   return any_name(names, [](std::string_view name) {
@@ -129,7 +165,13 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
   const int release = settings.for_one_release ? torch.minor : 0;
   const bool has_generators = select_topics(catalogue.topics, names, {}).used.contains("GENERATOR");
   const OperatorCode code = catalogue.operators.generate(names, has_generators, release);
-  Topics topics = select_topics(catalogue.topics, names, code.topics);
+  std::set<std::string> wanted = code.topics;
+  if (settings.catches_standard_errors) {
+    wanted.insert("ERROR_CLASSES");
+  }
+  Topics topics = select_topics(catalogue.topics, names, wanted);
+  const bool has_plain_abs = settings.language != Language::kCuda && names.use_of("abs").bare &&
+                             names.use_of("abs").before_parenthesis;
 
   NamedHeaders named;
   named.uses_torch_version = any_name(names, [](std::string_view name) {
@@ -142,7 +184,8 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
   named.uses_bound_types = topics.used.contains("OBJECTS");
   named.oldest_table = topics.used.contains("TABLE_3") ? 3 : 2;
   named.has_release_arithmetic =
-      settings.language == Language::kCuda && topics.used.contains("FLOAT8");
+      (settings.language == Language::kCuda && topics.used.contains("FLOAT8")) ||
+      topics.used.contains("UNDEFINED_DTYPE");
   named.has_release_variants = code.has_release_variants || named.has_release_arithmetic;
 
   std::set<std::string> headers = standard_headers_for(names);
@@ -157,6 +200,7 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
   }
   for (const auto& [topic, is_used] : {std::pair("MIN_MAX", uses_from_std(names, "min max")),
                                        {"SPECIAL_MATH", is_special_math(names)},
+                                       {"PLAIN_ABS", has_plain_abs},
                                        {"CUBLAS", named.uses_cublas}}) {
     if (is_used) {
       topics.used.insert(topic);
@@ -176,7 +220,13 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
       {"torchwick_named/functions.h", code.functions}};
   for (const std::string& path : needs.lean_headers) {
     if (!(settings.beside_stable_headers && is_stable_header(path))) {
-      named.files[path] = catalogue.header(path) + "#include <torchwick_named/traps.h>\n";
+      const bool has_log =
+          topics.used.contains("LOG_MACROS") &&
+          has_item(catalogue.torch_names.brought_by(short_name(path)), "c10/util/Logging.h");
+      named.files[path] =
+          (has_plain_abs ? abs_lines(path, catalogue.torch_names, torch, named) : "") +
+          catalogue.header(path) + (has_log ? "#include <torchwick_lean/log_macros.h>\n" : "") +
+          "#include <torchwick_named/traps.h>\n";
     }
   }
   for (const auto& [header, paths] : needs.toolkit_headers) {
@@ -184,6 +234,7 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
       named.files[path].insert(0, "#include <" + header + ">\n");
     }
   }
+  add_fmt_headers(names, torch, named);
   return named;
 }
 

@@ -12,7 +12,8 @@ struct NamedHeaders {
   bool uses_cublas_lt = false;
   bool uses_cuda_driver = false;
   bool uses_bound_types = false;
-  int oldest_table = 0;  // of those in abi.h
+  bool depends_on_install = false;  // with another torch they would be otherwise
+  int oldest_table = 0;             // of those in abi.h
   // Whether it names something that would be declared otherwise for one release of torch.
   bool has_release_variants = false;
   bool has_release_arithmetic = false;  // it is then more than operators that differs
@@ -26,12 +27,14 @@ struct HeaderSettings {
   // torch's stable headers then bring its own header-only ones.
   bool beside_stable_headers = false;
   bool is_for_hip = false;
+  bool catches_standard_errors = false;  // any source of its binary does
 };
 
 NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& needs,
                                     HeaderSettings settings, const Catalogue& catalogue,
                                     const TorchInstall& torch);
 
+bool catches_standard_errors(const Names& names);
 bool uses_cublas(const Names& names);
 
 }  // namespace torchwick

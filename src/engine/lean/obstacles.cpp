@@ -6,20 +6,6 @@
 #include "toolchain/supported.h"
 
 namespace torchwick {
-namespace {
-
-// False if the source includes only those of torch's headers that bring <stdlib.h> in some
-// releases.
-bool abs_is_settled(const Names& names) {
-  return std::ranges::none_of(names.includes, is_in_real_folder) ||
-         std::ranges::any_of(names.includes, [](const std::string& header) {
-           return starts_with_any(
-               header, {"torch/extension.h", "torch/torch.h", "torch/python.h", "pybind11/",
-                        "ATen/cuda/", "c10/cuda/", "ATen/hip/", "c10/hip/", "stdlib.h", "math.h"});
-         });
-}
-
-}  // namespace
 
 std::string why_not_lean(const Spec& spec, const Toolchain& tools) {
   if (spec.headers == Headers::kFull) {
@@ -75,26 +61,12 @@ Obstacles obstacles_in(const Names& names, const Source& source, const Catalogue
                            ", and a lean type may answer otherwise than torch's"});
     }
   }
-  // An exception from torch reaches lean source as a c10::Error or a plain std::exception.
-  // The type may get to a catch clause through an alias or a macro.
-  if (names.has("catch") || names.has("dynamic_cast")) {
-    for (const Mention& type : names.standard_errors) {
-      found.push_back(
-          {type.place, "the source catches std::" + type.subject +
-                           ", and torch's exceptions have that type only with its own headers"});
-    }
-  }
   for (const Mention& type : names.caught) {
     if (names.has("Error") && names.use_of(type.subject).thrown) {
       found.push_back({type.place,
                        "the source catches c10::Error and throws a copy, which changes its type; "
                        "`throw;` does not"});
     }
-  }
-  if (!source.is_device && names.use_of("abs").called && !abs_is_settled(names)) {
-    found.push_back({source.name,
-                     "whether abs takes a float here depends on torch's release; include "
-                     "<stdlib.h> or write std::abs"});
   }
   return found;
 }

@@ -72,9 +72,10 @@ std::optional<Home> TorchNames::home_of(std::string_view name) const {
 }
 
 Strings TorchNames::brought_by(std::string_view include) const {
-  return split(
-      find_row(brought_, include.starts_with("ATen/ops/") ? "ATen/ops/*.h" : include).value_or(""),
-      " ");
+  const size_t folder = include.find("ATen/ops/");
+  const std::string key = std::string(include.substr(0, folder)) +
+                          (folder != std::string_view::npos ? "ATen/ops/*.h" : "");
+  return split(find_row(brought_, key).value_or(""), " ");
 }
 
 bool TorchNames::has_root(std::string_view include, std::string_view mark) const {

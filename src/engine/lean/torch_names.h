@@ -16,7 +16,8 @@
 // from, or `-` if it is torch's or Python's own.
 //
 // brought.tsv has an include path and the homes that it brings in every release. `nvcc` stands for
-// what that compiler includes unasked, and `nvcc:PATH` for the path as it reads it.
+// what that compiler includes unasked, and `nvcc:PATH` for the path as it reads it. After
+// `abs:PATH` come the releases in which the path lets a plain abs take a float, or `*` for all.
 //
 // include_roots.tsv has the first parts of include paths, each marked `system` (the C library and
 // the GPU kits) or `torch` (torch's and Python's folders).

@@ -1,6 +1,7 @@
 #include "engine/plan/planner.h"
 
 #include "engine/lean/obstacles.h"
+#include "engine/lean/old_source.h"
 #include "engine/plan/own_runtime.h"
 #include "engine/plan/plan_parts.h"
 #include "engine/plan/platforms/platform.h"
@@ -9,6 +10,7 @@
 #include "support/error.h"
 #include "support/paths.h"
 #include "toolchain/old_flags.h"
+#include "toolchain/supported.h"
 
 namespace torchwick {
 namespace {
@@ -73,7 +75,7 @@ void plan_precompiled_header(const Spec& spec, const BuildTools& tools,
     return;
   }
   for (Unit& unit : plan.units) {
-    if (!unit.source.is_device && starts_with_torch(unit.source)) {
+    if (!unit.source.is_device && unit.headers.empty() && starts_with_torch(unit.source)) {
       // The extension's name is left out, so that every extension with these flags shares it.
       Unit& header = plan.precompiled_header.emplace(unit);
       header.source = {"", "extension.h", "#include <torch/extension.h>\n", false, "", ""};
@@ -129,6 +131,26 @@ void require_standard(int year, const Spec& spec, Plan& plan) {
     if (const std::string change = raise_standard(unit.arguments, year); !change.empty()) {
       plan.notice =
           spec.name + " is compiled as " + change + ", which torch's interface no longer allows";
+    }
+  }
+}
+
+// Gives each unit of a full plan what its source uses and torch has removed.
+void plan_old_source(const Spec& spec, const BuildTools& tools, const Environment& environment,
+                     Plan& plan) {
+  const Catalogue catalogue(tools.lean_folder(), spec.gpu);
+  const std::vector<ScannedSource> scanned = scan_sources(spec, tools, catalogue, environment);
+  for (size_t i = 0; i < scanned.size(); ++i) {
+    const OldSource old = find_old_source(scanned[i], catalogue, tools);
+    if (old.replacements.empty() && old.headers.empty()) {
+      continue;
+    }
+    Unit& unit = plan.units[i];
+    unit.headers = old.headers;
+    unit.headers["torchwick_old.h"] = prelude_for_full(old);
+    append(unit.arguments, {"-include", "torchwick_old.h"});
+    for (const std::string& replacement : old.replacements) {
+      add_once(plan.lean.replacements, replacement);
     }
   }
 }
@@ -220,6 +242,10 @@ Plan plan_full(const Spec& spec, const BuildTools& tools, const Environment& env
          compile_arguments(source, spec, tools, folders, tools.python.torch_flags, standard),
          {},
          (source.is_device ? 3000 : 1800) * kMegabyte});
+  }
+  if (spec.headers == Headers::kAuto && !tools.cxx.speaks_msvc() && !stable_target &&
+      !tools.torch.is_older_than(2, oldest_lean_torch().minor())) {
+    plan_old_source(spec, tools, environment, plan);
   }
   require_standard(tools.torch.is_older_than(2, 14) || stable_target ? 17 : 20, spec, plan);
   link_torch(spec, tools, plan.link);

@@ -78,3 +78,7 @@ def blas_lt_handle() -> int:
     if torch.version.hip:
         raise AttributeError("Python has no hipBLASLt handle")
     return blas_handle()
+
+
+def empty_cache() -> None:
+    torch.cuda.empty_cache()

@@ -29,3 +29,15 @@ def allows_cublas_tf32(_: None) -> bool:
 
 def warns_always() -> bool:
     return bool(torch.is_warn_always_enabled())
+
+
+def is_cudnn_enabled(_: None) -> bool:
+    return bool(torch.backends.cudnn.enabled)
+
+
+def log_api_usage(event: str) -> None:
+    torch._C._log_api_usage_once(event)
+
+
+def alert_not_deterministic(caller: str) -> None:
+    torch._prims_common.alert_not_deterministic(caller)

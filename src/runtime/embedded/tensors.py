@@ -110,6 +110,23 @@ def version(tensor: Any) -> int:
     return 0 if tensor is None else int(tensor._version)
 
 
+def bump_version(tensor: Any) -> None:
+    if _defined(tensor, "version_counter").is_inference() and not torch.is_inference_mode_enabled():
+        raise RuntimeError(
+            "Inplace update to inference tensor outside InferenceMode is not allowed."
+        )
+    torch.autograd.graph.increment_version(tensor)
+
+
+def set_data(tensor: Any, data: Any) -> None:
+    _defined(tensor, "set_data").data = data
+
+
+def storage_identity(tensor: Any) -> int:
+    has_one = tensor is not None and torch._C._has_storage(tensor)
+    return int(tensor.untyped_storage()._cdata) if has_one else 0
+
+
 def _key(method: str, indices: list[Any]) -> tuple[Any, ...]:
     if not indices:
         raise RuntimeError(f"Passing an empty index list to Tensor::{method}() is not valid syntax")

@@ -25,6 +25,10 @@ inline Routed<void*(bool)> blas_handle{"_ZN2at4cuda24getCurrentCUDABlasHandleEb"
                                        "_ZN2at4cuda24getCurrentCUDABlasHandleEv"};
 inline Routed<void*()> blas_lt_handle{"_ZN2at4cuda26getCurrentCUDABlasLtHandleEv",
                                       "cuda.blas_lt_handle", Expected::kWithGpu};
+// Python has no way to these, and a torch for ROCm has others.
+inline Export<void*()> sparse_handle{"_ZN2at4cuda26getCurrentCUDASparseHandleEv",
+                                     Expected::kSometimesWithGpu};
+inline Export<void*()> dnn_handle{"_ZN2at6native14getCudnnHandleEv", Expected::kSometimesWithGpu};
 
 }  // namespace cuda
 

@@ -123,6 +123,16 @@ int32_t kind_of(const std::exception& exception) {
   return is_torchs ? TW_ERROR : TW_FOREIGN_ERROR;
 }
 
+bool is_instance(const std::exception& exception, std::string_view mangled_name) {
+  const auto* in_python = dynamic_cast<const PythonError*>(&exception);
+  if (in_python == nullptr) {
+    return derives_from(typeid(exception), mangled_name);
+  }
+  return std::ranges::any_of(kSubclasses, [&](const auto& subclass) {
+    return mangled_class(subclass.first) == mangled_name && has_class(*in_python, subclass.first);
+  });
+}
+
 bool derives_from(const std::type_info& type, std::string_view mangled_name) {
   if (type.name() == mangled_name) {
     return true;

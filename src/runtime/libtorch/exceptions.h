@@ -35,6 +35,9 @@ extern const LayoutCheck error_class_layout;
 // Its tw_error_kind. An error from torch's Python API counts as the C++ one that it was made from.
 int32_t kind_of(const std::exception& exception);
 
+// Likewise, whether it has the class with this mangled name or derives from it.
+bool is_instance(const std::exception& exception, std::string_view mangled_name);
+
 // Whether `type` is the class with this mangled name or derives from it. Names are compared
 // because the class may come from a library that the runtime was not compiled against.
 bool derives_from(const std::type_info& type, std::string_view mangled_name);

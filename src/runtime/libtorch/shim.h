@@ -24,6 +24,7 @@ inline ExtentGetter get_stride{"aoti_torch_get_stride"};
 inline Getter<int64_t*> get_sizes{"aoti_torch_get_sizes"};
 inline Getter<int64_t*> get_strides{"aoti_torch_get_strides"};
 inline Getter<int64_t> get_storage_offset{"aoti_torch_get_storage_offset"};
+inline Getter<int64_t> get_storage_size{"aoti_torch_get_storage_size"};
 inline Getter<int32_t> get_dtype{"aoti_torch_get_dtype"};
 inline Getter<int32_t> get_layout{"aoti_torch_get_layout"};
 inline Getter<int32_t> get_device_type{"aoti_torch_get_device_type"};
@@ -68,7 +69,16 @@ inline Export<int32_t(void*, const char*, const void*, uint64_t)> library_impl{
 inline Export<int32_t(const char*, const char*, const char*, uint32_t, void**)> library_init_impl{
     "aoti_torch_library_init_impl"};
 
+inline Export<int32_t(uint64_t, void**)> cuda_allocate{
+    "aoti_torch_cuda_caching_allocator_raw_alloc", Expected::kSometimesWithGpu};
+inline Export<int32_t(void*)> cuda_free{"aoti_torch_cuda_caching_allocator_raw_delete",
+                                        Expected::kSometimesWithGpu};
+
 // Only newer releases have these.
+inline Export<int32_t(void*, int64_t, const int64_t*, const void*, int64_t, int32_t, int32_t,
+                      int32_t, RawTensor**, int32_t layout, const void*, int64_t,
+                      void (*release)(void* data, void* context), void* context)>
+    from_owned_blob{"torch_from_blob", Expected::kSometimes};
 inline Export<const char*()> last_error{"torch_exception_get_what_without_backtrace",
                                         Expected::kSometimes};
 inline Export<int32_t(PyObject*, RawTensor**)> tensor_from_python{"torch_tensor_from_pyobject",

@@ -47,6 +47,10 @@ inline Routed<bool(const RawTensor&)> retains_grad{"_ZNK2at10TensorBase12retains
                                                    "tensors.retains_grad"};
 inline Routed<int64_t(const RawTensor&)> version{"_ZNK2at10TensorBase8_versionEv",
                                                  "tensors.version"};
+inline Routed<void(const RawTensor&)> bump_version{
+    "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE", "tensors.bump_version"};
+inline Routed<void(const RawTensor&, const RawTensor&)> set_data{
+    "_ZNK2at10TensorBase8set_dataERKS0_", "tensors.set_data"};
 inline Routed<bool()> inference_enabled{"_ZN3c1013InferenceMode10is_enabledEv",
                                         "settings.inference_enabled"};
 
@@ -63,6 +67,8 @@ inline Routed<bool(Context*)> determinism_only_warns{
     "_ZNK2at7Context31deterministicAlgorithmsWarnOnlyEv", "settings.determinism_only_warns"};
 inline Routed<bool(Context*)> allows_cublas_tf32{"_ZNK2at7Context15allowTF32CuBLASEv",
                                                  "settings.allows_cublas_tf32"};
+inline Routed<bool(Context*)> is_cudnn_enabled{"_ZNK2at7Context16userEnabledCuDNNEv",
+                                               "settings.is_cudnn_enabled"};
 inline Routed<bool()> warns_always{"_ZN3c1012WarningUtils14get_warnAlwaysEv",
                                    "settings.warns_always"};
 inline Routed<int8_t()> default_dtype{"_ZN3c1031get_default_dtype_as_scalartypeEv",
@@ -75,5 +81,9 @@ inline Routed<uint8_t()> cuda_device_count{"_ZN5torch4cuda12device_countEv", "cu
 inline Routed<void(int64_t)> cuda_synchronize{"_ZN5torch4cuda11synchronizeEl", "cuda.synchronize"};
 inline Routed<void(int64_t)> cuda_seed{"_ZN5torch4cuda11manual_seedEm", "cuda.seed"};
 inline Routed<void(int64_t)> cuda_seed_all{"_ZN5torch4cuda15manual_seed_allEm", "cuda.seed_all"};
+
+inline bool read_setting(const Routed<bool(Context*)>& method) {
+  return context ? method(context()) : method.through_python(nullptr);
+}
 
 }  // namespace torchwick::runtime::symbols

@@ -5,6 +5,7 @@
 
 namespace torchwick::runtime {
 
+void add_aten_entries(tw_table& table);
 void add_cuda_entries(tw_table& table);
 void add_error_entries(tw_table& table);
 void add_generator_entries(tw_table& table);

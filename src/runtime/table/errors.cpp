@@ -103,7 +103,7 @@ void throw_error(tw_error error) {
     throw_with_cause(std::bad_alloc(), error->cause);
   }
   throw_like<std::domain_error, std::invalid_argument, std::length_error, std::out_of_range,
-             std::range_error, std::overflow_error>(*error);
+             std::logic_error, std::range_error, std::overflow_error, std::underflow_error>(*error);
   throw_with_cause(std::runtime_error(error->message), error->cause);
 }
 

@@ -9,6 +9,8 @@
 #include <typeinfo>
 
 struct tw_error_object {
+  ~tw_error_object() { delete without_backtrace.load(); }
+
   std::atomic<int> references{1};
   int32_t kind = TW_FOREIGN_ERROR;
   // torch's own exception, when there is one. It gives what(), with torch's backtrace.
@@ -16,6 +18,7 @@ struct tw_error_object {
   // Set when `exception` is absent or is a c10::Error standing in for a subclass.
   bool has_message = false;
   std::string message;
+  std::atomic<std::string*> without_backtrace = nullptr;  // made when first asked for
   // The thrown type, or null if that was not a std::exception.
   const std::type_info* type = nullptr;
   // What a std::nested_exception held. This owns it.

@@ -11,10 +11,6 @@
 namespace torchwick::runtime {
 namespace {
 
-bool context_setting(const Routed<bool(Context*)>& method) {
-  return symbols::context ? method(symbols::context()) : method.through_python(nullptr);
-}
-
 int64_t promoted_dtype(uint8_t a, uint8_t b) {
   if (a == TW_DTYPE_UNDEFINED || b == TW_DTYPE_UNDEFINED) {
     return TW_DTYPE_UNDEFINED;
@@ -42,11 +38,11 @@ int64_t read_state(int32_t state, int64_t argument) {
     case TW_IN_PARALLEL_REGION:
       return in_parallel_region();
     case TW_DETERMINISTIC:
-      return context_setting(symbols::is_deterministic);
+      return symbols::read_setting(symbols::is_deterministic);
     case TW_DETERMINISTIC_WARN_ONLY:
-      return context_setting(symbols::determinism_only_warns);
+      return symbols::read_setting(symbols::determinism_only_warns);
     case TW_CUBLAS_TF32:
-      return context_setting(symbols::allows_cublas_tf32);
+      return symbols::read_setting(symbols::allows_cublas_tf32);
     case TW_CUDA_DEVICE_COUNT:
       return symbols::cuda_device_count();
     case TW_WARNS_ALWAYS:

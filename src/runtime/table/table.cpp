@@ -10,6 +10,7 @@ namespace torchwick::runtime {
 tw_table make_table() {
   tw_table table = {};
   table.version = TORCHWICK_TABLE_VERSION;
+  add_aten_entries(table);
   add_cuda_entries(table);
   add_error_entries(table);
   add_generator_entries(table);

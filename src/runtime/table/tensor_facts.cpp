@@ -1,17 +1,12 @@
 #include "runtime/table/tensor_facts.h"
 
-#include <algorithm>
-#include <span>
-#include <vector>
-
-#include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/references.h"
 #include "runtime/libtorch/shim.h"
 #include "runtime/libtorch/symbols.h"
 #include "runtime/libtorch/tensor_checks.h"
+#include "runtime/table/blobs.h"
 #include "runtime/table/entries.h"
 #include "runtime/table/errors.h"
-#include "runtime/table/format.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -70,40 +65,6 @@ void* act(const RawTensor& tensor, int32_t action, int64_t argument) {
   }
 }
 
-tw_tensor from_blob(void* data, const tw_value* arguments) {
-  const std::span sizes(static_cast<const int64_t*>(arguments[0].p),
-                        static_cast<size_t>(arguments[0].size));
-  std::vector<int64_t> strides(sizes.size(), 1);
-  for (size_t i = sizes.size(); i-- > 0;) {
-    if (sizes[i] < 0) {
-      throw_torch_error("Trying to create tensor with negative dimension " +
-                        std::to_string(sizes[i]) + ": " + format_parts({arguments, 1}));
-    }
-    if (i > 0) {
-      __builtin_mul_overflow(strides[i], std::max<int64_t>(sizes[i], 1), &strides[i - 1]);
-    }
-  }
-  if (arguments[1].tag != TW_NONE && arguments[1].size != arguments[0].size) {
-    throw_torch_error("dimensionality of sizes (" + std::to_string(arguments[0].size) +
-                      ") must match dimensionality of strides (" +
-                      std::to_string(arguments[1].size) + ")");
-  }
-  // Given no memory the shim would allocate, and torch's own function would not.
-  static int64_t nothing = 0;
-  const bool is_empty = std::ranges::count(sizes, 0) != 0;
-  const tw_value& device = arguments[3];
-  RawTensor* made = nullptr;
-  if (shim::create_tensor_from_blob(
-          data == nullptr && is_empty && device.i == 0 ? &nothing : data, arguments[0].size,
-          sizes.data(), arguments[1].tag != TW_NONE ? arguments[1].p : strides.data(), 0,
-          static_cast<int32_t>(arguments[2].i), static_cast<int32_t>(device.i),
-          static_cast<int32_t>(device.size), &made) != 0) {
-    throw_shim_error("from_blob cannot make a tensor of this memory on " +
-                     format_parts({&device, 1}));
-  }
-  return adopt_handle(made);
-}
-
 }  // namespace
 
 int64_t tensor_fact(tw_tensor tensor, int32_t which, int64_t argument) {
@@ -139,7 +100,9 @@ void add_tensor_fact_entries(tw_table& table) {
     return guarded([&] { *out = libtorch->handle(act(libtorch->raw(tensor), action, argument)); });
   };
   table.tensor_from_blob = [](void* data, const tw_value* arguments, tw_tensor* out) {
-    return guarded([&] { *out = from_blob(data, arguments); });
+    const tw_value all[6] = {arguments[0], arguments[1], arguments[2], arguments[3]};
+    tw_owner* owner = nullptr;
+    return guarded([&] { *out = from_blob(data, all, owner); });
   };
   table.check_tensors = [](const char* what, const char* caller, const tw_tensor_argument* tensors,
                            size_t count) {

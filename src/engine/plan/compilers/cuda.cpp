@@ -118,14 +118,24 @@ void link_cuda_runtime(const Spec& spec, const CudaKit& kit, const Toolchain& to
                       "\n#define TORCHWICK_CUDART_FUNCTIONS(X)" + functions + "\n";
 }
 
-void link_cublas(const CudaKit& kit, const TorchInstall& torch, Plan& plan) {
-  if (const std::string mismatch = describe_mismatch(kit, torch); !mismatch.empty()) {
-    throw Error("the source uses cuBLAS, which it must share with torch, and " + mismatch);
+// The libraries for which torch gives out handles.
+void link_shared_libraries(const CudaKit& kit, const TorchInstall& torch, Plan& plan) {
+  const LeanFacts& lean = plan.lean;
+  for (const auto& [title, name, is_used] :
+       {std::tuple("cuBLAS", "cublas", lean.uses_cublas),
+        {"cuBLAS", "cublasLt", lean.uses_cublas && lean.uses_cublas_lt},
+        {"cuSPARSE", "cusparse", lean.names.use_of("getCurrentCUDASparseHandle").qualified},
+        {"cuDNN", "cudnn", lean.names.use_of("getCudnnHandle").qualified}}) {
+    if (!is_used) {
+      continue;
+    }
+    if (const std::string mismatch = describe_mismatch(kit, torch); !mismatch.empty()) {
+      throw Error("the source uses " + std::string(title) +
+                  ", which it must share with torch, and " + mismatch);
+    }
+    plan.link.libraries.push_back(kit_library(kit, name));
+    plan.record.cuda_major = kit.major;
   }
-  plan.link.libraries.push_back(kit_library(kit, "cublas"));
-  append(plan.link.libraries,
-         plan.lean.uses_cublas_lt ? Strings{kit_library(kit, "cublasLt")} : Strings());
-  plan.record.cuda_major = kit.major;
 }
 
 // How nvcc is told things for its host compiler.
@@ -207,9 +217,7 @@ class CudaAdapter : public GpuAdapter {
       return;
     }
     link_cuda_runtime(spec, kit_, tools, plan);
-    if (plan.lean.uses_cublas) {
-      link_cublas(kit_, tools.torch, plan);
-    }
+    link_shared_libraries(kit_, tools.torch, plan);
   }
 
   Strings compile(CompileStep& step) const override {

@@ -1,0 +1,141 @@
+#include "engine/lean/old_source.h"
+
+#include "engine/scan/tokens.h"
+
+namespace torchwick {
+namespace {
+
+bool is_sources_own(const std::string& name, const Names& names) {
+  return names.use_of(name).is_macro || names.defined_functions.contains(name) ||
+         names.function_templates.contains(name) ||
+         std::ranges::count(names.tests, name, &Test::subject) != 0;
+}
+
+// The scanner tells only that a name occurs, as AT_CHECK does in `#define TORCH_CHECK AT_CHECK`.
+NameSet called_among(const NameSet& wanted, const ScannedSource& scanned) {
+  NameSet called;
+  const auto read = [&](const std::string& text) {
+    const std::vector<Token> all = tokenize(text);
+    const Tokens tokens(all);
+    for (size_t i = 0; i < tokens.size(); ++i) {
+      if (wanted.contains(tokens[i]) && is_one_of(tokens[i + 1], {"(", "<"})) {
+        called.emplace(tokens[i]);
+      }
+      if (!tokens[i].starts_with("AT_DISPATCH") || tokens[i + 1] != "(") {
+        continue;
+      }
+      for (size_t at = i + 2; at < tokens.size() && !is_one_of(tokens[at], {"[", ";", ")"});
+           at = tokens[at] == "(" ? tokens.closer(at) + 1 : at + 1) {
+        if (tokens[at] == "type" && tokens[at + 1] == "(" && tokens[at + 3] == ",") {
+          called.emplace("type");
+        }
+      }
+    }
+  };
+  read(scanned.source.text);
+  for (const std::string& path : scanned.names.files_read) {
+    if (const std::string text = is_file(path) ? read_file(path) : "";
+        contains_any(text, {"AT_", "THC"})) {
+      read(text);
+    }
+  }
+  return called;
+}
+
+std::string advice_about(const Diagnostic& error, const std::string& lean_folder) {
+  const std::string message = with_plain_quotes(error.message);
+  if (!contains_any(message, {"No such file", "not found", "declared", "undefined", "member",
+                              "does not name", "unknown type", "must be a class or namespace"})) {
+    return "";
+  }
+  // nvcc does not quote a namespace that it cannot find.
+  const Strings words =
+      split(message + (contains(message, "must be a") ? " " + error.code : ""), " \":;(");
+  for (const Strings& row : read_table(lean_folder + "/old_names.tsv")) {
+    const bool is_qualified = row[0].starts_with("::");
+    const auto word = std::ranges::find_if(words, [&](const std::string& each) {
+      return matches(std::string_view(row[0]).substr(is_qualified ? 2 : 0), each);
+    });
+    if (row[2] == "-" && word != words.end() &&
+        (!is_qualified || contains_any(error.statement, {"at" + row[0], "torch" + row[0]}))) {
+      return "torch no longer has " + std::string(is_qualified ? "torch::" : "") + *word +
+             "; use " + row[1];
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+OldSource find_old_source(const ScannedSource& scanned, const Catalogue& catalogue,
+                          const Toolchain& tools) {
+  const Names& names = scanned.names;
+  OldSource old;
+  NameSet wanted;
+  for (const Strings& row : catalogue.old_names) {
+    const auto include = std::ranges::find(names.includes_in_order, row[0], &Include::name);
+    if (row[2] == "-") {
+      continue;
+    }
+    // Source that tests for such a header must learn that torch has none.
+    if (include != names.includes_in_order.end() && !include->is_own &&
+        !is_sources_own(row[0], names)) {
+      old.headers[row[0]] =
+          "#include <ATen/cuda/CUDAContext.h>\n#include <ATen/cuda/Exceptions.h>\n"
+          "#include <c10/cuda/CUDACachingAllocator.h>\n" +
+          replace_all(replace_all(row[2], "<torchwick_lean/",
+                                  "<" + tools.lean_folder() + "/torchwick_lean/"),
+                      "\\", "/") +
+          "\n";
+      append(old.replacements,
+             include->is_certain ? Strings{row[1] + " in place of " + row[0]} : Strings());
+    } else if (names.use_of(row[0]).bare && !is_sources_own(row[0], names)) {
+      old.macros += row[2] + "\n";
+      wanted.insert(row[0]);
+    }
+  }
+  const auto dispatch = names.uses.lower_bound("AT_DISPATCH");
+  const bool may_dispatch_on_type = names.use_of("type").as_member &&
+                                    dispatch != names.uses.end() &&
+                                    dispatch->first.starts_with("AT_DISPATCH");
+  if (wanted.empty() && !may_dispatch_on_type) {
+    return old;
+  }
+  const NameSet called = called_among(wanted, scanned);
+  for (const Strings& row : catalogue.old_names) {
+    append(old.replacements,
+           called.contains(row[0]) ? Strings{row[1] + " in place of " + row[0]} : Strings());
+  }
+  if (called.contains("type")) {
+    old.replacements.emplace_back("x.scalar_type() in place of x.type() in a dispatch macro");
+  }
+  return old;
+}
+
+std::string prelude_for_full(const OldSource& old) {
+  return old.macros + (contains(old.macros, "::at::") ? "#include <ATen/ceil_div.h>\n" : "") +
+         "namespace detail {\ntemplate <class Type>\n"
+         "auto scalar_type(const Type& type) -> decltype(type.scalarType()) {\n"
+         "  return type.scalarType();\n}\n}\n";
+}
+
+std::string old_source_notice(const std::string& extension, const Strings& replacements) {
+  return replacements.empty()
+             ? ""
+             : extension + " uses what torch has removed, so it is built as if it had " +
+                   join(replacements, ", and ");
+}
+
+std::string advice_for(const std::vector<Diagnostic>& errors, const std::string& lean_folder) {
+  for (const Diagnostic& error : errors) {
+    if (error.place != errors.front().place) {
+      break;
+    }
+    if (std::string advice = advice_about(error, lean_folder); !advice.empty()) {
+      return advice;
+    }
+  }
+  return "";
+}
+
+}  // namespace torchwick

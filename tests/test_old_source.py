@@ -1,0 +1,122 @@
+"""Source for a torch of long ago builds with a notice, or is told its replacement at once."""
+
+import pytest
+import torch
+
+import torchwick
+from helpers import build_value, logged, needs_gpu, needs_lean, needs_nvcc, value_source, write
+
+pytestmark = needs_lean
+
+OLD = """
+double total(at::Tensor x) {
+  AT_CHECK(!x.type().is_cuda(), "on a GPU");
+  AT_CHECK(x.dim() < 2, "has ", x.dim(), " dimensions");
+  if (x.dim() == 0) AT_INDEX_ERROR("no dimension");
+  if (x.numel() == 1) AT_WARN("only one");
+  return AT_DISPATCH_FLOATING_TYPES(x.contiguous().type(), "total", [&]() -> double {
+    return x.data<scalar_t>()[0] + x.data<scalar_t>()[x.numel() - 1];
+  });
+}
+"""
+THC = """
+#include <ATen/ATen.h>
+#include <THC/THC.h>
+#include <THC/THCDeviceUtils.cuh>
+extern THCState* state;
+__global__ void mark(int* x) { x[blockIdx.x] = 1; }
+int64_t blocks(at::Tensor x, int count) {
+  THArgCheck(count > 0, 2, "%d is too few", count);
+  THCState* own = at::globalContext().lazyInitCUDA();
+  const int grid = THCCeilDiv(count, 64);
+  int* marks = static_cast<int*>(THCudaMalloc(own, grid * sizeof(int)));
+  mark<<<grid, 1, 0, THCState_getCurrentStream(state)>>>(marks);
+  THCudaCheck(cudaGetLastError());
+  const int64_t total = at::from_blob(marks, {grid}, x.options().dtype(at::kInt)).sum().item<int64_t>();
+  THCudaFree(own, marks);
+  return total;
+}
+"""
+NEEDS_FULL = "\nint uses() { return sizeof(at::TensorIterator); }\n"
+
+
+def notices(messages):
+    return [message for message in messages if "torch has removed" in message]
+
+
+@pytest.mark.parametrize("is_lean", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_removed_macros_and_dispatch_on_type_keep_their_meaning(is_lean):
+    with logged() as messages:
+        module = torchwick.load_inline("old", OLD + NEEDS_FULL * (not is_lean), functions="total")
+    assert torchwick.build_info(module).headers == ("lean" if is_lean else "full")
+    (notice,) = notices(messages)
+    for replacement in ("TORCH_CHECK in place of AT_CHECK", "TORCH_WARN", "x.scalar_type()"):
+        assert replacement in notice
+    assert module.total(torch.arange(1.0, 4).double()) == 4
+    with pytest.raises(RuntimeError, match="has 2 dimensions"):
+        module.total(torch.ones(1, 1))
+    with pytest.raises(IndexError, match="no dimension"):
+        module.total(torch.tensor(1.0))
+    with pytest.raises(NotImplementedError, match="\"total\" not implemented for 'Long'"):
+        module.total(torch.arange(3))
+    with pytest.warns(UserWarning, match="only one"):
+        module.total(torch.ones(1))
+
+
+def test_source_that_copes_with_old_releases_itself_gets_no_notice():
+    before = """
+        #include <ATen/ATen.h>
+        #ifndef TORCH_CHECK
+        #define TORCH_CHECK AT_CHECK
+        #endif
+        #if __has_include(<THC/THC.h>)
+        #error
+        #endif
+        #define AT_WARN(x) 5
+        template <class T> T THCCeilDiv(T, T) { return 7; }
+        void f(at::Tensor x) {
+          AT_DISPATCH_ALL_TYPES(x.type().scalarType(), "f", [&] { g(x.type(), 1); });
+        }
+    """.replace("void f", "void g(at::TensorOptions, int) {}\nvoid f")
+    with logged() as messages:
+        source = write("k.cpp", value_source("AT_WARN(1) + THCCeilDiv(1, 1)", before))
+        assert build_value(source, headers="lean")[0] == 12
+    assert notices(messages) == []
+
+
+def load_thc(more="", **options):
+    declaration = "int64_t blocks(at::Tensor x, int count);"
+    return torchwick.load_inline("thc", declaration, THC + more, functions="blocks", **options)
+
+
+@needs_nvcc
+@pytest.mark.parametrize("more", ["", pytest.param(NEEDS_FULL, marks=pytest.mark.slow)])
+def test_the_common_names_of_thc_build(more):
+    if more and torch.version.cuda is None:
+        pytest.skip("torch has no CUDA headers")
+    with logged() as messages:
+        module = load_thc(more)
+    assert torchwick.build_info(module).headers == ("full" if more else "lean")
+    assert "in place of THC/THC.h" in notices(messages)[0]
+    with pytest.raises(RuntimeError, match=r"invalid argument 2: -1 is too few at \S+:\d+"):
+        module.blocks(torch.ones(1), -1)
+
+
+@needs_gpu
+def test_the_common_names_of_thc_run():
+    assert load_thc(arch="native").blocks(torch.ones(1, device="cuda"), 130) == 3
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("#include <THC/THCTensorMath.h>", "THC/THCTensorMath.h; use at::Tensor"),
+        ("void f(THCudaLongTensor* x) {}", "THCudaLongTensor; use at::Tensor"),
+        ("auto f(at::Tensor x) { return torch::linalg::inv(x); }", "use torch::linalg_NAME"),
+        ("auto f(at::Tensor x) { return at::rfft(x, 2); }", "torch::rfft; use torch::fft::rfft"),
+    ],
+)
+def test_what_has_no_certain_meaning_names_its_replacement_without_a_second_build(code, advice):
+    with logged() as messages, pytest.raises(RuntimeError, match=advice):
+        torchwick.load_inline("gone", code)
+    assert not any("needs torch's own headers" in message for message in messages)
