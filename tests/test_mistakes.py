@@ -34,11 +34,11 @@ CURABLE = {
     "found through its argument": "auto f(at::ScalarType t) { return toUnderlying(t); }",
     "macro": "void f() { CAFFE_ENFORCE(1); }",
     "macro that declares": "#define ONE(type, name) type name;\nAT_FORALL_QINT_TYPES(ONE)",
-    "python": "PyObject* f() { return PyLong_FromLong(1); }",
+    "python": 'PyObject* f() { return PyLong_FromString("1", nullptr, 0); }',
     "standard": "std::valarray<int> numbers(3);",
     "overload": "auto f(torch::Tensor x) { return x.suggest_memory_format(true); }",
     "two tensor classes": "void f(at::Tensor) {}\nvoid f(at::TensorBase) {}",
-    "binding": 'PYBIND11_MODULE(x, m) { m.def("f", [](py::object o) { return o; }); }',
+    "binding": 'PYBIND11_MODULE(x, m) { m.def("f", [](py::weakref o) { return o; }); }',
 }
 
 

@@ -24,6 +24,8 @@ enum class Mode : short { A = -3, B = 5 };
 struct Local { int n = 2; };
 struct Twice { int n = 3; };
 using lib::Config;
+struct Held { int n = 4; };
+struct Child : Twice, Held {};
 """
 LAYER = "#include <ATen/ATen.h>\nusing Weights = at::Tensor;\nstruct Layer { Weights w = at::ones({2}); };\n"
 BIND = """
@@ -134,6 +136,27 @@ def test_a_full_module_takes_makes_and_extends_a_lean_modules_classes():
             b.layer(a.Layer())
         other = load("owner", OWNER.replace("int n = 7", "float n = 7"))
         pytest.raises(TypeError, b.bump, other.Config())
+    """)
+
+
+def test_holders_and_bases_pass_between_modules():
+    bind = """
+        py::class_<Held, std::shared_ptr<Held>>(m, "Held").def(py::init<>());
+        py::class_<Child, Held, std::shared_ptr<Child>>(m, "Child", py::multiple_inheritance()).def(py::init<>());
+    """
+    use = 'm.def("n", [](std::shared_ptr<Held> held) { return held->n; });'
+    use += 'm.def("by_reference", [](const Held& held) { return held.n; });'
+    owner, user = (module_source(body, "#include <memory>\n" + TYPES) for body in (bind, use))
+    check(f"""
+        a, b = load("owner", {owner!r}), load("user", {user!r})
+        assert torchwick.build_info(b).headers == "lean" and b.n(a.Child()) == 4
+        full = load("full_user", {user!r}, headers="full")
+        if torch.__version__ >= "2.14":
+            assert full.by_reference(a.Child()) == full.n(a.Held()) == 4
+            pytest.raises(TypeError, full.n, a.Child())
+        else:
+            with pytest.raises(RuntimeError, match='shared_ptr.*owner with headers="full"'):
+                full.n(a.Held())
     """)
 
 

@@ -58,7 +58,9 @@ def test_a_fixed_limited_api_gives_a_true_tag():
     ],
 )
 def test_stable_with_cpython(capfd, setting, tag):
-    source = "#include <Python.h>\n" + STABLE + "void* number() { return PyLong_FromLong(1); }"
+    source = (
+        "#include <Python.h>\n" + STABLE + 'void* number() { return PyLong_FromString("1", 0, 0); }'
+    )
     wheel = wheel_of(project({"a.cpp": source}, f'torch-target = "2.10"\n{setting}'))
     assert python_tag(wheel) == (EXACT if IS_FREE_THREADED else tag)
     assert requirements_of(wheel) == ["torch>=2.10"]

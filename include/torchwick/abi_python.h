@@ -55,6 +55,9 @@ typedef struct tw_referred {
   const char* dynamic_name;  // the mangled name of its most derived type, if it has virtual methods
   void* whole;               // the object as that type
   tw_holder* holder;         // may be null; the runtime takes it over
+  // As its declared type. Each may be null.
+  tw_error (*copy)(const void* object, void** out);
+  tw_error (*move)(void* object, void** out);
 } tw_referred;
 
 typedef struct tw_call_rules {
@@ -80,7 +83,6 @@ typedef struct tw_class_rules {
   int32_t is_polymorphic;
   // Null if an object that Python owns is simply destroyed. It may leave `out` null.
   tw_error (*hold)(void* object, int32_t is_owned, tw_holder** out);
-  tw_error (*move)(void* object, void** out);  // may be null
 } tw_class_rules;
 
 typedef struct tw_python_table {

@@ -11,6 +11,27 @@
 
 namespace torchwick::lean {
 
+// For a tw_referred.
+template <class T, class Source>
+tw_error construct_from(Source* object, void** out) noexcept {
+  try {
+    *out = new T(
+        std::move(*static_cast<std::conditional_t<std::is_const_v<Source>, const T, T>*>(object)));
+    return nullptr;
+  } catch (...) {
+    return current_error();
+  }
+}
+
+// A container claims to be copyable whatever its items are.
+template <class T, class = void>
+constexpr bool is_copyable = std::is_copy_constructible_v<T>;
+template <class T>
+constexpr bool is_copyable<
+    T, std::enable_if_t<std::is_same_v<typename T::value_type&, typename T::reference> &&
+                        !std::is_same_v<typename T::value_type, T>>> =
+    std::is_copy_constructible_v<T> && is_copyable<typename T::value_type>;
+
 template <class T>
 struct Bound {
   friend const char* torchwick_name_of_bound(Bound);
@@ -35,8 +56,24 @@ struct Bound {
     return result;
   }
 
-  static void refer(tw_result result, int32_t how, const T* object, tw_holder* holder = nullptr) {
-    tw_referred referred = {how, const_cast<T*>(object), nullptr, nullptr, holder};
+  static void give(tw_result result, const T* object, tw_holder* holder = nullptr) {
+    add(result, object, {TW_BY_OWNER, nullptr, nullptr, nullptr, holder, nullptr, nullptr});
+  }
+
+  // Only here must a class that claims to be copyable really be so.
+  static void refer(tw_result result, int32_t how, const T* object) {
+    tw_referred referred = {how, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr};
+    if constexpr (is_copyable<T>) {
+      referred.copy = construct_from<T, const void>;
+    }
+    if constexpr (std::is_move_constructible_v<T>) {
+      referred.move = construct_from<T, void>;
+    }
+    add(result, object, referred);
+  }
+
+  static void add(tw_result result, const T* object, tw_referred referred) {
+    referred.object = const_cast<T*>(object);
     if constexpr (std::is_polymorphic_v<T>) {
       if (object != nullptr && typeid(*object) != typeid(T)) {
         referred.dynamic_name = typeid(*object).name();

@@ -35,7 +35,7 @@ struct Caster<Constructed<T, Made>> : Caster<void> {
     } else if (!given.made) {
       throw pybind11::type_error("pybind11::init(): factory function returned nullptr");
     } else if constexpr (std::is_pointer_v<Made>) {
-      Bound<T>::refer(result, TW_BY_OWNER, given.made);
+      Bound<T>::give(result, given.made);
     } else {
       Holder<Made>::template refer<T>(result, std::move(given.made));
     }
@@ -54,31 +54,9 @@ struct Pickling {
   Factory<Setter> set;
 };
 
-// For a tw_scope_definition or tw_class_rules.
-template <class T, class Source>
-tw_error construct_from(Source* object, void** out) noexcept {
-  try {
-    *out = new T(
-        std::move(*static_cast<std::conditional_t<std::is_const_v<Source>, const T, T>*>(object)));
-    return nullptr;
-  } catch (...) {
-    return current_error();
-  }
-}
-
-// A container claims to be copyable whatever its items are.
-template <class T, class = void>
-constexpr bool is_copyable = std::is_copy_constructible_v<T>;
-template <class T>
-constexpr bool is_copyable<
-    T, std::enable_if_t<std::is_same_v<typename T::value_type&, typename T::reference> &&
-                        !std::is_same_v<typename T::value_type, T>>> =
-    std::is_copy_constructible_v<T> && is_copyable<typename T::value_type>;
-
 }  // namespace torchwick::lean
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 struct arithmetic {};
 struct is_final {};
@@ -104,7 +82,6 @@ torchwick::lean::Pickling<Getter, Setter> pickle(Getter get, Setter set) {
 template <class T, class... Options>
 class class_;
 
-}  // namespace torchwick_v1
 }  // namespace pybind11
 
 namespace torchwick::lean {
@@ -144,7 +121,6 @@ struct BoundOperator;
 }  // namespace torchwick::lean
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 template <class T, class... Options>
 class class_ : public object, torchwick::lean::DefinesBound<T> {
@@ -230,16 +206,9 @@ class class_ : public object, torchwick::lean::DefinesBound<T> {
         {TW_SCOPE_CLASS, torchwick::lean::sharing_flags<T>(), name, nullptr,
          &torchwick::lean::Bound<T>::description, nullptr, nullptr},
         bases,
-        {bases, 0, Holder::is_shared, 0, std::is_polymorphic_v<T>, Holder::hold, nullptr}};
+        {bases, 0, Holder::is_shared, 0, std::is_polymorphic_v<T>, Holder::hold}};
     if constexpr (std::is_base_of_v<torchwick::lean::DefaultHolder, Holder>) {
       scope.definition.destroy = [](void* held) { delete static_cast<T*>(held); };
-    }
-    if constexpr (torchwick::lean::is_copyable<T>) {
-      scope.definition.copy = torchwick::lean::construct_from<T, const void>;
-    }
-    if constexpr (std::is_move_constructible_v<T> &&
-                  (!std::is_copy_constructible_v<T> || std::is_nothrow_move_constructible_v<T>)) {
-      scope.rules.move = torchwick::lean::construct_from<T, void>;
     }
     (scope.template add_base<Options>(), ...);
     (scope.apply(extras), ...);
@@ -315,5 +284,4 @@ class enum_ : public object, torchwick::lean::DefinesBound<T> {
   }
 };
 
-}  // namespace torchwick_v1
 }  // namespace pybind11

@@ -44,7 +44,6 @@ constexpr size_t kind_of_number() {
 }  // namespace torchwick::lean
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 template <class T>
 struct format_descriptor {
@@ -156,5 +155,4 @@ class memoryview : public object {
   }
 };
 
-}  // namespace torchwick_v1
 }  // namespace pybind11

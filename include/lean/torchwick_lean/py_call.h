@@ -4,8 +4,6 @@
 #include <torchwick_lean/py_cast.h>
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
-inline namespace with_objects {
 
 struct arg_v;
 
@@ -54,15 +52,10 @@ arg_v arg::operator=(T&& value) const {
   return {*this, static_cast<T&&>(value)};
 }
 
-}  // namespace with_objects
-
 inline namespace literals {
-inline namespace for_objects {
 constexpr arg operator""_a(const char* name, size_t) { return arg(name); }
-}  // namespace for_objects
 }  // namespace literals
 
-}  // namespace torchwick_v1
 }  // namespace pybind11
 
 namespace torchwick::lean {
@@ -156,7 +149,6 @@ class TupleOf : public pybind11::tuple {
 }  // namespace torchwick::lean
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 template <return_value_policy Policy = return_value_policy::automatic_reference, class... Items>
 torchwick::lean::TupleOf<Items...> make_tuple(Items&&... items) {
@@ -172,5 +164,4 @@ void print(Arguments&&... arguments) {
                                static_cast<Arguments&&>(arguments)...);
 }
 
-}  // namespace torchwick_v1
 }  // namespace pybind11

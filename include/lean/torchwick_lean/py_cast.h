@@ -92,7 +92,7 @@ inline std::string demangled(const std::type_info& type) {
   char* text = abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr);
   std::string name = text != nullptr ? text : type.name();
   std::free(text);
-  for (const std::string_view part : {"torchwick_v1::", "with_objects::", "pybind11::"}) {
+  for (const std::string_view part : {"torchwick_v1::", "pybind11::"}) {
     for (size_t at = 0; (at = name.find(part)) != std::string::npos;) {
       name.erase(at, part.size());
     }
@@ -406,7 +406,6 @@ object as_object(T&& value) {
 }  // namespace torchwick::lean
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 template <class T>
 T cast(const handle& source) {
@@ -443,5 +442,4 @@ bool isinstance(handle source) {
   }
 }
 
-}  // namespace torchwick_v1
 }  // namespace pybind11

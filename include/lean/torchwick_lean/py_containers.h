@@ -104,10 +104,8 @@ class pybind11::detail::type_caster<std::variant<Alternatives...>> {
 
 #ifdef TORCHWICK_USES_STREAMS
 namespace pybind11 {
-inline namespace torchwick_v1 {
 inline std::ostream& operator<<(std::ostream& stream, const handle& source) {
   return stream << std::string(str(source));
 }
-}  // namespace torchwick_v1
 }  // namespace pybind11
 #endif

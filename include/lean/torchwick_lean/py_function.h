@@ -5,7 +5,6 @@
 #include <torchwick_lean/py_call.h>
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 struct pos_only {};
 struct is_operator {};
@@ -20,7 +19,6 @@ struct doc {
   const char* value;
 };
 
-}  // namespace torchwick_v1
 }  // namespace pybind11
 
 namespace torchwick::lean {
@@ -157,7 +155,6 @@ inline object open_scope(handle parent, const tw_scope_definition& definition) {
 }  // namespace torchwick::lean
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 class cpp_function : public function {
  public:
@@ -168,8 +165,6 @@ class cpp_function : public function {
       : function(torchwick::lean::define_in<0>(
             handle(), 0, "", torchwick::lean::as_function<void>(std::move(callable)), extras...)) {}
 };
-
-inline namespace with_objects {
 
 class module_ : public object {
   TORCHWICK_CHECKS(module_, object, "types.ModuleType", PyModule_Check)
@@ -201,6 +196,4 @@ class module_ : public object {
   }
 };
 
-}  // namespace with_objects
-}  // namespace torchwick_v1
 }  // namespace pybind11

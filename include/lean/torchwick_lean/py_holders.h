@@ -6,12 +6,10 @@
 #include <memory>
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 struct nodelete {
   template <class T>
   void operator()(T*) const {}
 };
-}  // namespace torchwick_v1
 }  // namespace pybind11
 
 namespace torchwick::lean {
@@ -20,7 +18,7 @@ template <class T>
 struct Holder<std::unique_ptr<T>> : DefaultHolder {
   template <class As>
   static void refer(tw_result result, std::unique_ptr<T>&& pointer) {
-    Bound<As>::refer(result, TW_BY_OWNER, pointer.release());
+    Bound<As>::give(result, pointer.release());
   }
 };
 
@@ -64,7 +62,7 @@ struct Holder<std::shared_ptr<T>> {
   }
   template <class As>
   static void refer(tw_result result, const std::shared_ptr<T>& pointer) {
-    Bound<As>::refer(result, TW_BY_OWNER, pointer.get(), shared_holder(pointer));
+    Bound<As>::give(result, pointer.get(), shared_holder(pointer));
   }
 };
 

@@ -144,7 +144,6 @@ class Unchecked {
 }  // namespace torchwick::lean::numpy
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 namespace torchwick_numpy = torchwick::lean::numpy;
 
@@ -408,5 +407,4 @@ class array_t : public array {
   }
 };
 
-}  // namespace torchwick_v1
 }  // namespace pybind11

@@ -1,4 +1,7 @@
 // py::handle and py::object, and what every Python object can do.
+//
+// Source may declare these classes itself, so they are in no inline namespace. Each is one pointer,
+// as pybind11's are, and the link step hides their symbols.
 #pragma once
 
 #include <torchwick_lean/cpython.h>
@@ -12,7 +15,6 @@
 #define PYBIND11_NAMESPACE_END(name) }
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 using ssize_t = Py_ssize_t;
 using size_t = std::size_t;
@@ -31,7 +33,6 @@ class handle;
 class object;
 class iterator;
 
-}  // namespace torchwick_v1
 }  // namespace pybind11
 
 namespace torchwick::lean {
@@ -150,7 +151,6 @@ class ObjectInterface : public AnyObject {
 }  // namespace torchwick::lean
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 class handle : public torchwick::lean::ObjectInterface<handle> {
  public:
@@ -257,7 +257,6 @@ inline size_t len(handle source) {
   return static_cast<size_t>(torchwick::lean::unless_failed(PyObject_Size(source.ptr())));
 }
 
-}  // namespace torchwick_v1
 }  // namespace pybind11
 
 namespace torchwick::lean {

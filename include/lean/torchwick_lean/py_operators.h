@@ -88,8 +88,6 @@ TORCHWICK_UNARY(hash, "__hash__", std::hash<std::decay_t<decltype(self)>>()(self
 }  // namespace torchwick::lean
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 inline constexpr torchwick::lean::Itself self;
 using torchwick::lean::hash;
-}  // namespace torchwick_v1
 }  // namespace pybind11

@@ -158,7 +158,6 @@ object keywords_of(Keywords&&... keywords);
   torchwick::lean::PlaceIterator<Kind> end() const { return {*this, size()}; }
 
 namespace pybind11 {
-inline namespace torchwick_v1 {
 
 // It reads an item only when that is looked at.
 class iterator : public object {
@@ -215,12 +214,10 @@ class type : public object {
   }
 };
 
-inline namespace with_objects {
 class none : public object {
   TORCHWICK_CHECKS(none, object, "None", Py_IsNone)
   none() : object(Py_None, borrowed_t()) {}
 };
-}  // namespace with_objects
 
 class ellipsis : public object {
   TORCHWICK_CHECKS(ellipsis, object, "ellipsis", Py_Ellipsis ==)
@@ -467,5 +464,4 @@ inline bool isinstance(handle source, handle kind) {
   return torchwick::lean::unless_failed(PyObject_IsInstance(source.ptr(), kind.ptr())) == 1;
 }
 
-}  // namespace torchwick_v1
 }  // namespace pybind11

@@ -47,7 +47,7 @@ std::set<std::string> symbols_of(const Binary& binary) {
 
 bool has_real_torch_type(std::string_view symbol) {
   return symbol.starts_with("_Z") && !contains(symbol, "torchwick") &&
-         contains_any(symbol, {"N2at", "N3c10", "NK2at", "NK3c10", "N5torch"});
+         contains_any(symbol, {"N2at", "N3c10", "NK2at", "NK3c10", "N5torch", "N8pybind11"});
 }
 
 // The place of a declaration that the symbol names and that holds one of torch's types.
@@ -106,7 +106,7 @@ std::string lean_exports(const Names& names) {
       exported += is_plain_name(root) ? start + mangled(root) + "*;" : "";
     }
   }
-  std::string hidden = " _Z*torchwick*;";
+  std::string hidden = " _Z*torchwick*; _Z*8pybind11*;";
   for (const SharedStatic& each : names.shared_statics) {
     hidden += each.holds_torch_type && !each.is_meant_to_be_shared && is_plain_name(each.owner)
                   ? " _Z*" + mangled(each.owner) + "*;"

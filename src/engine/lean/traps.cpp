@@ -33,8 +33,9 @@ std::string traps_for(const Names& names, const Catalogue& catalogue) {
     if (use.called && index.has(name, "ACUPT") && !catalogue.operators.has(name) &&
         (!index.has(name, "l") || names.function_templates.contains(name))) {
       for (const auto& [letter, space] : kNamespaces) {
-        functions +=
-            index.has(name, letter) ? join({"TORCHWICK_TRAP(", space, ", ", name, ")\n"}, "") : "";
+        // Of pybind11's functions, lean has every overload or none.
+        const bool may_lack = index.has(name, letter) && (*letter != 'P' || !index.has(name, "l"));
+        functions += may_lack ? join({"TORCHWICK_TRAP(", space, ", ", name, ")\n"}, "") : "";
       }
     }
     const std::optional<Home> home = index.home_of(name);

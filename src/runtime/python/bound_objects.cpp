@@ -20,13 +20,17 @@ Held hold(const Class& described, void* object, bool is_owned) {
 }
 
 // Every kind of value as a tw_referred.
-tw_referred referred_in(const tw_value& value) {
+tw_referred referred_in(const tw_value& value, const Class& described) {
   if (value.tag == TW_REFERRED) {
     return *static_cast<const tw_referred*>(value.p);
   }
   return {value.tag == TW_OBJECT ? TW_BY_REFERENCE : TW_BY_OWNER,
           value.tag == TW_ENUM ? new_enumerator(*value.bound, value.i) : const_cast<void*>(value.p),
-          nullptr, nullptr, nullptr};
+          nullptr,
+          nullptr,
+          nullptr,
+          described.definition.copy,
+          nullptr};
 }
 
 int32_t settled_policy(int32_t how, int32_t policy) {
@@ -42,12 +46,14 @@ int32_t settled_policy(int32_t how, int32_t policy) {
   return policy == TW_POLICY_AUTOMATIC ? TW_POLICY_TAKE_OWNERSHIP : TW_POLICY_REFERENCE;
 }
 
-void* duplicate(const Class& described, void* object, bool may_move) {
+bool is_duplicated(int32_t policy) { return policy == TW_POLICY_COPY || policy == TW_POLICY_MOVE; }
+
+void* duplicate(const Class& described, const tw_referred& referred, bool may_move) {
   void* made = nullptr;
-  if (may_move && described.rules.move != nullptr) {
-    throw_if(described.rules.move(object, &made));
-  } else if (described.definition.copy != nullptr) {
-    throw_if(described.definition.copy(object, &made));
+  if (may_move && referred.move != nullptr) {
+    throw_if(referred.move(referred.object, &made));
+  } else if (referred.copy != nullptr) {
+    throw_if(referred.copy(referred.object, &made));
   } else {
     throw std::runtime_error(std::string("return_value_policy = ") + (may_move ? "move" : "copy") +
                              ", but type " + demangle(described.cpp_type.name()) + " is " +
@@ -60,10 +66,9 @@ Held take(const Class& described, const tw_referred& referred, int32_t policy) {
   if (referred.holder != nullptr) {
     return {referred.object, referred.holder};
   }
-  const bool is_duplicated = policy == TW_POLICY_COPY || policy == TW_POLICY_MOVE;
   return hold(described,
-              is_duplicated ? duplicate(described, referred.object, policy == TW_POLICY_MOVE)
-                            : referred.object,
+              is_duplicated(policy) ? duplicate(described, referred, policy == TW_POLICY_MOVE)
+                                    : referred.object,
               policy < TW_POLICY_REFERENCE);
 }
 
@@ -93,29 +98,33 @@ bool read_bound(const tw_class& bound, PyObject* object, tw_value& out) {
 }
 
 Reference bound_to_python(const tw_value& value, Policy policy) {
-  tw_referred referred = referred_in(value);
-  const Class* described = find_class(*value.bound);
-  Reference instance;
-  if (described == nullptr) {
+  const Class* declared = find_class(*value.bound);
+  if (declared == nullptr) {
     PyErr_Format(*PyExc_TypeError, "Unregistered type : %s", name_of(*value.bound).c_str());
-  } else if (referred.object == nullptr) {
-    instance = shared(Py_None);
-  } else if (value.tag == TW_OBJECT || value.tag == TW_REFERRED) {
-    if (const Class* derived = referred.dynamic_name != nullptr
-                                   ? dynamic_class(*described, referred.dynamic_name)
-                                   : nullptr) {
-      described = derived;
-      referred.object = referred.whole;
-    }
-    instance = instances().holder_of(referred.object, *described);
+    return {};
   }
-  if (described == nullptr || instance) {
+  tw_referred referred = referred_in(value, *declared);
+  if (referred.object == nullptr) {
+    return shared(Py_None);
+  }
+  const Class* derived =
+      referred.dynamic_name != nullptr ? dynamic_class(*declared, referred.dynamic_name) : nullptr;
+  const bool is_new = value.tag == TW_ENUM || value.tag == TW_NEW_OBJECT;
+  Reference instance = is_new               ? Reference()
+                       : derived != nullptr ? instances().holder_of(referred.whole, *derived)
+                                            : instances().holder_of(referred.object, *declared);
+  if (instance) {
     if (referred.holder != nullptr) {
       referred.holder->release(referred.holder);
     }
     return instance;
   }
   const int32_t kind = settled_policy(referred.how, policy.kind);
+  const Class* described = declared;
+  if (derived != nullptr && !is_duplicated(kind)) {
+    described = derived;
+    referred.object = referred.whole;
+  }
   const Held held = take(*described, referred, kind);
   // As in pybind11, a __new__ that Python has put on the class is not called.
   auto* allocate =
@@ -130,7 +139,7 @@ Reference bound_to_python(const tw_value& value, Policy policy) {
 
 void construct(PyObject* instance, const Class& described, const tw_value& value) {
   instances().give_object(instance, described,
-                          take(described, referred_in(value), TW_POLICY_TAKE_OWNERSHIP));
+                          take(described, referred_in(value, described), TW_POLICY_TAKE_OWNERSHIP));
 }
 
 }  // namespace torchwick::runtime

@@ -16,6 +16,9 @@
 #include <thread>
 #include <variant>
 
+namespace pybind11 {
+class function;
+}
 namespace py = pybind11;
 using namespace py::literals;
 

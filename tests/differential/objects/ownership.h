@@ -34,7 +34,9 @@ struct Shared : std::enable_shared_from_this<Shared> {
 };
 struct Plainly {
   Part part{7};
+  std::vector<std::unique_ptr<int>> only_seems_copyable;
 };
+struct Unowned {};
 struct Lasting {
  private:
   ~Lasting() = default;
@@ -123,11 +125,13 @@ inline void define_ownership(py::module_& m) {
   m.def("kept_by_pointer", [] { return kept.get(); });
   m.def("share_plainly",
         [](const std::shared_ptr<const Plainly>& given) { return given.use_count() > 1; });
+  py::class_<Unowned, std::shared_ptr<Unowned>>(m, "Unowned")
+      .def("share", [](const std::shared_ptr<Unowned>&) {});
   m.def(
-      "borrow_plainly",
+      "unowned",
       [] {
-        static auto* one = new Plainly();
-        return one;
+        static Unowned one;
+        return &one;
       },
       Policy::reference);
   m.def("share_part", [](const std::shared_ptr<Part>&) {});
