@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-SHARED = {"_core", "_environment", "_info", "_paths", "_reporter", "_version"}
+SHARED = {"_core", "_environment", "_import_hooks", "_info", "_paths", "_reporter", "_version"}
 # Besides itself and the shared modules. "" is the package's own __init__.py.
 MAY_IMPORT = {
     **{name: set() for name in SHARED},
@@ -17,16 +17,18 @@ MAY_IMPORT = {
     "_jit": {"_load", "_runtime"},
     "_batch": {"_jit"},
     "_kernel": {"_jit"},
-    "_wheels": {"_audit", "_jit"},
+    "_wrapper": {"_jit"},
+    "_wheels": {"_audit", "_jit", "_wrapper"},
     "backend": {"_wheels"},
     "cpp_extension": {"_jit", "_wheels"},
     "_install": {"_jit", "cpp_extension"},
     "": {"_audit", "_batch", "_install", "_jit", "_kernel", "_load"},
-    "_check": {"_install", "_wheels"},
-    "_cli": {"", "_audit", "_batch", "_check", "_install", "_jit", "_wheels"},
+    "_check": {"_install", "_wheels", "_wrapper"},
+    "_cli": {"", "_audit", "_batch", "_check", "_install", "_jit", "_wheels", "_wrapper"},
     # No module imports these: Python, pip, pickle and the engine find them by name.
     "__main__": {"_cli"},
-    "_pip_hook": {"", "_install"},
+    "_pip_hook": {"", "_install", "_wrapper"},
+    "_start": {"_cli"},
     "_importable": {"_load"},
     "_hip_names": set(),
 }

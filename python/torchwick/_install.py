@@ -7,11 +7,11 @@ import importlib
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from torchwick._environment import python_abi, unserved_platform
+from torchwick._environment import python_abi, torch_root, unserved_platform
+from torchwick._import_hooks import after_import
 from torchwick._jit import api
 from torchwick._jit.builder_changes import remember_builder
 from torchwick._jit.builds import active_logger
@@ -53,31 +53,6 @@ def _patch(module: ModuleType) -> None:
     names["__getattr__"] = look_up
 
 
-class _PatchOnImport:
-    """Waits for the import, since a script may first set variables that torch reads then."""
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name != TORCH_BUILDER:
-            return None
-        others = (finder for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
-        if spec is not None and spec.loader is not None:
-            execute = spec.loader.exec_module
-
-            def execute_and_patch(module: ModuleType) -> None:
-                execute(module)
-                if module.__name__ == TORCH_BUILDER:
-                    _patch(module)
-
-            spec.loader.exec_module = execute_and_patch  # type: ignore[method-assign]
-        return spec
-
-
-_hook = _PatchOnImport()
-
-
 class _InstallOnArrival:
     def __reduce__(self) -> tuple[Callable[[], None], tuple[()]]:
         return install, ()
@@ -91,6 +66,20 @@ def install_in_spawned_children() -> None:
     spawn.get_preparation_data = lambda name: original(name) | {"torchwick": _InstallOnArrival()}
 
 
+def _without_torch(words: Any) -> Any:
+    """Takes torch out of the command with which pip fills a build's environment.
+
+    That build is shown the user's torch, so another would be downloaded in vain.
+    """
+    import re
+
+    if not (isinstance(words, list) and "--prefix" in words and "--" in words and torch_root()):
+        return words
+    start = words.index("--") + 1
+    others = [each for each in words[start:] if not re.match(r"(?i)torch(?![\w.-])", each)]
+    return [*words[:start], *others] if others else [sys.executable, "-c", ""]
+
+
 def install_in_build_children(users_path: Sequence[str]) -> None:
     """pip sets PYTHONPATH anew for each child, so our folder is added as the child starts."""
     import json
@@ -101,10 +90,13 @@ def install_in_build_children(users_path: Sequence[str]) -> None:
     popen: Any = subprocess.Popen
     original = popen.__init__
 
-    def start(self: Any, *args: Any, env: Mapping[str, str] | None = None, **kwargs: Any) -> None:
+    def start(
+        self: Any, args: Any, *rest: Any, env: Mapping[str, str] | None = None, **kwargs: Any
+    ) -> None:
         env = dict(os.environ if env is None else env)
         path = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
-        original(self, *args, env=env | {"PYTHONPATH": path, "TORCHWICK_PARENT": parent}, **kwargs)
+        env |= {"PYTHONPATH": path, "TORCHWICK_PARENT": parent}
+        original(self, _without_torch(args), *rest, env=env, **kwargs)
 
     popen.__init__ = start
 
@@ -117,7 +109,6 @@ def install() -> None:
     """
     if reason := unserved_platform():
         TORCH_LOGGER.info("%s, so torch's builder stays in place", reason)
-    elif TORCH_BUILDER in sys.modules:
-        _patch(sys.modules[TORCH_BUILDER])
-    elif _hook not in sys.meta_path:
-        sys.meta_path.insert(0, _hook)
+    else:
+        # A script may yet set variables that torch reads as it is imported.
+        after_import(TORCH_BUILDER, _patch)

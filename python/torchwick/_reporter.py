@@ -13,6 +13,8 @@ OWN_LOGGER = logging.getLogger("torchwick")
 OWN_LOGGER.addHandler(logging.NullHandler())
 TORCH_LOGGER = logging.getLogger("torch.utils.cpp_extension")
 
+SUMMARY_VARIABLE = "TORCHWICK_SUMMARY"
+
 _RANK_VARIABLES = ("RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "LOCAL_RANK")
 _QUIET_SECONDS = 2.0
 _SECONDS_BETWEEN_LINES = 10.0
@@ -37,6 +39,19 @@ def _has_listener(logger: logging.Logger, level: int) -> bool:
 
 def say(message: str) -> None:
     print(f"torchwick: {message}", file=sys.stderr, flush=True)
+
+
+def announce(message: str) -> None:
+    """Says it, and has `torchwick run` repeat it if an installer hides what is said."""
+    say(message)
+    if os.path.exists(summary := os.environ.get(SUMMARY_VARIABLE, "")):
+        with open(summary, "a", encoding="utf-8", errors="replace") as file:
+            print(message, file=file)
+
+
+def announce_build(name: str, cached: bool, why_not_lean: str) -> None:
+    how = f"torch's headers ({why_not_lean})" if why_not_lean else "lean headers"
+    announce(f"{name} is {'unchanged' if cached else 'built'}, with {how}")
 
 
 def print_escaped(text: str) -> None:

@@ -11,6 +11,7 @@
 #include "bindings/record.h"
 #include "bindings/text_caster.h"
 #include "bindings/wheel.h"
+#include "bindings/wrap.h"
 #include "commands/kernel.h"
 #include "engine/cache/store.h"
 #include "engine/exec/builder.h"
@@ -118,6 +119,9 @@ void bind_requests(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("name", &Request::name)
       .def_rw("files", &Request::files)
+      .def_prop_ro(
+          "commanded_files",
+          [](const Request& request) { return mapped(request.commands, &FileCommand::file); })
       .def_rw("code", &Request::code)
       .def_rw("cflags", &Request::cflags)
       .def_rw("cuda_flags", &Request::cuda_flags)
@@ -255,6 +259,7 @@ NB_MODULE(_core, module) {
   bind_audit(module);
   bind_wheels(module);
   bind_check(module);
+  bind_wrap(module);
   prediction_missed = PyErr_NewException(
       (nb::cast<std::string>(module.attr("__name__")) + ".PredictionMissed").c_str(),
       PyExc_RuntimeError, nullptr);

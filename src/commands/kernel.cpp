@@ -143,9 +143,20 @@ CompiledKernel compile_kernel(const KernelRequest& request, const PythonEnvironm
     }
   }
 
-  const NvrtcOutput output = run_nvrtc(
-      library, "kernel.cu", request.source + "\n" + kSignatureCode,
-      {request.name, "&torchwick_signature<decltype(torchwick_of(" + request.name + "))>"}, flags);
+  const auto compile = [&](const Strings& macros) {
+    return run_nvrtc(
+        library, "kernel.cu", request.source + "\n" + kSignatureCode,
+        {request.name, "&torchwick_signature<decltype(torchwick_of(" + request.name + "))>"},
+        concat({flags, macros}));
+  };
+  // torch defines these. A kernel that needs the operators which they hide gets those.
+  NvrtcOutput output =
+      compile({"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__",
+               "-D__CUDA_NO_BFLOAT16_CONVERSIONS__", "-D__CUDA_NO_HALF2_OPERATORS__"});
+  if (NvrtcOutput other = !output.succeeded && may_include ? compile({}) : NvrtcOutput();
+      other.succeeded) {
+    output = std::move(other);
+  }
   if (!output.succeeded || output.image.empty()) {
     throw Error("Error compiling the kernel " + request.name + ":\n" +
                 (output.succeeded

@@ -163,6 +163,10 @@ std::vector<Architecture> parse_architectures(const std::string& list, const std
   return architectures;
 }
 
+std::vector<Architecture> architectures_named(const std::string& entry) {
+  return expand(lower_case(entry), CudaKit());
+}
+
 Strings architecture_flags(const std::vector<Architecture>& architectures) {
   Strings flags;
   for (const Architecture& architecture : architectures) {

@@ -27,6 +27,9 @@ using GpuQuery = std::function<std::vector<int>()>;
 std::vector<Architecture> parse_architectures(const std::string& list, const std::string& origin,
                                               const CudaKit& kit, const GpuQuery& gpus);
 
+// What one entry of a list means to any nvcc; nothing if that depends on the nvcc or the machine.
+std::vector<Architecture> architectures_named(const std::string& entry);
+
 Strings architecture_flags(const std::vector<Architecture>& architectures);
 
 Strings without_architectures(const Strings& flags);

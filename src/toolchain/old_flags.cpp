@@ -4,6 +4,19 @@
 #include "toolchain/flags.h"
 
 namespace torchwick {
+namespace {
+
+// Zero if the kit does not say.
+int64_t oldest_architecture(const CudaKit& kit) {
+  int64_t oldest = 0;
+  for (const std::string& known : kit.architectures) {
+    const int64_t number = leading_number(known).value_or(0);
+    oldest = oldest == 0 ? number : std::min(oldest, number);
+  }
+  return oldest;
+}
+
+}  // namespace
 
 std::string raise_standard(Strings& flags, int year) {
   static constexpr std::pair<std::string_view, int> kYears[] = {
@@ -25,20 +38,16 @@ std::string raise_standard(Strings& flags, int year) {
   return change;
 }
 
-Strings drop_old_architectures(Strings& flags, const CudaKit& kit) {
+void drop_old_architectures(Strings& flags, const CudaKit& kit, Strings& dropped) {
   // -arch and -code belong together, so with a -code neither is touched.
   if (!option_values(flags, {"-code", "--gpu-code"}).empty()) {
-    return {};
+    return;
   }
   const auto is_old = [&](const std::string& target) {
     const std::optional<int64_t> number = leading_number(line_after(target, "_"));
-    return number && !kit.architectures.empty() &&
-           std::ranges::all_of(kit.architectures, [&](const std::string& known) {
-             return *number < leading_number(known).value_or(0);
-           });
+    return number && *number < oldest_architecture(kit);
   };
   Strings kept;
-  Strings dropped;
   for (size_t i = 0; i < flags.size(); ++i) {
     Strings option = {flags[i]};
     if (i + 1 < flags.size() &&
@@ -53,7 +62,30 @@ Strings drop_old_architectures(Strings& flags, const CudaKit& kit) {
     }
   }
   flags = std::move(kept);
-  return dropped;
+}
+
+std::string without_old_architectures(const std::string& list, const CudaKit& kit,
+                                      Strings& dropped) {
+  const auto is_old = [&](const Architecture& each) {
+    return each.number < oldest_architecture(kit);
+  };
+  Strings kept;
+  bool had_ptx = false;
+  for (const std::string& entry : split(replace_all(list, " +", "+"), "; ,\t\r\n\"'")) {
+    const std::vector<Architecture> members = architectures_named(entry);
+    if (members.empty() || !std::ranges::all_of(members, is_old)) {
+      kept.push_back(entry);
+      continue;
+    }
+    for (const Architecture& member : members) {
+      add_once(dropped, "sm_" + member.code());
+      had_ptx |= member.with_ptx;
+    }
+  }
+  if (had_ptx && !kept.empty()) {
+    kept.push_back("compute_" + std::to_string(oldest_architecture(kit)));
+  }
+  return dropped.empty() ? list : join(kept, ";");
 }
 
 }  // namespace torchwick

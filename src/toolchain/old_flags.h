@@ -9,7 +9,12 @@ namespace torchwick {
 // Raises each -std that is older than C++ `year`, such as 17. Gives what to tell the user.
 std::string raise_standard(Strings& flags, int year);
 
-// Takes out the architectures that are older than any that the kit has, and gives their names.
-Strings drop_old_architectures(Strings& flags, const CudaKit& kit);
+// Takes out the architectures that are older than any that the kit has, and adds their names to
+// `dropped`.
+void drop_old_architectures(Strings& flags, const CudaKit& kit, Strings& dropped);
+// The same for a list such as TORCH_CUDA_ARCH_LIST. If an old entry had PTX, which served all later
+// GPUs, the kit's oldest architecture takes that over.
+std::string without_old_architectures(const std::string& list, const CudaKit& kit,
+                                      Strings& dropped);
 
 }  // namespace torchwick

@@ -38,6 +38,7 @@ struct Toolchain {
   // These are set only if there is device source.
   Strings architecture_flags;  // none if the user's flags for nvcc name architectures
   Strings gpu_targets;
+  Strings dropped_architectures;  // those of a list that are too old for the kit
   bool guessed_architectures = false;
 
   // Each stands for some compilers, their variables and whatever `native` means here.

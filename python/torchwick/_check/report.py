@@ -30,7 +30,7 @@ def _chosen_files(subject: Subject, patterns: Sequence[str]) -> list[str]:
             for each in patterns
         )
 
-    files = map(Path, subject.request.files)
+    files = map(Path, [*subject.request.files, *subject.request.commanded_files])
     paths = [str(file.parent.resolve() / file.name) for file in files]
     return [path for path in paths if not patterns or is_chosen(path)]
 
@@ -41,33 +41,44 @@ def _place(text: str, base: Path) -> dict[str, Any]:
     return {"file": file.removeprefix(f"{base}/"), "line": int(found[2]) if found else None}
 
 
+def _obstacles(
+    subject: Subject, depth: str, only: list[str] | None, verbose: bool
+) -> list[tuple[str, str, str]]:
+    """The kind, the cause and the place of each."""
+    if subject.why_torch_builds:
+        return [("setting", f"{subject.why_torch_builds}, so torch would build it", "")]
+    reporter = Reporter(subject.name, verbose, OWN_LOGGER)
+    earlier = os.environ.copy()
+    os.environ.update(subject.variables)
+    try:
+        found = _core.check(
+            subject.request, _core.CheckDepth[depth], only, python_environment(), reporter
+        )
+    finally:
+        reporter.finish()
+        for name in subject.variables:
+            del os.environ[name]
+        os.environ.update(earlier)
+    return [(each.kind, subject.shown(each.cause), subject.shown(each.place)) for each in found]
+
+
 def check(
     subjects: Sequence[Subject], depth: str, only: Sequence[str], base: Path, verbose: bool
 ) -> Report:
     """Files under `base` are named from there."""
-    chosen = [(each, files) for each in subjects if (files := _chosen_files(each, only))]
+    chosen = [(each, _chosen_files(each, only)) for each in subjects]
+    chosen = [(each, files) for each, files in chosen if files or not only]
     if not chosen:
         raise ValueError(f"no source matches --only {' or '.join(only)}")
     extensions, groups = [], dict[tuple[str, str], Report]()
     for subject, files in chosen:
-        reporter = Reporter(subject.name, verbose, OWN_LOGGER)
-        try:
-            obstacles = _core.check(
-                subject.request,
-                _core.CheckDepth[depth],
-                files if only else None,
-                python_environment(),
-                reporter,
-            )
-        finally:
-            reporter.finish()
+        obstacles = _obstacles(subject, depth, files if only else None, verbose)
         extensions.append({"name": subject.name, "files": len(files), "lean": not obstacles})
-        for obstacle in obstacles:
-            key = (obstacle.kind, subject.shown(obstacle.cause))
-            group = groups.setdefault(key, {"extensions": {}, "places": {}})
+        for kind, cause, where in obstacles:
+            group = groups.setdefault((kind, cause), {"extensions": {}, "places": {}})
             group["extensions"][subject.name] = None
-            if obstacle.place:
-                place = _place(subject.shown(obstacle.place), base)
+            if where:
+                place = _place(where, base)
                 group["places"][place["file"], place["line"]] = place
     return {
         "schema_version": SCHEMA_VERSION,

@@ -10,11 +10,12 @@ from typing import Any
 
 from torchwick import _core
 from torchwick._check.project_copy import ProjectCopy
-from torchwick._check.trial_build import extensions_of
-from torchwick._paths import to_engine
+from torchwick._check.trial_build import findings_of
+from torchwick._paths import from_engine, to_engine
 from torchwick._wheels.extension import Extension
 from torchwick._wheels.project import Project
 from torchwick._wheels.settings import read_pyproject
+from torchwick._wrapper.build import read_command, variables_for
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +26,9 @@ class Subject:
     request: _core.Request
     shown: Callable[[str], str] = str
     """Gives a text with the user's own paths in it."""
+    variables: dict[str, str] = dataclasses.field(default_factory=dict)
+    """Those that its build would set."""
+    why_torch_builds: str = ""
 
 
 def files_subject(files: Sequence[str], **flags: Sequence[str] | None) -> Subject:
@@ -47,15 +51,32 @@ def _moved(extension: Extension, change: Callable[[str], str]) -> Extension:
     return Extension(**fields)
 
 
+def _linked_subject(arguments: list[Any], shown: Callable[[str], str]) -> Subject:
+    command = read_command(*arguments)
+    name = os.path.basename(from_engine(command.output))
+    return Subject(name, command.request, shown, variables_for(command))
+
+
 def project_subjects(root: Path, work: Path) -> list[Subject]:
     """They may have files in `work`, an empty folder."""
-    if read_pyproject(root).get("build-system", {}).get("build-backend") == "torchwick.backend":
+    backend = read_pyproject(root).get("build-system", {}).get("build-backend")
+    if backend == "torchwick.backend":
         return [Subject(each.name, each.request()) for each in Project(root).extensions()]
-    if not (root / "setup.py").is_file():
-        raise ValueError(f"{root} has no setup.py or pyproject.toml; name its source files")
+    files = [name for name in ("setup.py", "CMakeLists.txt", "Makefile") if (root / name).is_file()]
+    if not files:
+        raise ValueError(f"{root} has no setup.py, CMakeLists.txt or Makefile; name its sources")
     copy = ProjectCopy(root, work / "copy")
-    extensions = extensions_of(copy.root, work)
+    builder = backend if backend == "scikit_build_core.build" else files[0]
+    findings = findings_of(copy.root, builder, work)
     # The cache knows the original's files from earlier checks.
-    if not copy.has_own_source():
-        extensions = [_moved(each, copy.in_original) for each in extensions]
-    return [Subject(each.name, each.request(), copy.in_original) for each in extensions]
+    place = str if copy.has_own_source() else copy.in_original
+    subjects = []
+    for each in findings:
+        if isinstance(each, Extension):
+            subjects.append(Subject(each.name, _moved(each, place).request(), copy.in_original))
+        elif isinstance(each, tuple):
+            subjects.append(Subject(each[0], _core.Request(), why_torch_builds=each[1]))
+        else:
+            subjects.append(_linked_subject(each, copy.in_original))
+    # A project's tests and tools are not extensions.
+    return [each for each in subjects if not each.request.is_standalone] or subjects

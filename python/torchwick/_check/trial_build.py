@@ -7,64 +7,111 @@ from __future__ import annotations
 
 import os
 import pickle
+import pkgutil
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
-from torchwick._core import BuildRecord
+from torchwick import _core
 from torchwick._install import install
+from torchwick._paths import from_engine
 from torchwick._reporter import say
-from torchwick._wheels.extension import Extension
+from torchwick._wrapper.commands import compilers_wrapped, own_command
+from torchwick._wrapper.other_builders import reach_other_builders
 
 _CALLER = """
 import sys
-from torchwick._check.trial_build import run_setup_py
-run_setup_py(*sys.argv[1:])
+from torchwick._check.trial_build import run_build
+run_build(*sys.argv[1:])
 """
 
 
-def run_setup_py(work: str) -> None:
-    """Runs in the project's folder, and adds each extension to WORK/extensions."""
+def _note(finding: object, work: str) -> None:
+    with open(f"{work}/findings", "ab", buffering=0) as file:
+        file.write(pickle.dumps(finding))
+
+
+def note_command(command: _core.WrappedCommand, arguments: list[Any], work: str) -> None:
+    """The wrapper's part. `arguments` are those that `command` was read from."""
+    if command.next == "build":
+        _note(arguments, work)
+    if command.next != "nothing":
+        Path(from_engine(command.output)).write_bytes(b"")
+
+
+def _run_setup_py(work: str) -> None:
     from setuptools.command.build_ext import build_ext
 
     from torchwick._wheels.build_extension import BuildExtension
+    from torchwick._wheels.extension import Extension
 
-    def note(extension: Extension, destination: Path) -> BuildRecord:
-        with open(f"{work}/extensions", "ab") as file:
-            pickle.dump(extension, file)
+    def note_extension(extension: Extension, destination: Path) -> _core.BuildRecord:
+        _note(extension, work)
         destination.parent.mkdir(parents=True, exist_ok=True)
         destination.touch()
-        return BuildRecord(torch="")
+        return _core.BuildRecord(torch="")
 
-    Extension.build = note  # type: ignore[method-assign, assignment]
-    build_ext.build_extension = lambda *_: None  # type: ignore[method-assign]
-    BuildExtension._why_torch_builds = lambda *_: ""  # type: ignore[method-assign]
-    install()
+    def note_reason(_: Any, extension: Any, reason: str) -> None:
+        _note((extension.name, reason), work)
+
+    def build_nothing(command: Any, extension: Any, build: Any = build_ext.build_extension) -> None:
+        with compilers_wrapped():
+            build(command, extension)
+
+    Extension.build = note_extension  # type: ignore[method-assign, assignment]
+    BuildExtension._leave_to_torch = note_reason  # type: ignore[method-assign, assignment]
+    build_ext.build_extension = build_nothing  # type: ignore[method-assign, assignment]
     sys.path[0] = os.getcwd()
     sys.argv = ["setup.py", "build_ext", "-b", f"{work}/lib", "-t", f"{work}/temp"]
     runpy.run_path(os.path.abspath("setup.py"), run_name="__main__")
 
 
-def extensions_of(root: Path, work: Path) -> list[Extension]:
-    """The build may write to both folders."""
+def run_build(work: str, builder: str) -> None:
+    """Runs in the project's folder."""
+    install()
+    reach_other_builders()
+    if builder == "setup.py":
+        _run_setup_py(work)
+    elif builder == "CMakeLists.txt":
+        subprocess.run(["cmake", "-S", ".", "-B", f"{work}/build"], check=True)
+        subprocess.run(["cmake", "--build", f"{work}/build"], check=True)
+    elif builder == "Makefile":
+        wrapper = shlex.join(own_command("wrap", "--")).replace("$", "$$")
+        tools = {"CXX": "c++", "NVCC": "nvcc"}
+        words = [f"{name}={wrapper} {os.environ.get(name, tools[name])}" for name in tools]
+        subprocess.run(["make", "--always-make", *words], check=True)
+    else:
+        # No component has this name, so the empty binaries are not installed.
+        settings = {"build-dir": f"{work}/build", "install.components": "torchwick"}
+        pkgutil.resolve_name(builder).build_wheel(f"{work}/dist", settings)
+
+
+def findings_of(root: Path, builder: str, work: Path) -> list[Any]:
+    """Each is an Extension, the arguments of a wrapped link, or a name with why torch builds it.
+
+    `builder` is a backend's name or a build file's. The build may write to both folders.
+    """
     (caller := work / "trial_build.py").write_text(_CALLER)
-    (listing := work / "extensions").touch()
+    (listing := work / "findings").touch()
     done = subprocess.run(
-        [sys.executable, caller, work],
+        [sys.executable, caller, work, builder],
         cwd=root,
+        env=os.environ | {"TORCHWICK_TRIAL": str(work)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
-    extensions = []
+    findings = []
     with open(listing, "rb") as file:
         while file.peek(1):
-            extensions.append(pickle.load(file))
+            findings.append(pickle.load(file))
     ending = "\n".join(done.stdout.decode(errors="replace").splitlines()[-20:])
-    if not extensions:
+    if not findings:
         outcome = "failed" if done.returncode else "has no extension that uses torch"
         raise ValueError(f"the project's build {outcome}. It ended with:\n{ending}")
     if done.returncode:
         say(f"the project's build failed, so it may have more extensions. It ended with:\n{ending}")
-    return extensions
+    return findings

@@ -7,7 +7,6 @@ import argparse
 import logging
 import os
 import re
-import runpy
 import sys
 import time
 from collections.abc import Sequence
@@ -18,9 +17,10 @@ import torchwick
 from torchwick._cli.audit import add_audit_commands
 from torchwick._cli.check import add_check_command
 from torchwick._cli.failure import report_failure
+from torchwick._cli.run import run_script
 from torchwick._cli.wheels import add_wheel_commands, build_wheel
+from torchwick._cli.wrap import add_wrap_commands
 from torchwick._environment import unserved_platform
-from torchwick._install import install_in_build_children, install_in_spawned_children
 from torchwick._reporter import OWN_LOGGER
 
 if TYPE_CHECKING:
@@ -129,24 +129,6 @@ def _import_cache(options: argparse.Namespace) -> None:
     print(f"{options.file}: {added} entries added, {total - added} already here")
 
 
-def _run(options: argparse.Namespace) -> int:
-    script, *arguments = options.words
-    torchwick.install()
-    install_in_spawned_children()
-    sys.argv = [script, *arguments]
-    # setuptools runs pip for `setup.py develop`.
-    runs_builds = script in ("pip", "build") if options.module else "develop" in arguments
-    if runs_builds and not unserved_platform():
-        install_in_build_children(sys.path[1:])
-    if options.module:
-        sys.path[0] = os.getcwd()
-        runpy.run_module(script, run_name="__main__", alter_sys=True)
-    else:
-        sys.path[0] = os.path.dirname(os.path.realpath(script))
-        runpy.run_path(script, run_name="__main__")
-    return 0
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="torchwick", description=torchwick.__doc__)
     parser.add_argument("--version", action="version", version=f"torchwick {torchwick.__version__}")
@@ -215,6 +197,7 @@ def _parser() -> argparse.ArgumentParser:
     add_check_command(commands)
     add_audit_commands(commands)
     add_wheel_commands(commands)
+    add_wrap_commands(commands)
     return parser
 
 
@@ -237,7 +220,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             parser.error("run needs a script")
         if not options.module and not os.path.exists(options.words[0]):
             parser.error(f"there is no script {options.words[0]}")
-        return _run(options)  # the script's own errors are its to show
+        return run_script(options)  # the script's own errors are its to show
     try:
         if reason := unserved_platform():
             raise RuntimeError(f"{reason}; `torchwick run` works, through torch's builder")

@@ -20,6 +20,7 @@ from torchwick._cli.failure import report_failure
 from torchwick._wheels.archive import unpack_wheel
 from torchwick._wheels.finish import Release, current_release, finish_wheel
 from torchwick._wheels.settings import read_pyproject
+from torchwick._wrapper.other_builders import reach_other_builders
 
 _CALLER = """
 import sys
@@ -32,6 +33,7 @@ def call_backend(work: str, naming: str, backend: str, *backend_path: str) -> in
     """Runs in the project's folder, leaves the wheel in WORK/dist, and gives an exit status."""
     sys.path[:0] = backend_path
     torchwick.install()
+    reach_other_builders()
     current_release.set(release := Release(with_local_version=naming == "labelled"))
     try:
         wheel = Path(work, "dist", pkgutil.resolve_name(backend).build_wheel(f"{work}/dist"))

@@ -50,14 +50,17 @@ class LoadedKernel:
         finally:
             _call("cuCtxPopCurrent_v2", ctypes.byref(ctypes.c_void_p()))
 
-    def launch(
-        self, extents: Sequence[int], shared_bytes: int, stream: int, arguments: Sequence[bytes]
-    ) -> None:
+    def allow_shared_memory(self, shared_bytes: int) -> None:
         if shared_bytes > self._shared_bytes:
             self._in_context(
                 "cuFuncSetAttribute", self._function, _MAX_DYNAMIC_SHARED_BYTES, shared_bytes
             )
             self._shared_bytes = shared_bytes
+
+    def launch(
+        self, extents: Sequence[int], shared_bytes: int, stream: int, arguments: Sequence[bytes]
+    ) -> None:
+        self.allow_shared_memory(shared_bytes)
         addresses = (ctypes.c_char_p * len(arguments))(*arguments)
         self._in_context(
             "cuLaunchKernel", self._function, *extents, shared_bytes, stream, addresses, None

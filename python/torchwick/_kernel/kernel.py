@@ -52,6 +52,15 @@ class Kernel:
             self._loaded[device] = LoadedKernel(self._compiled.image, self._compiled.symbol, device)
         return self._loaded[device]
 
+    def set_shared_memory_config(self, shared_mem_bytes: int) -> None:
+        """Checks that the current GPU has that much dynamic shared memory for one block.
+
+        torch's kernels need this call before a launch with over 48 KiB. Here a launch does it.
+        """
+        import torch
+
+        self._on(torch.cuda.current_device()).allow_shared_memory(shared_mem_bytes)
+
     def _pack(self, arguments: Sequence[Any]) -> list[bytes]:
         if len(arguments) != len(self._packers):
             raise TypeError(

@@ -1,4 +1,4 @@
-"""Starts torchwick in the Pythons in which pip runs a setup.py, under `torchwick run -m pip`.
+"""Starts torchwick in the Pythons in which an installer builds, under `torchwick run`.
 
 pip's isolation hides the user's packages. This shows torchwick and the user's torch, whose headers
 a full build must use, and then whatever those two import.
@@ -9,7 +9,9 @@ import importlib.util
 import json
 import os
 import sys
+from collections.abc import Iterable
 from types import ModuleType
+from typing import Any
 
 _FROM_THE_USER = ("torch", "torchgen", "functorch", "torchwick")
 
@@ -27,6 +29,16 @@ class _UsersPackages:
             return importlib.machinery.PathFinder.find_spec(name, self._path)
         return None
 
+    def find_distributions(self, context: Any) -> Iterable[Any]:
+        """pip does not install torch for the build, and a setup.py may ask for its version."""
+        from importlib.metadata import DistributionFinder, MetadataPathFinder
+
+        if self._is_last_resort or context.name not in _FROM_THE_USER:
+            return ()
+        return MetadataPathFinder().find_distributions(
+            DistributionFinder.Context(name=context.name, path=self._path)
+        )
+
 
 def _run_the_hidden_sitecustomize() -> None:
     here = os.path.dirname(os.path.abspath(__file__))
@@ -43,10 +55,14 @@ def _start() -> None:
     sys.meta_path.insert(0, _UsersPackages(path, False))
     sys.meta_path.append(_UsersPackages(path, True))
     import torchwick
+    from torchwick._wrapper.other_builders import reach_other_builders
 
     torchwick.install()
-    # `setup.py develop` runs a pip, which starts the builds in its turn.
-    if sys.orig_argv[1:3] == ["-m", "pip"]:
+    reach_other_builders()
+    # `setup.py develop` runs a pip, and so does `pip --python`. That starts the builds in its turn.
+    if sys.orig_argv[1:3] == ["-m", "pip"] or "".join(sys.orig_argv[1:2]).endswith(
+        "pip-runner__.py"
+    ):
         from torchwick._install import install_in_build_children
 
         install_in_build_children(path)

@@ -13,14 +13,16 @@ from setuptools.errors import CompileError
 from torchwick import _core
 from torchwick._core import BuildRecord
 from torchwick._environment import torch_root
+from torchwick._info import read_binary
 from torchwick._jit.builder_changes import builder_changes
 from torchwick._jit.torch_builder import torch_original
 from torchwick._paths import to_engine
-from torchwick._reporter import say
+from torchwick._reporter import announce, say
 from torchwick._wheels import setup_commands
 from torchwick._wheels.binaries import ABI_SUFFIX, remove_other_builds
 from torchwick._wheels.runtime import carry_runtime, put_runtime_near
-from torchwick._wheels.setup_extensions import describe, has_source, uses_torch
+from torchwick._wheels.setup_extensions import carried_runtime, describe, has_source, uses_torch
+from torchwick._wrapper.commands import compilers_wrapped
 
 
 def _tied_record() -> BuildRecord:
@@ -59,11 +61,11 @@ class BuildExtension(build_ext):
 
     def predicted_record(self, extension: setuptools.Extension) -> BuildRecord:
         """The record that its binary will have."""
-        if self._why_torch_builds(extension) or not all(map(os.path.exists, extension.sources)):
+        if self._why_torch_compiles(extension) or not all(map(os.path.exists, extension.sources)):
             return _tied_record()
         return describe(extension, self).prediction.record
 
-    def _why_torch_builds(self, extension: setuptools.Extension) -> str:
+    def _why_torch_compiles(self, extension: setuptools.Extension) -> str:
         if has_source(extension, ".pyx"):
             return "torchwick does not run Cython"
         own = vars(self.compiler) if self.compiler and not isinstance(self.compiler, str) else {}
@@ -71,7 +73,7 @@ class BuildExtension(build_ext):
             return f"the project replaces {min(changed)}"
         if not self.use_ninja and has_source(extension, ".c"):
             return "without ninja a .c file is compiled as C"
-        return builder_changes().why_torch_builds()
+        return ""
 
     def run(self) -> None:
         super().run()
@@ -86,17 +88,43 @@ class BuildExtension(build_ext):
 
     def build_extensions(self) -> None:
         everything = self.extensions
-        reasons = {e.name: self._why_torch_builds(e) for e in everything if uses_torch(e)}
-        self.extensions = [each for each in everything if not reasons.get(each.name)]
+        changed = builder_changes().why_torch_builds()
+        theirs = [
+            e for e in everything if uses_torch(e) and (changed or self._why_torch_compiles(e))
+        ]
+        self.extensions = [each for each in everything if each not in theirs]
         try:
             super().build_extensions()
         finally:
             self.extensions = everything
-        if theirs := [each for each in everything if reasons.get(each.name)]:
-            for extension in theirs:
-                say(f"{reasons[extension.name]}, so torch builds {extension.name}")
-                setup_commands.records(self.distribution)[extension.name] = _tied_record()
-            self._build_with_torch(theirs)
+        for extension in theirs:
+            if reason := self._why_torch_compiles(extension):
+                self._leave_to_torch(extension, reason)
+            else:
+                say(f"{changed}, so torch writes the commands for {extension.name}")
+                self._build_from_torchs_commands(extension)
+
+    def _leave_to_torch(self, extension: setuptools.Extension, reason: str) -> None:
+        announce(f"{reason}, so torch builds {extension.name}")
+        setup_commands.records(self.distribution)[extension.name] = _tied_record()
+        self._build_with_torch([extension])
+
+    def _build_from_torchs_commands(self, extension: setuptools.Extension) -> None:
+        runtime = carried_runtime(extension, self)
+        with compilers_wrapped(f"--headers={self._headers_for(extension)}", f"--runtime={runtime}"):
+            self._build_with_torch([extension])
+        try:
+            record = read_binary(self.get_ext_fullpath(extension.name))[0]
+        except ValueError:
+            announce(f"torchwick could not read the commands, so torch built {extension.name}")
+            record = _tied_record()
+        setup_commands.records(self.distribution)[extension.name] = record
+
+    def _headers_for(self, extension: setuptools.Extension) -> str:
+        """An installer that was told of a full build may not bring the runtime of a lean one."""
+        promised = setup_commands.predictions(self.distribution).get(extension.name)
+        is_held = promised and not promised.is_lean and not self.carry_runtime
+        return "full" if is_held else self.headers
 
     def _build_with_torch(self, extensions: list[setuptools.Extension]) -> None:
         command = torch_original("BuildExtension")(self.distribution)

@@ -16,7 +16,7 @@ from torchwick._info import read_binary
 from torchwick._jit.builds import ExecutionOptions
 from torchwick._jit.executors import from_environment
 from torchwick._paths import remove_at_exit, to_engine
-from torchwick._reporter import Reporter, say
+from torchwick._reporter import Reporter, announce_build
 
 CUDA_ENDINGS = (".cu", ".cuh", ".hip")
 
@@ -146,6 +146,5 @@ class Extension:
             remove_at_exit(result.temporary_folder)
         destination.parent.mkdir(parents=True, exist_ok=True)
         _core.replace_with_copy(to_engine(destination), result.path)
-        how = "lean headers" if result.is_lean else f"torch's headers ({result.reason})"
-        say(f"{self.name} is {'unchanged' if result.cached else 'built'}, with {how}")
+        announce_build(self.name, result.cached, "" if result.is_lean else result.reason)
         return read_binary(destination)[0]

@@ -200,6 +200,12 @@ def _macro_flags(extension: Any, command: Any) -> list[str]:
     ]
 
 
+def carried_runtime(extension: Any, command: Any) -> str:
+    """The path from its binary to the runtime in its wheel; empty if there is to be none."""
+    module = command.get_ext_fullname(extension.name)
+    return path_to_runtime(command.distribution.get_name(), module) if command.carry_runtime else ""
+
+
 def describe(extension: Any, command: Any) -> Extension:
     """`command` is a finalized build_ext."""
     shared = _macro_flags(extension, command)
@@ -237,9 +243,5 @@ def describe(extension: Any, command: Any) -> Extension:
         force=bool(command.force),
         oldest_python=command.oldest_python() if extension.py_limited_api else "",
         common_flags=common,
-        carried_runtime=path_to_runtime(
-            command.distribution.get_name(), command.get_ext_fullname(extension.name)
-        )
-        if command.carry_runtime
-        else "",
+        carried_runtime=carried_runtime(extension, command),
     )

@@ -41,6 +41,20 @@ Strings make_stand_in(const StandIn& stand_in, const Plan& plan, Workspace& work
 
 }  // namespace
 
+Product archive_objects(const Plan& plan, const std::vector<Product>& objects,
+                        Workspace& workspace) {
+  const std::string folder = workspace.new_folder();
+  Product archive = {folder + "/optional.a", {}};
+  for (const Product& object : objects) {
+    archive.observed.merge(object.observed);
+  }
+  const Strings words =
+      concat({{find_program("ar", workspace.probes.environment), "qcsD", archive.file},
+              mapped(objects, &Product::file)});
+  run_step(kTheLink, workspace.command(words, plan, folder), archive.file, plan, workspace);
+  return archive;
+}
+
 Product link_binary(const Plan& plan, const std::vector<Product>& objects, Workspace& workspace) {
   const std::string folder = workspace.new_folder();
   write_files(folder + "/link", plan.link.files);
@@ -58,7 +72,9 @@ Product link_binary(const Plan& plan, const std::vector<Product>& objects, Works
   for (const StandIn& stand_in : plan.link.stand_ins) {
     append(step.arguments, make_stand_in(stand_in, plan, workspace));
   }
-  for (const std::string& argument : concat({plan.link.arguments, plan.link.libraries})) {
+  // The user's objects may need the archive's members too.
+  const Strings archives = filtered(step.objects, [](auto& file) { return file.ends_with(".a"); });
+  for (const std::string& argument : concat({plan.link.arguments, archives, plan.link.libraries})) {
     step.arguments.push_back(replace_all(argument, kWorkFolder, folder + "/link"));
   }
   const HostAdapter& adapter = *workspace.tools.host;

@@ -95,9 +95,17 @@ Product link_for_other_systems(Plan plan, std::vector<Product> objects, Workspac
 }  // namespace
 
 Product make_binary(const Plan& plan, Workspace& workspace) {
-  std::vector<Product> objects = compile_units(plan, workspace);
+  const std::vector<Product> compiled = compile_units(plan, workspace);
+  std::vector<Product> objects;
+  std::vector<Product> optional;
   if (plan.link.device) {
-    objects.insert(objects.begin(), link_device_code(plan, *plan.link.device, objects, workspace));
+    objects.push_back(link_device_code(plan, *plan.link.device, compiled, workspace));
+  }
+  for (size_t i = 0; i < compiled.size(); ++i) {
+    (plan.units[i].source.is_optional ? optional : objects).push_back(compiled[i]);
+  }
+  if (!optional.empty()) {
+    objects.insert(objects.end() - 1, archive_objects(plan, optional, workspace));
   }
   if (plan.link.method == LinkPlan::Method::kForOtherSystems) {
     return link_for_other_systems(plan, std::move(objects), workspace);

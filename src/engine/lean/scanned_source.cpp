@@ -26,11 +26,10 @@ std::vector<ScannedSource> scan_sources(const Spec& spec, const Toolchain& tools
   std::vector<ScannedSource> sources;
   SharedStarts starts;
   for (Source source : spec.sources) {
-    const Strings flags = with_nested_flags(
-        concat({source.is_device ? spec.device_flags : spec.cflags, source.flags}),
-        spec.flag_folder());
-    Strings folders = concat({spec.include_folders, include_folders_in(flags),
-                              folders_in(environment.get("CPATH")),
+    const Strings flags =
+        with_nested_flags(concat({spec.flags_for(source), source.flags}), spec.flag_folder());
+    Strings folders = concat({source.has_all_flags ? Strings() : spec.include_folders,
+                              include_folders_in(flags), folders_in(environment.get("CPATH")),
                               folders_in(environment.get("CPLUS_INCLUDE_PATH"))});
     if (source.path.empty() && !spec.build_folder.empty()) {
       folders.insert(folders.begin(), spec.build_folder);

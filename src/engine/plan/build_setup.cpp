@@ -13,13 +13,22 @@ namespace torchwick {
 BuildTools settle_tools(Spec& spec, const PythonEnvironment& python, const ProbeContext& probes,
                         const Store& store) {
   BuildTools tools = find_tools(spec, python, probes, store);
-  if (const Strings old =
-          tools.kit ? drop_old_architectures(spec.device_flags, *tools.kit) : Strings();
-      !old.empty()) {
-    tools = find_tools(spec, python, probes, store);
-    spec.notices.push_back(tools.gpu->description() + " can no longer build for " +
-                           join(old, ", ") + ", so " + spec.name + " is built for " +
-                           join(tools.gpu_targets, ", ") + " alone");
+  Strings old = tools.dropped_architectures;
+  if (tools.kit) {
+    const size_t listed = old.size();
+    drop_old_architectures(spec.device_flags, *tools.kit, old);
+    for (Source& source : spec.sources) {
+      drop_old_architectures(source.flags, *tools.kit, old);
+    }
+    if (old.size() > listed) {
+      tools = find_tools(spec, python, probes, store);
+    }
+  }
+  if (!old.empty()) {
+    spec.notices.push_back(
+        tools.gpu->description() + " can no longer build for " + join(old, ", ") + ", so " +
+        spec.name + " is built for " +
+        (tools.gpu_targets.empty() ? "nvcc's default" : join(tools.gpu_targets, ", ")) + " alone");
   }
   spec.target = tools.cxx.target();
   if (spec.packaging) {
@@ -71,6 +80,7 @@ std::string digest_of(const Spec& spec) {
   for (const Source& source : spec.sources) {
     hasher.add(source.path).add(source.whole_text());
     hasher.add_all(source.flags).add_all(source.architecture_flags);
+    hasher.add(std::to_string(source.has_all_flags + (2 * source.is_optional)));
   }
   return hasher.finish();
 }

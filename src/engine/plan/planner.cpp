@@ -20,10 +20,10 @@ Strings compile_arguments(const Source& source, const Spec& spec, const BuildToo
                           Strings system_folders, const Strings& own_flags,
                           const std::string& standard) {
   Strings arguments;
-  if (!spec.is_standalone) {
+  if (!spec.is_standalone && !source.has_all_flags) {
     arguments = {"-DTORCH_EXTENSION_NAME=" + spec.name, "-DTORCH_API_INCLUDE_EXTENSION_H"};
   }
-  for (const std::string& folder : spec.include_folders) {
+  for (const std::string& folder : source.has_all_flags ? Strings() : spec.include_folders) {
     arguments.push_back("-I" + folder);
   }
   append(system_folders, tools.gpu_include_folders);
@@ -34,6 +34,10 @@ Strings compile_arguments(const Source& source, const Spec& spec, const BuildToo
     }
   }
   append(arguments, own_flags);
+  if (source.has_all_flags) {
+    const bool takes_gpus = source.is_device && spec.arch;
+    return concat({arguments, takes_gpus ? tools.architecture_flags : Strings(), source.flags});
+  }
   append(arguments, tools.gpu ? tools.gpu->shared_flags() : Strings());
   if (source.is_device) {
     append(arguments, tools.gpu->device_flags(source, spec, tools, standard));

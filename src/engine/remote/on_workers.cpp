@@ -105,7 +105,8 @@ class OnWorkers : public RemoteBuilder {
 
   bool takes_whole(const Spec& spec, const Environment& environment) const override {
     return whole_builds_ && !spec.is_standalone && spec.embedded_runtime.empty() &&
-           !links_own_libraries(spec, environment);
+           !links_own_libraries(spec, environment) &&
+           std::ranges::none_of(spec.sources, &Source::has_all_flags);
   }
 
   std::optional<Result> build(const Spec& spec, const BuildSetup* own,

@@ -2,6 +2,7 @@
 
 #include "engine/spec/gpu_choice.h"
 #include "engine/spec/package_rules.h"
+#include "engine/spec/placeholders.h"
 #include "support/error.h"
 #include "toolchain/flags.h"
 #include "toolchain/supported.h"
@@ -114,6 +115,15 @@ Source file_source(const std::string& file) {
   return source;
 }
 
+Source commanded_source(const FileCommand& command) {
+  Source source = file_source(command.file);
+  source.is_device = command.is_device;
+  source.flags = command.flags;
+  source.has_all_flags = true;
+  source.is_optional = command.is_optional;
+  return source;
+}
+
 }  // namespace
 
 Spec make_spec(const Request& request, const TorchInstall& torch, const Environment& environment) {
@@ -132,7 +142,7 @@ Spec make_spec(const Request& request, const TorchInstall& torch, const Environm
   for (const std::string& file : request.files) {
     spec.sources.push_back(file_source(file));
   }
-  if (spec.sources.empty()) {
+  if (spec.sources.empty() && request.commands.empty()) {
     throw UsageError("there are no sources to build; list at least one");
   }
 
@@ -146,11 +156,15 @@ Spec make_spec(const Request& request, const TorchInstall& torch, const Environm
   };
   spec.cflags = read_flags(request.cflags, "extra_cflags");
   spec.device_flags = read_flags(request.cuda_flags, "extra_cuda_cflags");
+  spec.ldflags = read_flags(request.ldflags, "extra_ldflags");
+  for (const auto& commands :
+       {request.commands, take_placeholders(spec.ldflags, spec.flag_folder())}) {
+    std::ranges::transform(commands, std::back_inserter(spec.sources), commanded_source);
+  }
   spec.gpu = choose_gpu(request, spec, torch, environment);
   if (spec.gpu == Gpu::kSycl) {
     spec.device_flags = read_flags(request.sycl_flags, "extra_sycl_cflags");
   }
-  spec.ldflags = read_flags(request.ldflags, "extra_ldflags");
   if (!request.torch_target.empty()) {
     const std::string flag = target_flag(request.torch_target);
     spec.cflags.push_back(flag);

@@ -31,6 +31,18 @@ struct FileRule {
   std::string arch;
 };
 
+// A compile as another build system has asked for it. Its paths are absolute.
+struct FileCommand {
+  std::string file;
+  Strings flags;  // all of them, so that torch's usual ones are not added
+  bool is_device = false;
+  bool is_optional = false;  // it is in an archive, and so is linked only if something needs it
+  // These are for the compiler wrapper, which chooses the tools.
+  std::string compiler = {};
+  std::string torch_root = {};
+  bool uses_cuda = false;
+};
+
 // An extension of a package is built to run on other machines. Each of its flags is one word.
 struct Packaging {
   std::string root;           // the project's folder, where the compilers run
@@ -61,6 +73,7 @@ struct Options {
 
 struct Request : Options {
   Strings files;
+  std::vector<FileCommand> commands;
   std::optional<InlineCode> code;
   Strings cflags;
   Strings cuda_flags;
@@ -85,6 +98,9 @@ struct Source {
   Strings flags = {};
   std::string arch = {};
   Strings architecture_flags = {};
+  // From its FileCommand.
+  bool has_all_flags = false;
+  bool is_optional = false;
 
   // All of it, with the user's lines numbered from 1.
   std::string whole_text() const {
@@ -124,6 +140,10 @@ struct Spec : Options {
 
   // Such a binary may rely on this machine's CUDA runtime. See include/torchwick/glue/cudart.h.
   bool stays_in_cache() const { return is_for_cache && build_folder.empty() && !is_standalone; }
+  // Those that come before the source's own.
+  Strings flags_for(const Source& source) const {
+    return source.has_all_flags ? Strings() : source.is_device ? device_flags : cflags;
+  }
   bool has_device_source() const { return std::ranges::any_of(sources, &Source::is_device); }
   const std::string& ending() const {
     return is_standalone ? target.program_ending : target.module_ending;

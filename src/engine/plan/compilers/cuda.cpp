@@ -11,6 +11,7 @@
 #include "toolchain/cuda_host.h"
 #include "toolchain/flags.h"
 #include "toolchain/link_flags.h"
+#include "toolchain/old_flags.h"
 
 namespace torchwick {
 namespace {
@@ -29,6 +30,9 @@ void choose_architectures(const Spec& spec, const Strings& flags, const CudaKit&
   const GpuQuery gpus = [&] { return tools.python.gpus ? *tools.python.gpus : visible_gpus(); };
   std::string origin = spec.arch ? "arch" : "TORCH_CUDA_ARCH_LIST";
   std::string list = spec.arch.value_or(std::string(trim(probes.environment.get(origin))));
+  if (!spec.arch) {
+    list = without_old_architectures(list, kit, tools.dropped_architectures);
+  }
   if (list.empty() && !spec.arch && !project_architectures(spec, Gpu::kCuda).empty()) {
     list = project_architectures(spec, Gpu::kCuda);
     origin = "the project's list of architectures";
@@ -330,8 +334,22 @@ std::shared_ptr<const GpuAdapter> cuda_adapter(const Spec& spec, const ProbeCont
   append(flags, spec.device_flags);
   append(flags, split_words(environment.get("NVCC_APPEND_FLAGS"), "NVCC_APPEND_FLAGS"));
   flags = with_nested_flags(flags, spec.flag_folder());
-  const CudaHost cuda_host = choose_cuda_host(kit, tools.cxx, flags, probes);
-  choose_architectures(spec, flags, kit, probes, tools);
+  Strings commanded;
+  bool is_all_commanded = true;
+  for (const Source& source : spec.sources) {
+    append(commanded, source.is_device && source.has_all_flags ? source.flags : Strings());
+    is_all_commanded &= source.has_all_flags || !source.is_device;
+  }
+  const CudaHost cuda_host = choose_cuda_host(
+      kit, tools.cxx, is_all_commanded ? concat({flags, commanded}) : flags, probes);
+  if (!is_all_commanded || spec.arch) {
+    choose_architectures(spec, flags, kit, probes, tools);
+  }
+  for (const std::string& target : targets_in_flags(commanded)) {
+    for (const std::string& each : target == "native" ? visible_gpu_names() : Strings{target}) {
+      add_once(tools.gpu_targets, each);
+    }
+  }
   tools.gpu_programs = kit.programs;
   append(flags, cuda_host.compiler.flags);
   for (const Source& source : spec.sources) {

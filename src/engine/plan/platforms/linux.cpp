@@ -43,6 +43,10 @@ class Linux : public Platform {
       // torch's libraries export pieces of the C++ library, which must not be taken from them.
       append(link.arguments, openmp_link_flags(spec));
       append(link.arguments, {"-lstdc++", "-Wl,--as-needed"});
+      // Another build system's libraries may count on each other's being loaded.
+      if (std::ranges::all_of(spec.sources, &Source::has_all_flags)) {
+        link.arguments.emplace_back("-Wl,--warn-unresolved-symbols");
+      }
     }
     if (tools.kit) {
       link.libraries.push_back("-L" + tools.kit->library_folder + "/stubs");

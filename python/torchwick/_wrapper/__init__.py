@@ -1,0 +1,1 @@
+"""Puts `torchwick wrap` in front of the compilers that other build systems run."""
