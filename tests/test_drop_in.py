@@ -119,6 +119,19 @@ def test_a_gpu_that_is_too_old_for_nvcc_is_left_out(flags, targets):
 
 
 @needs_nvcc
+@pytest.mark.parametrize(
+    ("listed", "targets"),
+    [("3.5;Kepler 8.6", ["sm_86"]), ("3.7+PTX;7.5", ["compute_75", "sm_75"])],
+)
+def test_so_is_one_in_the_variable(monkeypatch, listed, targets):
+    monkeypatch.setenv("TORCH_CUDA_ARCH_LIST", listed)
+    with logged() as messages:
+        binary = torchwick.build("k", [write("k.cu", KERNEL)])
+    assert set(targets) <= set(targets_of(binary))
+    assert any("can no longer build for sm_3" in m for m in messages)
+
+
+@needs_nvcc
 def test_cudnn_home_gives_its_libraries(monkeypatch):
     write("dnn/include/mine.h", 'extern "C" int mine();')
     Path("dnn/lib64").mkdir()

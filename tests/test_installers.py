@@ -211,3 +211,17 @@ def test_setup_py_develop_reaches_the_build_in_the_pip_that_it_runs(index):
     run(python, "-m", "torchwick", "run", "setup.py", "develop", cwd="demo")
     code = "import demo, torchwick; print(torchwick.build_info(demo).headers)"
     assert run(python, "-I", "-c", code).strip() == "lean"
+
+
+@pytest.mark.parametrize("tool", ["pip", pytest.param("uv", marks=pytest.mark.slow)])
+def test_run_shows_an_installers_build_the_users_torch_and_says_how_it_built(index, tool):
+    before = "import importlib.metadata as m; assert m.version('torch')"
+    arguments = "ext_modules=[CppExtension('demo._C', ['a.cpp'])]"
+    root = setup_project({"a.cpp": LEAN}, arguments, before, "torch.utils.cpp_extension")
+    write(root / "pyproject.toml", '[build-system]\nrequires = ["setuptools", "Torch>=2"]')
+    if tool == "pip":
+        next(index.glob("torch-*")).unlink()
+    words = ["wheel", "--no-deps", "-w"] if tool == "pip" else ["build", "-q", "--wheel", "-o"]
+    output = run(sys.executable, "-m", "torchwick", "run", "-m", tool, *words, "out", root)
+    assert "torchwick: demo._C is built, with lean headers" in output
+    assert list(Path("out").glob("demo-1.0-py3-none-*.whl"))

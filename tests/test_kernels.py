@@ -146,6 +146,24 @@ def test_a_launch_passes_every_kind_of_argument(kind, dtype):
     assert out.tolist() == [0.5, -3, -5.5, -9, -11.5]
 
 
+@needs_nvcc
+def test_a_kernel_has_torchs_macros_unless_it_needs_what_they_hide():
+    start = "#include <cuda_fp16.h>\n#ifdef __CUDA_NO_HALF_OPERATORS__\nusing T = int;\n#else\nusing T = char;\n#endif\n"
+    for body, kind in (("*a = a[1]", "int"), ("*a += a[1]", "char")):
+        source = f"{start}__global__ void k(T, __half* a) {{ {body}; }}"
+        assert compiled(source, "k").parameters[0] == kind
+
+
+@needs_gpu
+def test_shared_memory_may_be_asked_for_ahead():
+    kernel = compile_kernel(SCALE, "count")
+    kernel.set_shared_memory_config(60_000)
+    kernel(args=[total := torch.zeros(1, dtype=torch.int32, device="cuda")], shared_mem=60_000)
+    assert total.item() == 1
+    with pytest.raises(RuntimeError, match="cuFuncSetAttribute"):
+        kernel.set_shared_memory_config(10**7)
+
+
 @needs_gpu
 def test_a_launch_is_on_the_current_stream_and_is_captured():
     count = compile_kernel(SCALE, "count")

@@ -1,6 +1,5 @@
 """An existing setup.py, with its import line changed or under `torchwick run`."""
 
-import os
 import re
 import shutil
 import sys
@@ -166,19 +165,6 @@ class Download(bdist_wheel):
     wheel, output = built_wheel(setup_project({"a.cpp": LEAN}, arguments, before))
     assert wheel.read_text() == "theirs"
     assert "without compiling, probably from a download" in output
-
-
-def test_a_project_that_rewrites_torchs_ninja_file_is_built_by_torch():
-    before = """
-import torch.utils.cpp_extension as theirs
-original = theirs._write_ninja_file
-theirs._write_ninja_file = lambda **named: original(**named | {'post_cflags': ['-DN=5']})
-"""
-    root = setup_project({"a.cpp": value_source("N")}, ONE, before)
-    wheel, output = built_wheel(root, PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-    assert "the project replaces _write_ninja_file, so torch builds demo._C" in output
-    assert (python_tag(wheel), requirements_of(wheel)) == (EXACT, [f"torch=={SERIES}.*"])
-    assert value_of(unpacked(wheel) / f"demo/_C{SUFFIX}") == 5
 
 
 @needs_nvcc

@@ -115,13 +115,17 @@ void bind_requests(nb::module_& module) {
       .def_rw("implicit_headers", &InlineCode::implicit_headers)
       .def_rw("torch_errors", &InlineCode::torch_errors)
       .def_rw("gil_not_used", &InlineCode::gil_not_used);
+  nb::class_<FileCommand>(module, "FileCommand")
+      .def(nb::init<std::string, Strings, bool>(), nb::arg("file"), nb::arg("flags"),
+           nb::arg("is_device"))
+      .def_ro("file", &FileCommand::file)
+      .def_ro("flags", &FileCommand::flags)
+      .def_ro("is_device", &FileCommand::is_device);
   nb::class_<Request>(module, "Request")
       .def(nb::init<>())
       .def_rw("name", &Request::name)
       .def_rw("files", &Request::files)
-      .def_prop_ro(
-          "commanded_files",
-          [](const Request& request) { return mapped(request.commands, &FileCommand::file); })
+      .def_rw("commands", &Request::commands)
       .def_rw("code", &Request::code)
       .def_rw("cflags", &Request::cflags)
       .def_rw("cuda_flags", &Request::cuda_flags)

@@ -30,7 +30,7 @@ def _chosen_files(subject: Subject, patterns: Sequence[str]) -> list[str]:
             for each in patterns
         )
 
-    files = map(Path, [*subject.request.files, *subject.request.commanded_files])
+    files = map(Path, [*subject.request.files, *(each.file for each in subject.request.commands)])
     paths = [str(file.parent.resolve() / file.name) for file in files]
     return [path for path in paths if not patterns or is_chosen(path)]
 

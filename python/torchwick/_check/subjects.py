@@ -6,16 +6,17 @@ import dataclasses
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from torchwick import _core
 from torchwick._check.project_copy import ProjectCopy
-from torchwick._check.trial_build import findings_of
-from torchwick._paths import from_engine, to_engine
+from torchwick._check.trial_build import Link, findings_of
+from torchwick._paths import to_engine
 from torchwick._wheels.extension import Extension
 from torchwick._wheels.project import Project
 from torchwick._wheels.settings import read_pyproject
-from torchwick._wrapper.build import read_command, variables_for
+
+Finding = TypeVar("Finding", Extension, Link)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,20 +42,21 @@ def files_subject(files: Sequence[str], **flags: Sequence[str] | None) -> Subjec
     return Subject(os.path.basename(files[0]), request)
 
 
-def _moved(extension: Extension, change: Callable[[str], str]) -> Extension:
+def _moved(finding: Finding, change: Callable[[str], str]) -> Finding:
     def changed(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(changed, value))
         return change(value) if isinstance(value, str) else value
 
-    fields = {f.name: changed(getattr(extension, f.name)) for f in dataclasses.fields(extension)}
-    return Extension(**fields)
+    fields = {f.name: changed(getattr(finding, f.name)) for f in dataclasses.fields(finding)}
+    return dataclasses.replace(finding, **fields)
 
 
-def _linked_subject(arguments: list[Any], shown: Callable[[str], str]) -> Subject:
-    command = read_command(*arguments)
-    name = os.path.basename(from_engine(command.output))
-    return Subject(name, command.request, shown, variables_for(command))
+def _request_for(link: Link) -> _core.Request:
+    request = _core.Request()
+    request.name, request.is_python_module, request.with_cuda = "library", False, link.with_cuda
+    request.commands = [_core.FileCommand(*each) for each in link.files]
+    return request
 
 
 def project_subjects(root: Path, work: Path) -> list[Subject]:
@@ -77,6 +79,6 @@ def project_subjects(root: Path, work: Path) -> list[Subject]:
         elif isinstance(each, tuple):
             subjects.append(Subject(each[0], _core.Request(), why_torch_builds=each[1]))
         else:
-            subjects.append(_linked_subject(each, copy.in_original))
-    # A project's tests and tools are not extensions.
-    return [each for each in subjects if not each.request.is_standalone] or subjects
+            request = _request_for(_moved(each, place))
+            subjects.append(Subject(each.name, request, copy.in_original, each.variables))
+    return subjects

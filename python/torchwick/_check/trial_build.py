@@ -12,6 +12,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from torchwick import _core
 from torchwick._install import install
 from torchwick._paths import from_engine
 from torchwick._reporter import say
+from torchwick._wrapper.build import variables_for
 from torchwick._wrapper.commands import compilers_wrapped, own_command
 from torchwick._wrapper.other_builders import reach_other_builders
 
@@ -29,15 +31,29 @@ run_build(*sys.argv[1:])
 """
 
 
+@dataclass
+class Link:
+    """A library that another build system would link through the wrapper."""
+
+    name: str
+    files: list[list[Any]]
+    """The arguments of each one's FileCommand."""
+    with_cuda: bool
+    variables: dict[str, str]
+
+
 def _note(finding: object, work: str) -> None:
     with open(f"{work}/findings", "ab", buffering=0) as file:
         file.write(pickle.dumps(finding))
 
 
-def note_command(command: _core.WrappedCommand, arguments: list[Any], work: str) -> None:
-    """The wrapper's part. `arguments` are those that `command` was read from."""
-    if command.next == "build":
-        _note(arguments, work)
+def note_command(command: _core.WrappedCommand, work: str) -> None:
+    """The wrapper's part."""
+    request = command.request
+    if command.next == "build" and not request.is_standalone:
+        files = [[each.file, each.flags, each.is_device] for each in request.commands]
+        name = os.path.basename(from_engine(command.output))
+        _note(Link(name, files, bool(request.with_cuda), variables_for(command)), work)
     if command.next != "nothing":
         Path(from_engine(command.output)).write_bytes(b"")
 
@@ -90,7 +106,7 @@ def run_build(work: str, builder: str) -> None:
 
 
 def findings_of(root: Path, builder: str, work: Path) -> list[Any]:
-    """Each is an Extension, the arguments of a wrapped link, or a name with why torch builds it.
+    """Each is an Extension, a Link, or a name with why torch builds it.
 
     `builder` is a backend's name or a build file's. The build may write to both folders.
     """

@@ -20,7 +20,7 @@ def _wrap(options: argparse.Namespace) -> None:
     if (trial := os.environ.get("TORCHWICK_TRIAL")) and command.output:
         from torchwick._check.trial_build import note_command
 
-        note_command(command, [words, os.getcwd(), root], trial)
+        note_command(command, trial)
     elif command.next == "build":
         build_binary(command, options.headers, embeds_runtime=options.runtime is None)
     elif command.next == "run":

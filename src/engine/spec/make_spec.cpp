@@ -4,6 +4,7 @@
 #include "engine/spec/package_rules.h"
 #include "engine/spec/placeholders.h"
 #include "support/error.h"
+#include "toolchain/architectures.h"
 #include "toolchain/flags.h"
 #include "toolchain/supported.h"
 
@@ -115,13 +116,16 @@ Source file_source(const std::string& file) {
   return source;
 }
 
-Source commanded_source(const FileCommand& command) {
-  Source source = file_source(command.file);
+void add_commanded_source(const FileCommand& command, Spec& spec) {
+  Source& source = spec.sources.emplace_back(file_source(command.file));
   source.is_device = command.is_device;
   source.flags = command.flags;
   source.has_all_flags = true;
   source.is_optional = command.is_optional;
-  return source;
+  if (spec.arch) {
+    append(spec.replaced_targets, targets_in_flags(source.flags));
+    source.flags = without_architectures(source.flags);
+  }
 }
 
 }  // namespace
@@ -159,7 +163,9 @@ Spec make_spec(const Request& request, const TorchInstall& torch, const Environm
   spec.ldflags = read_flags(request.ldflags, "extra_ldflags");
   for (const auto& commands :
        {request.commands, take_placeholders(spec.ldflags, spec.flag_folder())}) {
-    std::ranges::transform(commands, std::back_inserter(spec.sources), commanded_source);
+    for (const FileCommand& command : commands) {
+      add_commanded_source(command, spec);
+    }
   }
   spec.gpu = choose_gpu(request, spec, torch, environment);
   if (spec.gpu == Gpu::kSycl) {

@@ -94,14 +94,8 @@ void apply_file_rules(Spec& spec, const std::vector<FileRule>& rules) {
     }
   }
   if (spec.arch) {
-    spec.replaced_targets = targets_in_flags(spec.device_flags);
+    append(spec.replaced_targets, targets_in_flags(spec.device_flags));
     spec.device_flags = without_amd_architectures(without_architectures(spec.device_flags));
-    for (Source& source : spec.sources) {
-      if (source.has_all_flags) {
-        append(spec.replaced_targets, targets_in_flags(source.flags));
-        source.flags = without_architectures(source.flags);
-      }
-    }
   }
 }
 
