@@ -25,7 +25,7 @@ MANY = """\
 #ifdef C10_BUILD_SHARED_LIBS
 #endif
 void f(at::Tensor x) { at::TensorIteratorConfig c; c.build(); x.unsafeReleaseTensorImpl(); }
-void g(at::Tensor x) { x.is_vulkan(); }
+void g(at::Tensor x) { x.quantizer(); }
 """
 
 
@@ -51,7 +51,7 @@ def places(report):
 @pytest.mark.parametrize("compiler", ["g++", pytest.param("clang++", marks=needs("clang++"))])
 def test_every_obstacle_is_found_in_one_run(check, monkeypatch, compiler):
     monkeypatch.setenv("CXX", compiler)
-    other = write("b.cpp", "#include <ATen/ATen.h>\nbool h(at::Tensor x) { return x.is_vulkan(); }")
+    other = write("b.cpp", "#include <ATen/ATen.h>\nbool h(at::Tensor x) { return x.quantizer(); }")
     assert places(check(write("a.cpp", MANY), other)) == {
         ("header", "ATen/TensorIterator.h"): ["a.cpp:2"],
         ("header", "c10/core/QScheme.h"): ["a.cpp:4"],
@@ -60,7 +60,7 @@ def test_every_obstacle_is_found_in_one_run(check, monkeypatch, compiler):
         ("difference", "C10_BUILD_SHARED_LIBS"): ["a.cpp:11"],
         ("name", "TensorIteratorConfig"): ["a.cpp:13"],
         ("name", "unsafeReleaseTensorImpl"): ["a.cpp:13"],
-        ("name", "is_vulkan"): ["a.cpp:14", "b.cpp:2"],
+        ("name", "quantizer"): ["a.cpp:14", "b.cpp:2"],
     }
 
 
@@ -102,8 +102,8 @@ def test_device_code_is_read_only_at_that_depth(check):
         void f(at::Tensor x) { x.HOST(); }
     """
     source = write("k.cu", text)
-    assert places(check(source, "--cuda-flags", "-DHOST=is_vulkan")) == {
-        ("name", "is_vulkan"): ["k.cu:7"]
+    assert places(check(source, "--cuda-flags", "-DHOST=quantizer")) == {
+        ("name", "quantizer"): ["k.cu:7"]
     }
     check(source, "--cuda-flags", "-DHOST=dim", status=0)
     (error,) = check(source, "--cuda-flags", "-DHOST=dim", "--depth", "device")["obstacles"]

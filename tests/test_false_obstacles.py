@@ -104,7 +104,7 @@ def test_what_no_lean_type_changes_is_no_obstacle(kind):
     "text",
     [
         "#define HAS(f) template <class T> auto has_##f(T t) -> decltype(f(t));\nHAS(toUnderlying)",
-        "template <class T> using Bare = T;\ntemplate <class T> auto f() -> decltype(&Bare<T>::is_vulkan);",
+        "template <class T> using Bare = T;\ntemplate <class T> auto f() -> decltype(&Bare<T>::quantizer);",
         "template <class T> auto f() -> decltype(std::decay<T>::type::unsafeReleaseTensorImpl(1));",
         "template <class T> __host__ __device__ auto twice(T t) -> decltype(t + t);",
     ],

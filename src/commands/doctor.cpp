@@ -9,6 +9,7 @@
 #include "toolchain/architectures.h"
 #include "toolchain/cuda_host.h"
 #include "toolchain/find_compiler.h"
+#include "toolchain/old_flags.h"
 #include "toolchain/rocm_kit.h"
 #include "toolchain/sycl_kit.h"
 
@@ -151,8 +152,10 @@ class Doctor {
       list = visible_gpus().empty() ? default_architectures() : "native";
       checkup.origin = list == "native" ? "the GPUs" : "the default, as there is no GPU";
     }
-    const auto parsed =
-        parse_architectures(list, checkup.origin, kit_.value_or(CudaKit()), visible_gpus);
+    Strings dropped;
+    const std::string rest = without_old_architectures(list, kit_.value_or(CudaKit()), dropped);
+    const auto parsed = parse_architectures(rest.empty() ? list : rest, checkup.origin,
+                                            kit_.value_or(CudaKit()), visible_gpus);
     checkup.value = join(mapped(parsed, &Architecture::name), ";");
   }
 

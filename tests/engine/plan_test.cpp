@@ -73,7 +73,7 @@ TEST_F(PlanTest, TheBackendsStandardIsItsOwn) {
 }
 
 TEST_F(PlanTest, SourceThatLeanCannotServeGetsNoLeanPlan) {
-  scratch.write("project/a.cpp", "#include <torch/extension.h>\n#ifdef C10_MOBILE\n#endif");
+  scratch.write("project/a.cpp", "#include <torch/extension.h>\n#ifdef AT_PARALLEL_OPENMP\n#endif");
   EXPECT_THROW(lean(), NotLean);
 }
 

@@ -17,8 +17,8 @@ def read_command(
     words: Sequence[str], folder: str, root: str, runtime: str = ""
 ) -> _core.WrappedCommand:
     """A compile's placeholder is written by this. `runtime` is the path to a wheel's."""
-    places = map(to_engine, (folder, root, runtime))
-    return _core.wrap(list(map(to_engine, words)), *places, python_environment())
+    folder, root, runtime = map(to_engine, (folder, root, runtime))
+    return _core.wrap(list(map(to_engine, words)), folder, root, runtime, python_environment())
 
 
 def variables_for(command: _core.WrappedCommand) -> dict[str, str]:
