@@ -44,7 +44,9 @@ foreach(name IN ITEMS cpython/embedded cpython/module_definition libtorch/operat
                       python/parameter_matching python/scope
                       python/record_check python/shared_classes python/signatures table/format
                       table/schemas libtorch/logging libtorch/storages table/aten_entries
-                      table/blobs)
+                      table/blobs libtorch/autocast libtorch/boxed_calls libtorch/dispatcher
+                      libtorch/ivalues libtorch/python_values libtorch/symbolic python/callbacks
+                      python/operator_entries table/typed_operators)
   list(APPEND seldom_run "${PROJECT_SOURCE_DIR}/src/runtime/${name}.cpp")
 endforeach()
 list(REMOVE_ITEM runtime_sources ${seldom_run})

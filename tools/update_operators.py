@@ -31,7 +31,7 @@ PLAIN_TYPES = {
     "optional<Device>", "optional<Text>", "optional<ArrayRef<double>>", "optional<Generator>",
     "const List<optional<Tensor>>&", "array<bool,2>", "array<bool,3>", "array<bool,4>",
     "Stream", "Layout",
-    "ArrayRef<double>",
+    "ArrayRef<double>", "SymInt", "SymIntArrayRef", "optional<SymInt>", "OptionalSymIntArrayRef",
 }  # fmt: skip
 RETURN_LETTERS = {
     "void": "", "Tensor": "T", "Tensor&": "R", "const Tensor&": "R", "vector<Tensor>": "L",
@@ -50,12 +50,13 @@ def lean_spelling(text: str) -> str:
 
 
 def signatures(function: Any, method: bool) -> list[Any]:
-    """The usual one, and for an `out` function the one that takes its outputs last."""
+    """The usual one, and for an `out` function the one that takes its outputs last. Each has a
+    `_symint` form if the operator takes symbolic integers."""
     from torchgen.api.types import CppSignatureGroup
 
     group = CppSignatureGroup.from_native_function(function, method=method)
     has_outputs_last = function.func.is_out_fn() and not function.func.arguments.tensor_options
-    return [group.signature, *([group.faithful_signature] if has_outputs_last else [])]
+    return [each for each in group.signatures() if has_outputs_last or not each.faithful]
 
 
 def describe(function: Any, signature: Any, method: bool) -> Overload:
@@ -68,7 +69,9 @@ def describe(function: Any, signature: Any, method: bool) -> Overload:
         "schema": str(schema.name),
         "method": method,
         "manual": function.manual_cpp_binding,
-        "result": lean_spelling(cpp.returns_type(schema.returns).cpp_type()),
+        "result": lean_spelling(
+            cpp.returns_type(schema.returns, symint=signature.symint).cpp_type()
+        ),
         "parameters": [
             [lean_spelling(binding.type), binding.name, lean_spelling(binding.default or "")]
             for binding in signature.arguments()

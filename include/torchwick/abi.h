@@ -435,7 +435,7 @@ typedef struct tw_table {
   void (*library_register)(const tw_library_definition* definition);
   // Given a bare name, the schema comes from `kernel`, which is otherwise null or checked against
   // it. `tags` are names with spaces between; `python_module`, which has the fake kernel, may be
-  // null.
+  // null. From version 3, a name in capitals is the kind of alias analysis.
   tw_error (*library_define)(tw_library library, const char* name_or_schema, const char* tags,
                              const char* python_module, const tw_function* kernel);
   // Only the kernel's types, `invoke` and `closure` are used. `dispatch_key` may be empty.
@@ -446,6 +446,7 @@ typedef struct tw_table {
 
   const struct tw_python_table* python;
   const struct tw_aten_table* aten;
+  const struct tw_operators_table* operators;
 } tw_table;
 
 // A binary finds this function in the named capsule, after importing the module. It gives null,

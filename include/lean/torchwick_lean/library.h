@@ -1,99 +1,38 @@
 // TORCH_LIBRARY and its relatives, which register operators and kernels with torch's dispatcher.
 #pragma once
 
-#include <torchwick_lean/binding.h>
-#include <torchwick_lean/torch_casters.h>
-
-#include <string>
-#include <vector>
-
-namespace torchwick::lean {
-
-template <class T>
-struct Caster<T, IfSame<T, c10::OptionalIntArrayRef>> {
-  static constexpr tw_type type = {TW_INTS, TW_OPTIONAL, 0, 0, nullptr};
-  static T read(const tw_value& value) {
-    return value.tag == TW_NONE ? T() : T(Caster<c10::IntArrayRef>::read(value));
-  }
-};
-
-// The types that torch takes in a kernel and that its C interface can carry.
-constexpr bool suits_a_kernel(const tw_type& type) {
-  switch (type.tag) {
-    case TW_INT:
-    case TW_DOUBLE:
-      return type.bytes == 8;
-    case TW_LIST:
-      return type.bytes == 0 && type.items[0]->tag != TW_BOOL && suits_a_kernel(*type.items[0]);
-    case TW_STRING:
-      return type.optional != TW_NULLABLE;
-    default:
-      return type.tag == TW_BOOL || type.tag == TW_TENSOR || type.tag == TW_INTS ||
-             type.tag == TW_DOUBLES || type.tag == TW_TENSORS || type.tag == TW_DTYPE ||
-             type.tag == TW_DEVICE || type.tag == TW_LAYOUT || type.tag == TW_MEMORY_FORMAT;
-  }
-}
-
-constexpr bool all_suit_a_kernel(const tw_type& type) {
-  bool suits = type.tag == TW_TUPLE || type.tag == TW_NONE || suits_a_kernel(type);
-  for (int32_t i = 0; type.tag == TW_TUPLE && i < type.item_count; ++i) {
-    suits = suits && suits_a_kernel(*type.items[i]);
-  }
-  return suits;
-}
-
-// Older releases leak each string that a kernel returns through that interface.
-constexpr bool holds_string(const tw_type& type) {
-  bool holds = type.tag == TW_STRING;
-  for (int32_t i = 0; i < type.item_count; ++i) {
-    holds = holds || holds_string(*type.items[i]);
-  }
-  return holds;
-}
-
-// Stands for one of torch's enumerators, whose numbers change between releases.
-template <class Kind>
-struct Named {
-  const char* name;
-};
-
-}  // namespace torchwick::lean
-
-#define TORCHWICK_NAMED(Kind, name) static const Kind name;
-#define TORCHWICK_NAMED_VALUE(Kind, name) inline constexpr Kind Kind::name = {{#name}};
+#include <torchwick_lean/dispatch_key.h>
+#include <torchwick_lean/kernel.h>
 
 // clang-format off
-#define TORCHWICK_DISPATCH_KEYS(X) \
-  X(DispatchKey, CPU) X(DispatchKey, CUDA) X(DispatchKey, HIP) X(DispatchKey, XPU) \
-  X(DispatchKey, MPS) X(DispatchKey, XLA) X(DispatchKey, Meta) X(DispatchKey, PrivateUse1) \
-  X(DispatchKey, QuantizedCPU) X(DispatchKey, QuantizedCUDA) X(DispatchKey, SparseCPU) \
-  X(DispatchKey, SparseCUDA) X(DispatchKey, BackendSelect) X(DispatchKey, ADInplaceOrView) \
-  X(DispatchKey, Autograd) X(DispatchKey, AutogradCPU) X(DispatchKey, AutogradCUDA) \
-  X(DispatchKey, AutocastCPU) X(DispatchKey, AutocastCUDA) \
-  X(DispatchKey, CompositeImplicitAutograd) X(DispatchKey, CompositeExplicitAutograd) \
-  X(DispatchKey, CompositeExplicitAutogradNonFunctional)
 #define TORCHWICK_TAGS(X) \
-  X(Tag, core) X(Tag, cudagraph_unsafe) X(Tag, data_dependent_output) \
-  X(Tag, dynamic_output_shape) X(Tag, flexible_layout) X(Tag, inplace_view) \
-  X(Tag, maybe_aliasing_or_mutating) X(Tag, needs_contiguous_strides) \
-  X(Tag, needs_exact_strides) X(Tag, needs_fixed_stride_order) X(Tag, nondeterministic_bitwise) \
-  X(Tag, nondeterministic_seeded) X(Tag, pointwise) X(Tag, pt2_compliant_tag) X(Tag, view_copy)
+  X(core) X(cudagraph_unsafe) X(data_dependent_output) X(dynamic_output_shape) X(flexible_layout) \
+  X(generated) X(inplace_view) X(maybe_aliasing_or_mutating) X(needs_contiguous_strides) \
+  X(needs_exact_strides) X(needs_fixed_stride_order) X(nondeterministic_bitwise) \
+  X(nondeterministic_seeded) X(pointwise) X(pt2_compliant_tag) X(reduction) X(view_copy)
 // clang-format on
 
 namespace c10 {
 inline namespace torchwick_v1 {
 
-struct DispatchKey : torchwick::lean::Named<DispatchKey> {
-  TORCHWICK_DISPATCH_KEYS(TORCHWICK_NAMED)
-  static const DispatchKey CatchAll;
+// torch's numbers for these change between releases, so the runtime gets names.
+struct Tag {
+#define TORCHWICK_TAG(name) static const Tag name;
+  TORCHWICK_TAGS(TORCHWICK_TAG)
+#undef TORCHWICK_TAG
+  const char* torchwick_name;
 };
-TORCHWICK_DISPATCH_KEYS(TORCHWICK_NAMED_VALUE)
-inline constexpr DispatchKey DispatchKey::CatchAll = {{""}};
+#define TORCHWICK_TAG(name) inline constexpr Tag Tag::name = {#name};
+TORCHWICK_TAGS(TORCHWICK_TAG)
+#undef TORCHWICK_TAG
 
-struct Tag : torchwick::lean::Named<Tag> {
-  TORCHWICK_TAGS(TORCHWICK_NAMED)
+enum class AliasAnalysisKind : uint8_t { CONSERVATIVE = 1, FROM_SCHEMA, PURE_FUNCTION };
+
+// What torch::schema gives. It can only be defined.
+struct FunctionSchema {
+  std::string torchwick_text;
+  const char* torchwick_aliasing;  // empty for the usual kind
 };
-TORCHWICK_TAGS(TORCHWICK_NAMED_VALUE)
 
 }  // namespace torchwick_v1
 }  // namespace c10
@@ -101,24 +40,37 @@ TORCHWICK_TAGS(TORCHWICK_NAMED_VALUE)
 namespace torch {
 inline namespace torchwick_v1 {
 
+inline FunctionSchema schema(const char* text,
+                             AliasAnalysisKind kind = AliasAnalysisKind::FROM_SCHEMA) {
+  constexpr const char* kNames[] = {"", "CONSERVATIVE", "FROM_SCHEMA", "PURE_FUNCTION"};
+  return {text, kNames[static_cast<int>(kind)]};
+}
+
 class CppFunction {
  public:
-  template <class Callable, class Binding = torchwick::lean::BindingOf<Callable>>
-  explicit CppFunction(Callable callable) : kernel_(Binding::describe(nullptr, 0, callable)) {
-    constexpr bool suits = torchwick::lean::all_suit_a_kernel(*Binding::arguments) &&
-                           torchwick::lean::all_suit_a_kernel(*Binding::result) &&
-                           !torchwick::lean::holds_string(*Binding::result);
-    static_assert(suits, "a kernel with these types needs torch's own headers");
+  template <class Callable, class Kernel = torchwick::lean::boxing::KernelOf<Callable>>
+  explicit CppFunction(Callable callable) : kernel_(Kernel::describe(callable)) {}
+
+  static CppFunction makeFallthrough() { return {}; }
+  template <class Callable>
+  static CppFunction makeFromUnboxedFunction(Callable callable) {
+    return CppFunction(callable);
   }
 
-  tw_function kernel_;
-  const char* key_ = "";
+ private:
+  friend class Library;
+  template <class Callable>
+  friend CppFunction dispatch(DispatchKey key, Callable callable);
+  CppFunction() = default;
+
+  tw_function kernel_ = {};  // with nothing to invoke, it falls through
+  DispatchKey key_ = DispatchKey::CatchAll;
 };
 
 template <class Callable>
 CppFunction dispatch(DispatchKey key, Callable callable) {
-  CppFunction function(callable);
-  function.key_ = key.name;
+  CppFunction function(std::move(callable));
+  function.key_ = key;
   return function;
 }
 
@@ -133,7 +85,7 @@ CppFunction dispatch(DeviceType type, Callable callable) {
                                    {kMeta, DispatchKey::Meta},
                                    {kPrivateUse1, DispatchKey::PrivateUse1}}) {
     if (type == known) {
-      return dispatch(key, callable);
+      return dispatch(key, std::move(callable));
     }
   }
   AT_ERROR("Device type ", type,
@@ -148,42 +100,82 @@ class Library {
   Library& operator=(const Library&) = delete;
   ~Library() = default;
 
-  Library& def(const char* schema, const std::vector<Tag>& tags = {}) {
-    return define(schema, tags, nullptr);
+  Library& def(const FunctionSchema& given, const std::vector<Tag>& tags = {}) {
+    return torchwick_define(given, tags, nullptr, 0);
+  }
+  Library& def(const char* text, const std::vector<Tag>& tags = {}) {
+    return def(FunctionSchema{text, ""}, tags);
+  }
+  template <class Callable, class = decltype(CppFunction(std::declval<Callable>()))>
+  Library& def(const FunctionSchema& given, Callable callable, const std::vector<Tag>& tags = {}) {
+    const CppFunction function(std::move(callable));
+    return torchwick_define(given, tags, &function, 1);
   }
   template <class Callable, class = decltype(CppFunction(std::declval<Callable>()))>
   Library& def(const char* name_or_schema, Callable callable, const std::vector<Tag>& tags = {}) {
-    const CppFunction function(callable);
-    define(name_or_schema, tags, &function.kernel_);
-    return impl(name_or_schema, function);
+    return def(FunctionSchema{name_or_schema, ""}, std::move(callable), tags);
   }
 
   template <class Callable>
   Library& impl(const char* name, Callable callable) {
-    const CppFunction function(callable);
-    torchwick::lean::check(
-        torchwick_table->library_implement(library_, name, function.key_, &function.kernel_));
-    return *this;
+    return implement(name, CppFunction(std::move(callable)));
   }
   template <class Key, class Callable>
   Library& impl(const char* name, Key key, Callable callable) {
-    return impl(name, dispatch(key, callable));
+    return implement(name, dispatch(key, std::move(callable)));
+  }
+  // The only kernel that lean source can make for every operator is one that falls through.
+  Library& fallback(const CppFunction& function) {
+    TORCH_CHECK(function.kernel_.invoke == nullptr, "a fallback must be a boxed kernel");
+    return fall_through(torchwick::lean::make_value(TW_NONE), function);
   }
 
-  Library& set_python_module(const char* name) {
+  Library& set_python_module(const char* name, const char* /*context*/ = "") {
     python_module_ = name;
     return *this;
   }
-  Library& impl_abstract_pystub(const char* name) { return set_python_module(name); }
+  Library& impl_abstract_pystub(const char* name, const char* context = "") {
+    return set_python_module(name, context);
+  }
+
+  // A bare name gets its schema from the first function.
+  Library& torchwick_define(const FunctionSchema& given, const std::vector<Tag>& tags,
+                            const CppFunction* functions, size_t count) {
+    std::string names = given.torchwick_aliasing;
+    for (const Tag& tag : tags) {
+      names.append(" ").append(tag.torchwick_name);
+    }
+    const char* text = given.torchwick_text.c_str();
+    const bool has_types = count > 0 && functions->kernel_.invoke != nullptr;
+    torchwick::lean::check(torchwick_table->library_define(
+        library_, text, names.c_str(), python_module_, has_types ? &functions->kernel_ : nullptr));
+    for (size_t i = 0; i < count; ++i) {
+      implement(text, functions[i]);
+    }
+    return *this;
+  }
+
+  static const char* torchwick_name(DispatchKey key) {
+    return key != DispatchKey::CatchAll ? toString(key) : "";
+  }
 
  private:
-  Library& define(const char* schema, const std::vector<Tag>& tags, const tw_function* kernel) {
-    std::string names;
-    for (const Tag& tag : tags) {
-      names.append(tag.name).append(" ");
+  Library& implement(const char* name, const CppFunction& function) {
+    if (function.kernel_.invoke == nullptr) {
+      return fall_through(torchwick::lean::Text(name).value, function);
     }
-    torchwick::lean::check(
-        torchwick_table->library_define(library_, schema, names.c_str(), python_module_, kernel));
+    torchwick::lean::check(torchwick_table->library_implement(
+        library_, name, torchwick_name(function.key_), &function.kernel_));
+    return *this;
+  }
+
+  Library& fall_through(const tw_value& name, const CppFunction& function) {
+    using torchwick::lean::Text;
+    const tw_library_definition& block = *torchwick_table->operators->library_block(library_);
+    const char* key =
+        function.key_ != DispatchKey::CatchAll ? toString(function.key_) : block.dispatch_key;
+    torchwick::lean::request(TW_REQUEST_FALLTHROUGH,
+                             {Text(block.name).value, name, Text(key).value});
     return *this;
   }
 
@@ -197,32 +189,33 @@ class Library {
 namespace torchwick::lean {
 
 // Where the runtime refuses this binary, it has already said why.
-template <void (*Body)(torch::Library&)>
-bool register_library(const char* kind, const char* name, c10::DispatchKey key, const char* file,
-                      uint32_t line) noexcept {
-  const auto fill = [](tw_library handle) noexcept -> tw_error {
-    try {
-      torch::Library library(handle);
-      Body(library);
-      return nullptr;
-    } catch (...) {
-      return current_error();
-    }
+template <class Body>
+bool run_block(const char* kind, const char* name, c10::DispatchKey key, const char* file,
+               uint32_t line, Body body) noexcept {
+  struct Block : tw_library_definition {
+    Body body;
   };
-  const tw_library_definition definition = {
-      kind, name, key.name, {"", file, line}, &torchwick_binary, fill};
+  const auto fill = [](tw_library handle) noexcept {
+    return as_error([&] {
+      torch::Library library(handle);
+      static_cast<const Block*>(torchwick_table->operators->library_block(handle))->body(library);
+    });
+  };
+  const Block block = {
+      {kind, name, torch::Library::torchwick_name(key), {"", file, line}, &torchwick_binary, fill},
+      body};
   if (torchwick_table != nullptr || torchwick_connect(0) != nullptr) {
-    torchwick_table->library_register(&definition);
+    torchwick_table->library_register(&block);
   }
   return true;
 }
 
 }  // namespace torchwick::lean
 
-#define TORCHWICK_LIBRARY(kind, name, key, variable, body)                            \
-  static void body(::torch::Library&);                                                \
-  [[maybe_unused]] static const bool C10_CONCATENATE(body, _done) =                   \
-      ::torchwick::lean::register_library<body>(kind, name, key, __FILE__, __LINE__); \
+#define TORCHWICK_LIBRARY(kind, name, key, variable, body)                     \
+  static void body(::torch::Library&);                                         \
+  [[maybe_unused]] static const bool C10_CONCATENATE(body, _done) =            \
+      ::torchwick::lean::run_block(kind, name, key, __FILE__, __LINE__, body); \
   void body([[maybe_unused]] ::torch::Library& variable)
 #define TORCHWICK_UNIQUE C10_CONCATENATE(torchwick_library_, __COUNTER__)
 
@@ -239,3 +232,4 @@ bool register_library(const char* kind, const char* name, c10::DispatchKey key, 
 #define TORCH_FN(...) (__VA_ARGS__)
 #define TORCH_SELECTIVE_NAME(name) name
 #define TORCH_SELECTIVE_SCHEMA(schema) schema
+#define HAS_IMPL_ABSTRACT_PYSTUB

@@ -9,9 +9,21 @@
 namespace c10 {
 inline namespace torchwick_v1 {
 
+class IValue;
+
 template <class T>
 class List {
+  using Items = std::vector<T>;
+  // The deleter of a list that may not be changed.
+  struct Frozen : std::default_delete<Items> {};
+
  public:
+  class Reference;
+  class iterator;
+  using value_type = T;
+  using size_type = size_t;
+  using const_iterator = iterator;
+
   List() = default;
   List(std::initializer_list<T> items) : List(ArrayRef<T>(items)) {}
   explicit List(ArrayRef<T> items) { items_->assign(items.begin(), items.end()); }
@@ -22,18 +34,97 @@ class List {
 
   size_t size() const { return items_->size(); }
   bool empty() const { return items_->empty(); }
-  T get(size_t position) const { return items_->at(position); }
-  void set(size_t position, T item) const { items_->at(position) = std::move(item); }
+  T get(size_t position) const { return std::as_const(*items_).at(position); }
+  typename Items::const_reference operator[](size_t position) const {
+    return std::as_const(*items_).at(position);
+  }
+  Reference operator[](size_t position) {
+    static_cast<void>(items_->at(position));
+    return {*this, position};
+  }
+  iterator begin() const { return {*this, 0}; }
+  iterator end() const { return {*this, size()}; }
+  std::vector<T> vec() const { return *items_; }
+  List copy() const { return torchwick_adopt(vec()); }
+  bool is(const List& other) const { return items_ == other.items_; }
+
+  void set(size_t position, T item) const { changed().at(position) = std::move(item); }
   void reserve(size_t count) const { items_->reserve(count); }
-  void push_back(T item) const { items_->push_back(std::move(item)); }
+  void push_back(T item) const { changed().push_back(std::move(item)); }
   template <class... Parts>
   void emplace_back(Parts&&... parts) const {
-    items_->emplace_back(std::forward<Parts>(parts)...);
+    changed().emplace_back(std::forward<Parts>(parts)...);
   }
-  std::vector<T> vec() const { return *items_; }
+  void pop_back() const { changed().pop_back(); }
+  void clear() const { changed().clear(); }
+  void resize(size_t count, const T& item = T()) const { changed().resize(count, item); }
+
+  static List torchwick_adopt(Items items) {
+    List list;
+    *list.items_ = std::move(items);
+    return list;
+  }
+  // For a copy of what torch would have shared.
+  void torchwick_freeze() { items_.reset(new Items(std::move(*items_)), Frozen()); }
 
  private:
-  std::shared_ptr<std::vector<T>> items_ = std::make_shared<std::vector<T>>();
+  Items& changed() const {
+    TORCH_CHECK(std::get_deleter<Frozen>(items_) == nullptr,
+                "a lean extension cannot change a c10::List that it was given; change its copy(), "
+                "or rebuild it with headers=\"full\"");
+    return *items_;
+  }
+
+  std::shared_ptr<Items> items_ = std::make_shared<Items>();
+};
+
+// As in torch, indexing and iterating give this, which reads or assigns an item.
+template <class T>
+class List<T>::Reference {
+ public:
+  operator typename Items::const_reference() const {
+    return std::as_const(*list_.items_)[position_];
+  }
+  Reference& operator=(T item) && {
+    list_.set(position_, std::move(item));
+    return *this;
+  }
+  Reference& operator=(const Reference& other) && { return std::move(*this) = T(other); }
+  Reference(const Reference&) = default;
+  ~Reference() = default;
+  template <class Item = T, class = std::enable_if_t<std::is_same_v<Item, IValue>>>
+  const Item& get() const {
+    return *this;
+  }
+
+ private:
+  friend class List;
+  Reference(const List& list, size_t position) : list_(list), position_(position) {}
+  List list_;
+  size_t position_;
+};
+
+template <class T>
+class List<T>::iterator {
+ public:
+  using iterator_category = std::input_iterator_tag;
+  using value_type = T;
+  using difference_type = ptrdiff_t;
+  using pointer = void;
+  using reference = Reference;
+
+  Reference operator*() const { return {list_, position_}; }
+  iterator& operator++() { return ++position_, *this; }
+  iterator operator++(int) { return {list_, position_++}; }
+  iterator operator+(size_t count) const { return {list_, position_ + count}; }
+  bool operator==(const iterator& other) const { return position_ == other.position_; }
+  bool operator!=(const iterator& other) const { return position_ != other.position_; }
+
+ private:
+  friend class List;
+  iterator(const List& list, size_t position) : list_(list), position_(position) {}
+  List list_;
+  size_t position_;
 };
 
 template <class T, unsigned InlineCount = 0>
@@ -49,6 +140,9 @@ class SmallVector : public std::vector<T> {
   }
 };
 using DimVector = SmallVector<int64_t, 5>;
+#ifdef TORCHWICK_USES_SYMBOLIC
+using SymDimVector = SmallVector<SymInt, 5>;
+#endif
 
 }  // namespace torchwick_v1
 }  // namespace c10

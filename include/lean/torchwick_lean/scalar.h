@@ -1,7 +1,12 @@
 // Scalar: a number that remembers whether it is a bool, an integer, a float or complex.
 #pragma once
 
+#include <torchwick/abi_operators.h>
 #include <torchwick_lean/scalar_type.h>
+
+#ifdef TORCHWICK_USES_SYMBOLIC
+#include <torchwick_lean/symbolic.h>
+#endif
 
 namespace c10 {
 inline namespace torchwick_v1 {
@@ -23,6 +28,22 @@ class Scalar {
   Scalar(const complex<T>& number) : Scalar(static_cast<double>(number.real())) {
     value_.tag = TW_COMPLEX;
     value_.imaginary = number.imag();
+  }
+
+#ifdef TORCHWICK_USES_SYMBOLIC
+  Scalar(const SymInt& number) : Scalar(torchwick_holding(number.operand())) {}
+  Scalar(const SymFloat& number) : Scalar(torchwick_holding(number.torchwick_argument())) {}
+  Scalar(const SymBool& flag) : Scalar(torchwick_holding(flag.torchwick_argument())) {}
+  SymInt toSymInt() const { return isSymInt() ? symbol<SymInt>() : SymInt(toLong()); }
+  SymFloat toSymFloat() const { return isSymFloat() ? symbol<SymFloat>() : SymFloat(toDouble()); }
+  SymBool toSymBool() const { return isSymBool() ? symbol<SymBool>() : SymBool(toBool()); }
+#endif
+  // A Scalar counts no references, so a symbol in one is kept for good.
+  static Scalar torchwick_holding(const tw_value& value) {
+    if (value.tag >= TW_SYMINT) {
+      torchwick_table->operators->handle_retain(value.p);
+    }
+    return Scalar(value);
   }
 
   template <class T>
@@ -51,11 +72,16 @@ class Scalar {
   TORCHWICK_CONVERSION(complex<double>, ComplexDouble)
 #undef TORCHWICK_CONVERSION
 
-  bool isFloatingPoint() const { return value_.tag == TW_DOUBLE; }
+  bool isFloatingPoint() const { return value_.tag == TW_DOUBLE || isSymFloat(); }
   bool isComplex() const { return value_.tag == TW_COMPLEX; }
-  bool isBoolean() const { return value_.tag == TW_BOOL; }
+  bool isBoolean() const { return value_.tag == TW_BOOL || isSymBool(); }
+  bool isSymInt() const { return value_.tag == TW_SYMINT; }
+  bool isSymFloat() const { return value_.tag == TW_SYMFLOAT; }
+  bool isSymBool() const { return value_.tag == TW_SYMBOOL; }
+  bool isSymbolic() const { return value_.tag >= TW_SYMINT; }
   bool isIntegral(bool include_bool) const {
-    return value_.tag == TW_INT || value_.tag == TW_UINT || (include_bool && isBoolean());
+    return value_.tag == TW_INT || value_.tag == TW_UINT || isSymInt() ||
+           (include_bool && isBoolean());
   }
 
   ScalarType type() const {
@@ -71,6 +97,13 @@ class Scalar {
   const tw_value& torchwick_value() const { return value_; }
 
  private:
+#ifdef TORCHWICK_USES_SYMBOLIC
+  template <class T>
+  T symbol() const {
+    return {torchwick::lean::AdoptSymbol(), torchwick::lean::SymbolicValue::shared(value_)};
+  }
+#endif
+
   tw_value value_;
 };
 
@@ -83,6 +116,9 @@ tw_value torchwick_printed(const T& number) {
 template <class T, std::enable_if_t<std::is_same_v<T, Scalar>, int> = 0>
 std::ostream& operator<<(std::ostream& stream, const T& number) {
   const tw_value& value = number.torchwick_value();
+  if (number.isSymInt()) {
+    return stream << torchwick::lean::to_text(&value, 1);
+  }
   if (number.isComplex()) {
     // As std::complex does, so that the width is that of the whole.
     std::ostringstream whole;
@@ -92,9 +128,9 @@ std::ostream& operator<<(std::ostream& stream, const T& number) {
     return stream << whole.str();
   }
   if (number.isBoolean()) {
-    return stream << (value.i != 0 ? "true" : "false");
+    return stream << (number.toBool() ? "true" : "false");
   }
-  return number.isFloatingPoint() ? stream << value.d : stream << number.toLong();
+  return number.isFloatingPoint() ? stream << number.toDouble() : stream << number.toLong();
 }
 #endif
 

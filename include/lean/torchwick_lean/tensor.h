@@ -232,6 +232,9 @@ class Tensor {
   Tensor& index_put_(std::initializer_list<indexing::TensorIndex> indices, const Tensor& source);
   Tensor& index_put_(std::initializer_list<indexing::TensorIndex> indices, const Scalar& source);
 #endif
+#ifdef TORCHWICK_USES_SYMBOLIC
+#include <torchwick_lean/symbolic_members.h>
+#endif
 #ifdef TORCHWICK_USES_TENSOR_FACTS
 #include <torchwick_lean/tensor_facts_members.h>
 #endif

@@ -86,7 +86,8 @@ Obstacles obstacles_beside_others(const Names& names, const Spec& spec) {
     return found;
   }
   const bool is_called_by_torch = std::ranges::any_of(names.uses, [](const auto& entry) {
-    return contains_any(entry.first, {"PYBIND11_MODULE", "TORCH_LIBRARY", "PyInit_", "PyMODINIT"});
+    return contains_any(entry.first, {"PYBIND11_MODULE", "TORCH_LIBRARY", "RegisterOperators",
+                                      "PyInit_", "PyMODINIT"});
   });
   for (const auto& [name, place] : names.torch_interface) {
     if (!is_called_by_torch && names.defined_functions.contains(name) &&

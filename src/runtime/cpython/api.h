@@ -129,6 +129,7 @@ struct PyComplex {
   X(PyFrozenSet_Type, PyObject)                                            \
   X(PyGILState_Check, int())                                               \
   X(PyGILState_Ensure, int())                                              \
+  X(PyGILState_GetThisThreadState, PyThreadState*())                       \
   X(PyGILState_Release, void(int))                                         \
   X(PyGen_Type, PyObject)                                                  \
   X(PyImport_AddModuleObject, PyObject*(PyObject*))                        \

@@ -29,13 +29,20 @@ class Attached {
 
 // For the runtime's use of Python in the middle of a binary's code. Throws where waiting for the
 // GIL might never end, which only a call that began before `calls_leave_gil` can cause.
+// A feature that needs Python with every torch passes kAsUsual. Then only a thread that Python has
+// never seen can be a worker of such a call, and other calls keep the GIL.
+enum class Need : uint8_t { kInPlaceOfExport, kAsUsual };
+using enum Need;
+
 class AttachedMidCall {
  public:
-  AttachedMidCall() = default;
+  explicit AttachedMidCall(Need need = kInPlaceOfExport)
+      : is_safe_((need == kAsUsual && PyGILState_GetThisThreadState() != nullptr) ||
+                 wait_until_safe()) {}
 
  private:
   static bool wait_until_safe();
-  bool is_safe_ = wait_until_safe();
+  bool is_safe_;
   Attached attached_;
 };
 

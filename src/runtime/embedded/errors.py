@@ -2,12 +2,14 @@
 
 import builtins
 import functools
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
 _libraries: dict[str, Any] = {}
+_pending = threading.local()
 
 
 def fail(name: str, message: str) -> None:
@@ -37,3 +39,16 @@ def call_from_torch_binding(function: Callable[[int], int]) -> None:
     """Like torch's other methods, `apply_` gathers C++'s warnings and issues them at its end."""
     with torch.DisableTorchFunction():
         _one_element().apply_(function)
+
+
+def prepare_raiser(space: str, error: BaseException) -> None:
+    """The operator `raise_again` then raises this, when this thread next calls it."""
+
+    def raise_again() -> None:
+        raise vars(_pending).pop("error")
+
+    _pending.error = error
+    if space not in _libraries:
+        library = _libraries[space] = torch.library.Library(space, "DEF")
+        library.define("raise_again() -> ()")
+        library.impl("raise_again", raise_again, "CompositeExplicitAutograd")

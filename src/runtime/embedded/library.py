@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-_NUMBERED = {"ScalarType": "dtype", "Layout": "layout", "MemoryFormat": "memory_format"}
+_ANY_KEY = "CompositeImplicitAutograd"
 
 # Dropping one would remove its operators.
 _libraries: list[Any] = []
@@ -32,8 +32,17 @@ def open_library(kind: str, namespace: str, dispatch_key: str, file: bytes, line
 
 
 def define(library: Any, schema: str, tags: str, is_inferred: int) -> None:
-    aliasing = "CONSERVATIVE" if is_inferred else ""
-    library.define(schema, aliasing, tags=[getattr(torch.Tag, tag) for tag in tags.split()])
+    aliasing = next(filter(str.isupper, tags.split()), "CONSERVATIVE" if is_inferred else "")
+    known = [getattr(torch.Tag, tag) for tag in tags.split() if not tag.isupper()]
+    library.define(schema, aliasing, tags=known)
+
+
+def fall_through(space: str, name: str | None, dispatch_key: str) -> None:
+    _libraries.append(library := torch.library.Library(space, "IMPL"))
+    if name is None:
+        library.fallback(torch.library.fallthrough_kernel, dispatch_key)
+    else:
+        library.impl(name, torch.library.fallthrough_kernel, dispatch_key or _ANY_KEY)
 
 
 def implement_in_python(
@@ -41,38 +50,44 @@ def implement_in_python(
     dispatch_key: str,
     function: Callable[..., Any],
     inferred: str,
-    object_of: Callable[[str, int], Any],
-) -> None:
-    """For a torch whose error classes a kernel cannot throw."""
+) -> Callable[..., Any]:
+    """For types, or a torch, that the faster routes do not serve."""
     space, _, rest = name.partition("::")
     base, _, overload = rest.partition(".")
-
-    def default_of(argument: Any) -> Any:
-        """A schema holds a dtype, a layout or a memory format as its number."""
-        kind = _NUMBERED.get(str(argument.real_type).removeprefix("Optional[").rstrip("]"))
-        value = argument.default_value
-        return object_of(kind, value) if kind and value is not None else value
 
     @functools.cache
     def defaults() -> list[tuple[str, Any]]:
         schema = getattr(getattr(getattr(torch.ops, space), base), overload or "default")._schema
         check_kernel(name, str(schema), inferred)
-        return [(argument.name, default_of(argument)) for argument in schema.arguments]
+        return [(argument.name, argument.default_value) for argument in schema.arguments]
 
     def kernel(*given: Any, **keywords: Any) -> Any:
         return function(*given, *(keywords.get(*item) for item in defaults()[len(given) :]))
 
     _libraries.append(library := torch.library.Library(space, "IMPL"))
-    library.impl(name, kernel, dispatch_key or "CompositeImplicitAutograd")
+    library.impl(name, kernel, dispatch_key or _ANY_KEY)
+    return kernel
+
+
+def _fits(written: str, inferred: str) -> bool:
+    def types(text: str) -> list[list[str]]:
+        schema = torch.parse_schema(text)
+        return [[str(item.type) for item in part] for part in (schema.arguments, schema.returns)]
+
+    return types(written) == types("any::name" + inferred)
+
+
+def check_call(name: str, written: str, inferred: str) -> None:
+    if not _fits(written, inferred):
+        raise RuntimeError(
+            "\nTried to access or call an operator with a wrong signature.\n"
+            f"  operator: {written}\n  accessed/called as: {name}{inferred}"
+        )
 
 
 def check_kernel(name: str, written: str, inferred: str) -> None:
     """Raises if the kernel's types are not the operator's."""
-
-    def types(schema: Any) -> list[list[str]]:
-        return [[str(item.type) for item in part] for part in (schema.arguments, schema.returns)]
-
-    if types(torch.parse_schema(written)) != types(torch.parse_schema(name + inferred)):
+    if not _fits(written, inferred):
         raise RuntimeError(
             "Inferred operator schema for a C++ kernel function doesn't match the expected "
             f"function schema.\n  operator: {name}\n  expected schema: {written}\n"

@@ -45,3 +45,9 @@ def call(name: str, sources: list[int], given: list[Any]) -> tuple[Any, ...]:
             keywords[keyword] = value
     results = operator(*positional, **keywords)
     return (results,) if result_count < 2 else tuple(results)
+
+
+def call_with_all(name: str, given: tuple[Any, ...]) -> Any:
+    operator, arguments, _ = _described(name)
+    keywords = {key: value for (key, _), value in zip(arguments, given, strict=True) if key}
+    return operator(*given[: len(given) - len(keywords)], **keywords)

@@ -1,5 +1,6 @@
 """Every call that the runtime makes into torch's Python API for a binary's code starts here."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,8 @@ def _is_raised_by_the_runtime(error: AttributeError) -> bool:
 
 def run(function: Callable[..., Any], arguments: list[Any]) -> Any:
     try:
+        if hasattr(function, "runs_users_code"):
+            return function(*arguments)
         with torch.DisableTorchFunction():
             return function(*arguments)
     except AttributeError as error:
@@ -33,3 +36,22 @@ def run(function: Callable[..., Any], arguments: list[Any]) -> Any:
             raise
         module = function.__module__.rpartition(".")[2]
         return Unreachable(f"{module}.{function.__name__} ({error})")
+
+
+def hide_from_dynamo(function: Any) -> None:
+    """torch.compile would otherwise trace it, and all that it calls, after a graph break."""
+    with contextlib.suppress(AttributeError):
+        frames = torch._C._dynamo.eval_frame
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+
+
+def dictionary(keys_and_values: list[Any]) -> dict[Any, Any]:
+    return dict(zip(keys_and_values[::2], keys_and_values[1::2], strict=True))
+
+
+def keys_and_values(mapping: dict[Any, Any]) -> tuple[Any, ...]:
+    return tuple(each for item in mapping.items() for each in item)
+
+
+hide_from_dynamo(run)

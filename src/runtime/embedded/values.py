@@ -106,3 +106,30 @@ def tensor_from_handle(handle: Any) -> Any:
 
 def handle_of_tensor(tensor: Any) -> Any:
     return torch._C._aoti.unsafe_alloc_void_ptr_from_tensor(tensor)
+
+
+def autocast(action: int, device: int, argument: int) -> int:
+    """In the order of tw_autocast_action."""
+    name = device_type(device)
+    actions: list[Any] = [
+        lambda: torch.is_autocast_enabled(name),
+        lambda: torch.set_autocast_enabled(name, bool(argument)),
+        lambda: numbers_of("dtype", torch.get_autocast_dtype(name))[0],
+        lambda: torch.set_autocast_dtype(name, object_of("dtype", argument)),
+        torch.is_autocast_cache_enabled,
+        lambda: torch.set_autocast_cache_enabled(bool(argument)),
+        torch.clear_autocast_cache,
+        torch.autocast_increment_nesting,
+        torch.autocast_decrement_nesting,
+    ]
+    return int(actions[action]() or 0)
+
+
+def autocast_tensor(dtype: int, tensor: Any, device: int) -> Any:
+    if tensor is None or not tensor.is_floating_point() or tensor.dtype == torch.float64:
+        return tensor
+    return (
+        tensor.to(object_of("dtype", dtype))
+        if tensor.device.type == device_type(device)
+        else tensor
+    )

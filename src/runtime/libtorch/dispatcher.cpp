@@ -11,17 +11,6 @@
 namespace torchwick::runtime {
 namespace {
 
-// c10::OperatorName
-struct RawName {
-  explicit RawName(const std::string& whole) {
-    const size_t dot = std::min(whole.find('.'), whole.size());
-    name = whole.substr(0, dot);
-    overload = whole.substr(std::min(dot + 1, whole.size()));
-  }
-  std::string name;
-  std::string overload;
-};
-
 // std::optional<c10::OperatorHandle>. The entry starts with its name.
 struct RawOperatorHandle {
   const RawName* entry;
@@ -59,9 +48,25 @@ bool dispatcher_layout_holds() {
          schema_from_dispatcher("aten::add.none").empty();
 }
 
+}  // namespace
+
 const LayoutCheck dispatcher_layout("dispatcher", dispatcher_layout_holds);
 
-}  // namespace
+RawName::RawName(const std::string& whole) {
+  const size_t dot = std::min(whole.find('.'), whole.size());
+  name = whole.substr(0, dot);
+  overload = whole.substr(std::min(dot + 1, whole.size()));
+}
+
+const void* operator_entry(const RawName& name) {
+  const RawOperatorHandle handle = find_schema(dispatcher(), name);
+  return handle.is_present ? handle.entry : nullptr;
+}
+
+bool has_operator(const std::string& name) {
+  return dispatcher_layout.holds() ? operator_entry(RawName(name)) != nullptr
+                                   : !schema_text(name).empty();
+}
 
 std::string schema_text(const std::string& name) {
   return dispatcher_layout.holds()
@@ -78,14 +83,20 @@ void set_python_module(const std::string& name, const char* python_module) {
   }
 }
 
+void* open_library(const tw_library_definition& block, const char* dispatch_key) {
+  const char* key = *dispatch_key != '\0' ? dispatch_key : "CompositeImplicitAutograd";
+  void* library = nullptr;
+  if (shim::library_init_impl(block.name, key, block.where.file, block.where.line, &library) != 0) {
+    throw_shim_error(std::string("torch refused kernels for ") + key + ", and has printed why");
+  }
+  return library;
+}
+
 void register_kernel(const tw_library_definition& block, const char* dispatch_key,
                      const std::string& name, const void* function) {
   constexpr uint64_t kStableVersion = (uint64_t{2} << 56) | (uint64_t{10} << 48);
-  void* handle = nullptr;
-  if (shim::library_init_impl(block.name,
-                              *dispatch_key != '\0' ? dispatch_key : "CompositeImplicitAutograd",
-                              block.where.file, block.where.line, &handle) != 0 ||
-      shim::library_impl(handle, name.c_str(), function, kStableVersion) != 0) {
+  if (shim::library_impl(open_library(block, dispatch_key), name.c_str(), function,
+                         kStableVersion) != 0) {
     throw_shim_error("torch refused the kernel for " + name + ", and has printed why");
   }
 }

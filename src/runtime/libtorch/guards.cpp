@@ -101,8 +101,8 @@ thread_local int own_thread_number = -1;
 
 }  // namespace
 
-void PythonGuard::enter(const char* function, bool argument) {
-  manager_ = new_reference(PythonCall(function, {routed(argument)}).result());
+void PythonGuard::enter(const char* function, const tw_value& argument) {
+  manager_ = new_reference(PythonCall(function, {argument}).result());
 }
 
 void PythonGuard::leave() noexcept {
@@ -126,7 +126,13 @@ WithoutKeys::WithoutKeys(Keys keys) {
                {libtorch->autograd_keys, "guards.for_factories"},
                {libtorch->mode_keys, "guards.unobserved"}};
   key_guard_layout.holds() ? begin_excluding(static_cast<void*>(guard_), kinds[keys].bits)
-                           : in_python_.enter(kinds[keys].in_python, true);
+                           : in_python_.enter(kinds[keys].in_python, {});
+}
+
+WithoutKeys::WithoutKeys(uint64_t bits) {
+  key_guard_layout.holds()
+      ? begin_excluding(static_cast<void*>(guard_), bits)
+      : in_python_.enter("guards.without_keys", {TW_UINT, {static_cast<int64_t>(bits)}, {0}});
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the check has found the function.
@@ -138,7 +144,7 @@ WithoutKeys::~WithoutKeys() {
 
 InferenceGuard::InferenceGuard(bool on) {
   if (!inference_layout.holds()) {
-    in_python_.enter("guards.inference", on);
+    in_python_.enter("guards.inference", routed(on));
     return;
   }
   flags_ = autograd_state() + flags_offset;

@@ -22,7 +22,7 @@ class PythonGuard {
   }
 
   // `function` gives the manager, already entered.
-  void enter(const char* function, bool argument);
+  void enter(const char* function, const tw_value& argument);
   explicit operator bool() const { return manager_ != nullptr; }
 
  private:
@@ -41,6 +41,8 @@ class WithoutKeys {
   };
 
   explicit WithoutKeys(Keys keys);
+  // The bits of a c10::DispatchKeySet.
+  explicit WithoutKeys(uint64_t bits);
   WithoutKeys(const WithoutKeys&) = delete;
   WithoutKeys& operator=(const WithoutKeys&) = delete;
   ~WithoutKeys();

@@ -10,34 +10,13 @@
 namespace torchwick::runtime {
 namespace {
 
-// c10::IValue, for the two kinds that have kept their tags since the first release.
-struct RawIValue {
-  void* payload;
-  uint32_t is_tensor;
-};
-
-// c10::detail::ListImpl. Its type is a shared_ptr.
-struct RawListImpl {
-  void* functions;
-  uint64_t references;
-  RawIValue* items[3];
-  uint64_t type[2];
-};
-
 // The constructor moves from both.
 Export<void(void*, std::vector<RawIValue>* items, Returned* type)> construct_list{
     "_ZN3c106detail8ListImplC1ESt6vectorINS_6IValueESaIS3_EENS_"
     "4Type24SingletonOrSharedTypePtrIS6_EE"};
 Export<Returned()> optional_tensor_type{"_ZN3c1012OptionalType8ofTensorEv"};
-Export<void(std::ostream&, const RawIValue&)> print_ivalue{"_ZN3c10lsERSoRKNS_6IValueE"};
 Export<MadeInPlace(const RawIValue&, const RawIValue&)> compare_ivalues{
     "_ZNK3c106IValue6equalsERKS0_"};
-
-// It lives for ever, so it is lent with no owner.
-Returned borrowed_item_type() {
-  static const Returned type = optional_tensor_type();
-  return {{type.words[0]}};
-}
 
 bool index_list_layout_holds() {
   const RawIValue none = {nullptr, 0};
@@ -67,6 +46,11 @@ bool index_list_layout_holds() {
 
 const LayoutCheck index_list_layout("lists", index_list_layout_holds);
 
+Returned borrowed_item_type() {
+  static const Returned type = optional_tensor_type();
+  return {{type.words[0]}};
+}
+
 void* new_index_list(const tw_value& tensors) {
   std::vector<RawIValue> items;
   for (tw_tensor tensor :
@@ -74,7 +58,10 @@ void* new_index_list(const tw_value& tensors) {
     items.push_back({tensor, tensor != nullptr ? 1U : 0U});
     retain_tensor(tensor);
   }
-  Returned type = borrowed_item_type();
+  return new_list(items, borrowed_item_type());
+}
+
+void* new_list(std::vector<RawIValue>& items, Returned type) {
   void* memory = ::operator new(sizeof(RawListImpl));
   construct_list(memory, &items, &type);
   static_cast<RawListImpl*>(memory)->references = kOneStrongAndOneWeak;

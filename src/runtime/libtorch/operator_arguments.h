@@ -13,6 +13,7 @@
 #include "runtime/libtorch/operator_index.h"
 #include "runtime/libtorch/references.h"
 #include "runtime/libtorch/scalars.h"
+#include "runtime/libtorch/symbolic.h"
 #include "runtime/libtorch/values.h"
 
 namespace torchwick::runtime {
@@ -25,6 +26,9 @@ namespace torchwick::runtime {
                            " cannot bridge them. Rebuild the extension, "
                            "or use an older torch");
 }
+
+// Only Python can pass a symbolic number to an operator.
+struct SymbolicArgument {};
 
 // Turns values into torch's types, and keeps those alive until the call has returned.
 class Arguments {
@@ -111,7 +115,7 @@ class Arguments {
 
   tw_value expect(const tw_value& value, int64_t tag) const {
     if (present_ && value.tag != tag) {
-      refuse_changed_operator(name_);
+      is_symbolic(value) ? throw SymbolicArgument() : refuse_changed_operator(name_);
     }
     return value;
   }

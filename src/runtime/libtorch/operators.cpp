@@ -100,9 +100,11 @@ tw_value result_from_python(char letter, PyObject* object) {
 void call_through_python(const Operator& found, const tw_operator& op,
                          std::span<const tw_value> given, tw_value* results) {
   const std::vector<int64_t> sources(found.sources.begin(), found.sources.end());
-  const PythonCall call("operators.call",
-                        {text_value(op.name), span_value(TW_INTS, sources.data(), sources.size()),
-                         span_value(TW_LIST, given.data(), given.size())});
+  const tw_value arguments[] = {text_value(op.name),
+                                span_value(TW_INTS, sources.data(), sources.size()),
+                                span_value(TW_LIST, given.data(), given.size())};
+  const PythonCall call(found.route == Operator::kThroughPython ? kInPlaceOfExport : kAsUsual,
+                        "operators.call", arguments);
   for (Py_ssize_t i = 0; op.returns[i] != '\0'; ++i) {
     results[i] = result_from_python(op.returns[i], call.item(i));
   }
@@ -123,11 +125,15 @@ void call_operator(tw_operator& op, uint32_t flags, std::span<const tw_value> ar
   if ((flags & TW_CALL_BELOW_AUTOGRAD) != 0) {
     guard.emplace(WithoutKeys::kForFactories);
   }
-  if (found->route == Operator::kAsBuilt) {
-    call_directly(found->entry, op.name, found->returns, arguments, results);
-  } else {
-    (found->route == Operator::kAdapted ? call_adapted : call_through_python)(*found, op, arguments,
-                                                                              results);
+  try {
+    if (found->route == Operator::kAsBuilt) {
+      call_directly(found->entry, op.name, found->returns, arguments, results);
+    } else {
+      (found->route == Operator::kAdapted ? call_adapted : call_through_python)(*found, op,
+                                                                                arguments, results);
+    }
+  } catch (const SymbolicArgument&) {
+    call_through_python(*found, op, arguments, results);
   }
 }
 

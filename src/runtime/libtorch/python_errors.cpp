@@ -1,8 +1,11 @@
 #include "runtime/libtorch/python_errors.h"
 
 #include "runtime/cpython/embedded.h"
+#include "runtime/cpython/gil.h"
+#include "runtime/libtorch/boxed_calls.h"
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/exceptions.h"
+#include "runtime/libtorch/guards.h"
 #include "support/version.h"
 
 namespace torchwick::runtime {
@@ -47,6 +50,21 @@ void throw_through_operator(const std::exception_ptr& exception) {
   }
   exception_to_throw = &exception;
   call_embedded("errors.call_thrower", "s", space.c_str());
+}
+
+void throw_for_dispatcher(const PythonError& error) {
+  if (!error.classes().starts_with(" RuntimeError ") && boxed_call_layout.holds()) {
+    const std::string space =
+        "torchwick_raiser_" + std::to_string(reinterpret_cast<uintptr_t>(libtorch));
+    const Attached attached;
+    error.restore();
+    const Reference exception = take_exception();
+    call_embedded("errors.prepare_raiser", "sO", space.c_str(), exception.get());
+    const WithoutKeys unobserved(WithoutKeys::kModes);
+    Stack stack;
+    call_boxed(*find_boxed_operator(space + "::raise_again"), stack);
+  }
+  throw_as_torch_error(error);
 }
 
 void raise_in_python(const std::exception_ptr& exception) {

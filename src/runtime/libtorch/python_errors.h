@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "runtime/cpython/objects.h"
 #include "runtime/libtorch/exports.h"
 
 namespace torchwick::runtime {
@@ -17,6 +18,10 @@ void raise_out_of_range(const std::string& message);
 
 // Throws the PythonError that torch makes of this exception when a kernel throws it.
 void throw_through_operator(const std::exception_ptr& exception);
+
+// Throws, for torch's dispatcher, what it would get from a Python function that raised this. The
+// exception keeps its class, by which torch.compile knows many. It takes the GIL.
+[[noreturn]] void throw_for_dispatcher(const PythonError& error);
 
 // An error's message, as torch rewrites it for Python.
 std::string python_message(const std::string& message);

@@ -1,13 +1,13 @@
 #include "runtime/libtorch/python_route.h"
 
+#include <torchwick/abi_operators.h>
+
 #include "runtime/cpython/embedded.h"
 #include "runtime/libtorch/python_objects.h"
 #include "runtime/libtorch/references.h"
 
 namespace torchwick::runtime {
 namespace {
-
-Reference routed_object(const tw_value& value);
 
 template <class Item>
 Reference routed_list(const tw_value& list, tw_value (*value_of)(Item)) {
@@ -18,6 +18,13 @@ Reference routed_list(const tw_value& list, tw_value (*value_of)(Item)) {
   }
   return items;
 }
+
+tw_value value_of_word(int64_t word) {
+  return word > TORCHWICK_LARGEST_HANDLE_WORD ? routed(word)
+                                              : tw_value{TW_HANDLE, {word & INT64_MAX}, {0}};
+}
+
+}  // namespace
 
 Reference routed_object(const tw_value& value) {
   const auto* numbers = static_cast<const int64_t*>(value.p);
@@ -42,6 +49,18 @@ Reference routed_object(const tw_value& value) {
       return routed_list<tw_tensor>(value, tensor_value);
     case TW_LIST:
       return routed_list<tw_value>(value, [](tw_value item) { return item; });
+    case TW_TUPLE:
+      return checked(PySequence_Tuple(routed_object({TW_LIST, {value.i}, {value.size}}).get()));
+    case TW_DICT:
+      return call_embedded("route.dictionary", "O",
+                           routed_object({TW_LIST, {value.i}, {2 * value.size}}).get());
+    case TW_SYMINTS:
+      return routed_list<int64_t>(value, value_of_word);
+    case TW_SYMINT:
+    case TW_SYMFLOAT:
+    case TW_SYMBOOL:
+    case TW_HANDLE:
+      return shared(static_cast<PyObject*>(const_cast<void*>(value.p)));
     case TW_BOOLS:
       return checked(Py_BuildValue("{sL}", "bools", static_cast<long long>(value.i)));
     case TW_STREAM:
@@ -59,9 +78,8 @@ Reference routed_object(const tw_value& value) {
   }
 }
 
-}  // namespace
-
-PythonCall::PythonCall(const char* function, std::span<const tw_value> arguments) {
+PythonCall::PythonCall(Need need, const char* function, std::span<const tw_value> arguments)
+    : attached_(need) {
   // A destructor may get here while an exception is on its way to Python.
   const ExceptionAside pending;
   const Reference list = routed_object(span_value(TW_LIST, arguments.data(), arguments.size()));

@@ -17,7 +17,9 @@ namespace torchwick::runtime {
 // are passed as numbers, and the undefined tensor as None.
 class PythonCall {
  public:
-  PythonCall(const char* function, std::span<const tw_value> arguments);
+  PythonCall(Need need, const char* function, std::span<const tw_value> arguments);
+  PythonCall(const char* function, std::span<const tw_value> arguments)
+      : PythonCall(kInPlaceOfExport, function, arguments) {}
   PythonCall(const char* function, std::initializer_list<tw_value> arguments = {})
       : PythonCall(function, std::span(arguments.begin(), arguments.size())) {}
 
@@ -28,6 +30,9 @@ class PythonCall {
   AttachedMidCall attached_;
   Reference result_;
 };
+
+// A value as a PythonCall passes it.
+Reference routed_object(const tw_value& value);
 
 // These read a result. An integer wraps, and the caller owns a tensor.
 int64_t integer_of(PyObject* number);

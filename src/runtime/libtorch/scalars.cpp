@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/libtorch/exceptions.h"
+#include "runtime/libtorch/symbolic.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -68,7 +69,11 @@ int64_t raw_symint(int64_t number) {
 }
 
 void print_scalar(std::ostream& out, const tw_value& value) {
-  if (scalar_layout.holds()) {
+  if (value.tag == TW_SYMINT) {
+    out << symbol_text(value);
+  } else if (is_symbolic(value)) {
+    print_scalar(out, guarded_number(value));
+  } else if (scalar_layout.holds()) {
     print_raw_scalar(out, raw_scalar(value));
   } else if (value.tag == TW_DOUBLE) {
     out << value.d;

@@ -13,6 +13,7 @@
 #include "runtime/python/library.h"
 #include "runtime/python/newest_runtime.h"
 #include "runtime/python/object_entries.h"
+#include "runtime/python/operator_entries.h"
 #include "runtime/python/record_check.h"
 #include "runtime/python/shared_classes.h"
 #include "runtime/table/table.h"
@@ -26,6 +27,7 @@ tw_table whole_table() {
   add_library_entries(table);
   add_module_entries(table);
   add_object_entries(table);
+  add_operator_entries(table);
   return table;
 }
 

@@ -1,5 +1,5 @@
 // Schemas are defined through torch's Python binding of torch::Library, which keeps tags and error
-// messages. Kernels go through its stable C interface, so that they run without Python.
+// messages. Kernels are registered in C++ where they can be, so that they run without Python.
 #include "runtime/python/library.h"
 
 #include <bit>
@@ -11,8 +11,7 @@
 #include "runtime/cpython/objects.h"
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/exceptions.h"
-#include "runtime/libtorch/python_errors.h"
-#include "runtime/python/define_function.h"
+#include "runtime/python/callbacks.h"
 #include "runtime/python/raise.h"
 #include "runtime/table/errors.h"
 #include "runtime/table/kernels.h"
@@ -36,36 +35,13 @@ void check_schema(Kernel& kernel) {
   }
 }
 
-// Releases differ in what they make of a standard exception from a kernel, so torch is asked.
-tw_error invoke_python_kernel(void* closure, const tw_value* arguments, tw_result result) {
-  const auto& kernel = *static_cast<const tw_function*>(closure);
-  tw_error error = kernel.invoke(kernel.closure, arguments, result);
-  if (error == nullptr || error->kind != TW_FOREIGN_ERROR || !error->has_message) {
-    return error;
-  }
-  return guarded([&] {
-    try {
-      throw_error(error);
-    } catch (...) {
-      const Attached attached;
-      throw_through_operator(std::current_exception());
-    }
-  });
-}
-
-// As a bound function, whose errors reach Python without passing through torch's C++.
 void add_python_kernel(const Kernel& kernel, const char* dispatch_key) {
-  const auto* module = new tw_module{"kernels", TW_MODULE_GIL_NOT_USED, kernel.binary, nullptr};
-  const auto* scope =
-      new tw_scope_object{checked(PyModule_New(module->name)).release(), module, nullptr};
-  auto* original = new tw_function(kernel.function);
-  const tw_function function = {
-      "kernel", nullptr, 0, original->arguments, original->result, nullptr, invoke_python_kernel,
-      original};
-  define_function(*scope, function);
-  call_embedded("library.implement_in_python", "ssOsO", kernel.name.c_str(), dispatch_key,
-                attribute(scope->object, function.name).get(), inferred_schema(function).c_str(),
-                embedded("values.object_of").get());
+  const Reference function =
+      python_callback({kernel.binary, kernel.function, nullptr, nullptr}, CallbackUse::kKernel);
+  const Reference registered =
+      call_embedded("library.implement_in_python", "ssOs", kernel.name.c_str(), dispatch_key,
+                    function.get(), inferred_schema(kernel.function).c_str());
+  call_embedded("route.hide_from_dynamo", "O", registered.get());
 }
 
 std::string qualified_name(const tw_library_object& library, std::string_view name_or_schema) {
@@ -95,10 +71,10 @@ void implement(tw_library_object& library, const char* name, const char* own_key
                       " in a TORCH_LIBRARY_IMPL block for " + block.dispatch_key);
   }
   std::unique_ptr<Kernel> kernel(
-      new Kernel{block.binary, function, qualified_name(library, name), check_schema});
+      new Kernel{{}, block.binary, function, qualified_name(library, name), check_schema});
   check_schema(*kernel);
   Kernel& lasting = *kernel.release();
-  if (!error_class_layout.holds() || !add_kernel(lasting, block, key)) {
+  if (!add_kernel(lasting, block, key)) {
     add_python_kernel(lasting, key);
   }
 }
@@ -133,6 +109,8 @@ void throw_if_registration_failed(const tw_binary& binary) {
     call_embedded("library.raise_failure_of", "K", std::bit_cast<unsigned long long>(&binary));
   }
 }
+
+const tw_library_definition* library_block(tw_library library) { return &library->definition; }
 
 void add_library_entries(tw_table& table) {
   table.library_register = register_library;

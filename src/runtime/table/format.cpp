@@ -7,6 +7,7 @@
 #include "runtime/libtorch/dtypes.h"
 #include "runtime/libtorch/printing.h"
 #include "runtime/libtorch/scalars.h"
+#include "runtime/libtorch/symbolic.h"
 #include "runtime/libtorch/symbols.h"
 #include "runtime/libtorch/values.h"
 
@@ -86,6 +87,12 @@ void print(std::ostream& out, const tw_value& value) {
       break;
     case TW_SCALAR:
       print_scalar(out, *static_cast<const tw_value*>(value.p));
+      break;
+    case TW_SYMINT:
+    case TW_SYMFLOAT:
+    case TW_SYMBOOL:
+    case TW_SYMINTS:
+      out << symbol_text(value);
       break;
     case TW_TENSOR:
       print_tensor(out, value.tensor);

@@ -1,18 +1,21 @@
 #include "runtime/table/kernels.h"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/kernel_stack.h"
+#include "runtime/libtorch/python_errors.h"
 #include "runtime/libtorch/values.h"
 #include "runtime/table/errors.h"
 #include "runtime/table/run_function.h"
+#include "runtime/table/value_tree.h"
 
-// torch calls a kernel by a bare address, so each needs its own. These differ only in the number
-// that they add as a fourth argument.
-#define TORCHWICK_KERNEL_COUNT 512
+// torch's stable interface calls a kernel by a bare address, so each needs its own. These differ
+// only in the number that they add as a fourth argument.
+#define TORCHWICK_KERNEL_COUNT 256
 #define TORCHWICK_TEXT(x) #x
 #define TORCHWICK_EXPANDED(x) TORCHWICK_TEXT(x)
 #ifdef __x86_64__
@@ -61,9 +64,65 @@ void call_on_stack(const tw_binary& binary, const tw_function& kernel, uint64_t*
   result.writer.write(*kernel.result, stack);
 }
 
+void call_boxed_kernel(const Kernel& kernel, Stack& stack) {
+  const std::span types = items_of(*kernel.function.arguments);
+  ValueStore store;
+  auto* arguments = store.allocate<tw_value>(types.size());
+  for (size_t i = 0; i < types.size(); ++i) {
+    arguments[i] = unboxed(*types[i], stack[stack.size() - types.size() + i], store);
+  }
+  ValueTree result(store);
+  throw_if(run_function(*kernel.binary, kernel.function, arguments, &result));
+  drop(stack, types.size());
+  push_boxed(*kernel.function.result, result.root(), stack);
+}
+
+template <class Call>
+void run_kernel(Kernel& kernel, const Call& call) {
+  try {
+    if (!kernel.fits_schema) {
+      kernel.check_schema(kernel);
+    }
+    call();
+  } catch (const PythonError& error) {
+    throw_for_dispatcher(error);
+  }
+}
+
+void run_boxed(BoxedKernel* start, const void* /*op*/, uint64_t /*keys*/, Stack* stack) {
+  auto& kernel = *static_cast<Kernel*>(start);
+  run_kernel(kernel, [&] { call_boxed_kernel(kernel, *stack); });
+}
+
+// Older releases leak each string that a kernel returns through the stable interface.
+bool suits_stable_stack(const tw_type& type, bool is_result) {
+  if (is_list(type)) {
+    return item_type(type).tag != TW_BOOL && suits_stable_stack(item_type(type), is_result);
+  }
+  return type.tag == TW_STRING
+             ? !is_result
+             : type.tag != TW_COMPLEX && type.tag != TW_TUPLE && type.tag <= TW_MEMORY_FORMAT;
+}
+
+bool all_suit_stable_stack(const tw_type& type, bool is_result) {
+  const auto suits = [&](const tw_type* item) { return suits_stable_stack(*item, is_result); };
+  return type.tag == TW_TUPLE ? std::ranges::all_of(items_of(type), suits) : suits(&type);
+}
+
 }  // namespace
 
 bool add_kernel(Kernel& kernel, const tw_library_definition& block, const char* dispatch_key) {
+  if (!error_class_layout.holds()) {
+    return false;
+  }
+  if (boxed_call_layout.holds() && can_box(kernel.function)) {
+    register_boxed_kernel(block, dispatch_key, kernel.name, kernel, run_boxed);
+    return true;
+  }
+  if (!all_suit_stable_stack(*kernel.function.arguments, false) ||
+      !all_suit_stable_stack(*kernel.function.result, true)) {
+    return false;
+  }
   const size_t number = kernel_count++;
   if (number >= kernels.size()) {
     return false;
@@ -79,12 +138,5 @@ extern "C" [[gnu::used, gnu::visibility("hidden")]] void torchwick_run_kernel(
     uint64_t* stack, uint64_t /*arguments*/, uint64_t /*results*/, uint32_t number) {
   using namespace torchwick::runtime;
   Kernel& kernel = *kernels[number];
-  try {
-    if (!kernel.fits_schema) {
-      kernel.check_schema(kernel);
-    }
-    call_on_stack(*kernel.binary, kernel.function, stack);
-  } catch (const PythonError& error) {
-    throw_as_torch_error(error);
-  }
+  run_kernel(kernel, [&] { call_on_stack(*kernel.binary, kernel.function, stack); });
 }

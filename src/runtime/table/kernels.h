@@ -4,12 +4,13 @@
 #include <torchwick/abi.h>
 
 #include <atomic>
-#include <memory>
 #include <string>
+
+#include "runtime/libtorch/boxed_calls.h"
 
 namespace torchwick::runtime {
 
-struct Kernel {
+struct Kernel : BoxedKernel {
   const tw_binary* binary;
   tw_function function;
   std::string name;
@@ -18,8 +19,8 @@ struct Kernel {
   std::atomic<bool> fits_schema = false;
 };
 
-// Registers it with torch, until the process ends. `dispatch_key` may be empty. False if every
-// entry address is taken.
+// Registers it with torch, until the process ends. `dispatch_key` may be empty. False if only
+// Python can call it.
 bool add_kernel(Kernel& kernel, const tw_library_definition& block, const char* dispatch_key);
 
 }  // namespace torchwick::runtime

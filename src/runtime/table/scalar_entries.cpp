@@ -7,6 +7,7 @@
 #include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/printing.h"
 #include "runtime/libtorch/shim.h"
+#include "runtime/libtorch/symbolic.h"
 #include "runtime/libtorch/symbols.h"
 #include "runtime/libtorch/values.h"
 #include "runtime/table/entries.h"
@@ -40,7 +41,8 @@ bool cast_in_range(const tw_value& scalar, int32_t dtype, void* out) {
 
 void cast_scalar(const tw_value& scalar, int32_t dtype, void* out) {
   if (!cast_in_range(scalar, dtype, out)) {
-    convert_number(scalar, dtype, out);
+    is_symbolic(scalar) ? cast_scalar(guarded_number(scalar), dtype, out)
+                        : convert_number(scalar, dtype, out);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/table/schemas.h"
 
+#include <torchwick/abi_operators.h>
+
 #include <span>
 #include <utility>
 
@@ -10,10 +12,18 @@ namespace {
 
 std::string schema_type(const tw_type& type) {
   static constexpr std::pair<int32_t, const char*> kNames[] = {
-      {TW_TENSOR, "Tensor"}, {TW_INT, "int"},       {TW_DOUBLE, "float"},
-      {TW_BOOL, "bool"},     {TW_STRING, "str"},    {TW_DTYPE, "ScalarType"},
-      {TW_DEVICE, "Device"}, {TW_LAYOUT, "Layout"}, {TW_MEMORY_FORMAT, "MemoryFormat"}};
+      {TW_TENSOR, "Tensor"}, {TW_INT, "int"},         {TW_DOUBLE, "float"},
+      {TW_BOOL, "bool"},     {TW_STRING, "str"},      {TW_DTYPE, "ScalarType"},
+      {TW_DEVICE, "Device"}, {TW_LAYOUT, "Layout"},   {TW_MEMORY_FORMAT, "MemoryFormat"},
+      {TW_SCALAR, "Scalar"}, {TW_COMPLEX, "complex"}, {TW_GENERATOR, "Generator"},
+      {TW_SYMINT, "SymInt"}, {TW_SYMBOOL, "SymBool"}};
   std::string name = is_list(type) ? schema_type(item_type(type)) + "[]" : "";
+  if (type.tag == TW_DICT || type.tag == TW_TUPLE) {
+    for (const tw_type* item : items_of(type)) {
+      name += (name.empty() ? "" : ", ") + schema_type(*item);
+    }
+    name = (type.tag == TW_DICT ? "Dict(" : "(") + name + ")";
+  }
   for (const auto& [tag, known] : kNames) {
     name += tag == type.tag ? known : "";
   }

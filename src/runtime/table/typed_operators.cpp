@@ -1,0 +1,94 @@
+#include "runtime/table/typed_operators.h"
+
+#include <atomic>
+
+#include "runtime/libtorch/boxed_calls.h"
+#include "runtime/libtorch/dispatcher.h"
+#include "runtime/libtorch/python_route.h"
+#include "runtime/libtorch/python_values.h"
+#include "runtime/table/schemas.h"
+#include "runtime/table/value_tree.h"
+
+struct tw_typed_operator_object {
+  std::string name;
+  tw_function signature;
+  std::shared_ptr<const torchwick::runtime::BoxedOperator> boxed;
+  bool is_called_boxed;
+  tw_typed_operator next;
+  mutable std::atomic<bool> fits_schema = false;
+};
+
+namespace torchwick::runtime {
+namespace {
+
+// Source may look its operator up at every call.
+std::atomic<tw_typed_operator> typed_operators = nullptr;
+
+struct OwnedStack : Stack {
+  OwnedStack() = default;
+  OwnedStack(const OwnedStack&) = delete;
+  OwnedStack& operator=(const OwnedStack&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): the layout's check has found the functions.
+  ~OwnedStack() { drop(*this, size()); }
+};
+
+// It needs the GIL, so it waits for the first call. An operator is often found in a static
+// initialiser, for whose lock a thread that holds the GIL may be waiting.
+void check_types(tw_typed_operator op) {
+  const std::string written = schema_text(op->name);
+  const std::string inferred = inferred_schema(op->signature);
+  const tw_value arguments[] = {text_value(op->name), text_value(written), text_value(inferred)};
+  const PythonCall check(kAsUsual, "library.check_call", arguments);
+  op->fits_schema = true;
+}
+
+tw_value boxed_results(const tw_type& type, const Stack& stack, ValueStore& store) {
+  if (type.tag != TW_TUPLE) {
+    return stack.empty() ? tw_value{} : unboxed(type, stack[0], store);
+  }
+  auto* values = store.allocate<tw_value>(stack.size());
+  for (size_t i = 0; i < stack.size(); ++i) {
+    values[i] = unboxed(*type.items[i], stack[i], store);
+  }
+  return span_value(TW_TUPLE, values, stack.size());
+}
+
+}  // namespace
+
+tw_typed_operator find_typed_operator(const std::string& name, const tw_function& signature) {
+  const auto boxed = boxed_call_layout.holds() ? find_boxed_operator(name) : nullptr;
+  for (tw_typed_operator each = typed_operators; each != nullptr; each = each->next) {
+    if (each->signature.arguments == signature.arguments &&
+        each->signature.result == signature.result && each->boxed == boxed && each->name == name) {
+      return each;
+    }
+  }
+  auto* made = new tw_typed_operator_object{
+      name, signature, boxed, boxed != nullptr && can_box(signature), typed_operators};
+  while (!typed_operators.compare_exchange_weak(made->next, made)) {
+  }
+  return made;
+}
+
+void call_typed(tw_typed_operator op, const tw_exchange& exchange) {
+  if (!op->fits_schema) {
+    check_types(op);
+  }
+  ValueStore store;
+  ValueTree given(store);
+  throw_if(exchange.give(exchange.closure, &given));
+  if (op->is_called_boxed) {
+    OwnedStack stack;
+    stack.reserve(given.items().size());
+    push_boxed(*op->signature.arguments, given.root(), stack);
+    call_boxed(*op->boxed, stack);
+    const tw_value result = boxed_results(*exchange.result, stack, store);
+    return throw_if(exchange.take(exchange.closure, &result));
+  }
+  const tw_value arguments[] = {text_value(op->name), given.root()};
+  const PythonCall call(kAsUsual, "operators.call_with_all", arguments);
+  const tw_value result = value_from_python(*exchange.result, call.result(), store);
+  throw_if(exchange.take(exchange.closure, &result));
+}
+
+}  // namespace torchwick::runtime
