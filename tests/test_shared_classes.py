@@ -139,6 +139,7 @@ def test_a_full_module_takes_makes_and_extends_a_lean_modules_classes():
     """)
 
 
+@pytest.mark.skipif(not HAS_GIL, reason="lean classes are not in pybind11's registry here")
 def test_holders_and_bases_pass_between_modules():
     bind = """
         py::class_<Held, std::shared_ptr<Held>>(m, "Held").def(py::init<>());
@@ -146,17 +147,19 @@ def test_holders_and_bases_pass_between_modules():
     """
     use = 'm.def("n", [](std::shared_ptr<Held> held) { return held->n; });'
     use += 'm.def("by_reference", [](const Held& held) { return held.n; });'
+    use += """
+        m.def("make", [] { return std::make_shared<Child>(); }).def("new", [] { return new Held(); });
+        m.def("same", [](std::shared_ptr<Child> child) { return child; });
+        m.def("owners", [](const std::shared_ptr<Held>& held) { return held.use_count(); });
+    """
     owner, user = (module_source(body, "#include <memory>\n" + TYPES) for body in (bind, use))
     check(f"""
         a, b = load("owner", {owner!r}), load("user", {user!r})
         assert torchwick.build_info(b).headers == "lean" and b.n(a.Child()) == 4
         full = load("full_user", {user!r}, headers="full")
-        if torch.__version__ >= "2.14":
-            assert full.by_reference(a.Child()) == full.n(a.Held()) == 4
-            pytest.raises(TypeError, full.n, a.Child())
-        else:
-            with pytest.raises(RuntimeError, match='shared_ptr.*owner with headers="full"'):
-                full.n(a.Held())
+        assert full.by_reference(a.Child()) == full.n(a.Child()) == full.n(a.Held()) == 4
+        assert b.n(made := full.make()) == 4 and type(made) is a.Child and full.same(made) is made
+        assert b.owners(full.new()) == b.owners(a.Held()) == full.owners(made) == 2
     """)
 
 

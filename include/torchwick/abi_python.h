@@ -120,9 +120,9 @@ typedef struct tw_python_table {
   tw_error (*class_new)(tw_scope parent, const tw_scope_definition* definition,
                         const tw_class_rules* rules, tw_scope* out);
   void* (*class_type)(const tw_class* bound);  // borrowed; null while it is not bound
-  // Of an instance that `read` has taken as that class: what holds its object, or null. Fails
-  // unless the class has a std::shared_ptr as its holder.
-  tw_error (*instance_holder)(const tw_class* bound, void* object, const tw_holder** out);
+  // Of an instance that `read` has taken as that class: the std::shared_ptr<void> that holds its
+  // object, or null. Fails unless that is the class's holder.
+  tw_error (*shared_owner)(const tw_class* bound, void* object, const void** out);
   // PyModule_Create. `methods` are CPython's, and live as long as the binary.
   void* (*module_create)(const char* name, const char* doc, ptrdiff_t state_size, void* methods);
 } tw_python_table;

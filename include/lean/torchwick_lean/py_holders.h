@@ -89,15 +89,15 @@ class pybind11::detail::type_caster<std::shared_ptr<T>> {
       return false;
     }
     if (T* object = cast_op<T*>(pointer)) {
-      const tw_holder* holder = nullptr;
-      torchwick::lean::ask_runtime(torchwick::lean::python()->instance_holder,
+      const void* holder = nullptr;
+      torchwick::lean::ask_runtime(torchwick::lean::python()->shared_owner,
                                    &torchwick::lean::Bound<Plain>::description, source.ptr(),
                                    &holder);
       if (holder == nullptr) {
         throw cast_error("Unable to cast from non-held to held instance (T& to Holder<T>) " +
                          details());
       }
-      value = Pointer(*static_cast<const std::shared_ptr<const void>*>(holder->shared), object);
+      value = Pointer(*static_cast<const std::shared_ptr<const void>*>(holder), object);
     }
     return true;
   }

@@ -24,7 +24,8 @@ struct Instance {
   bool has_holder : 1;
   bool is_registered : 1;
 };
-constexpr uint8_t kHeldAndRegistered = 3;
+constexpr uint8_t kHeld = 1;
+constexpr uint8_t kRegistered = 2;
 
 struct TypeInfo;
 
@@ -55,7 +56,9 @@ struct TypeInfo {
 
 // What follows a TypeInfo. The bits say that no base or derived class has several bases.
 constexpr uint8_t kUniquePointer = 1;
+constexpr uint8_t kSharedPointer = 2;
 constexpr uint8_t kSimpleFamily = 3;
+constexpr uint8_t kSimpleAncestors = 2;
 struct TypeInfoEnd11 {
   uint8_t holder = kUniquePointer;
   uint8_t bits = kSimpleFamily;

@@ -31,6 +31,7 @@ struct Derived {
 struct Held {
   void* object = nullptr;
   void* owner = nullptr;
+  const void* shared = nullptr;  // when it is read, the std::shared_ptr<void> that holds it
 
   tw_holder* holder() const { return owner != object ? static_cast<tw_holder*>(owner) : nullptr; }
 };
@@ -41,10 +42,9 @@ struct Class {
   bool is_of(PyObject* object) const { return is_instance(object, type); }
   int32_t layout() const { return definition.bound->type.bytes; }
 
-  // Whether pybind11's own code could make and convert its objects.
-  bool is_simple() const {
-    return rules.hold == nullptr && rules.base_count == 0 && rules.is_polymorphic == 0 &&
-           derived == nullptr;
+  // Whether pybind11's own code can make and convert its objects.
+  bool suits_pybind() const {
+    return has(TW_BOUND_PLAIN) && (rules.hold == nullptr || rules.is_shared != 0);
   }
 
   void destroy(const Held& held) const {

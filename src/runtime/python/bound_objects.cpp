@@ -10,15 +10,6 @@
 namespace torchwick::runtime {
 namespace {
 
-Held hold(const Class& described, void* object, bool is_owned) {
-  if (described.rules.hold == nullptr) {
-    return {object, is_owned ? object : nullptr};
-  }
-  tw_holder* holder = nullptr;
-  throw_if(described.rules.hold(object, is_owned ? 1 : 0, &holder));
-  return {object, holder};
-}
-
 // Every kind of value as a tw_referred.
 tw_referred referred_in(const tw_value& value, const Class& described) {
   if (value.tag == TW_REFERRED) {

@@ -54,7 +54,7 @@ void add_derived(const tw_base& base, const Class& derived) {
   auto* added = new Derived{&derived, base.from_derived, nullptr};
   while (!described.derived.compare_exchange_weak(added->next, added)) {
   }
-  update_shared_class(described);
+  instances().add_derived(described, *added);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "runtime/python/instances.h"
 
+#include "runtime/table/errors.h"
+
 namespace torchwick::runtime {
 
 Instances& instances() {
@@ -13,13 +15,22 @@ Instances& instances() {
   return *chosen;
 }
 
+Held hold(const Class& described, void* object, bool is_owned) {
+  if (described.rules.hold == nullptr) {
+    return {object, is_owned ? object : nullptr};
+  }
+  tw_holder* holder = nullptr;
+  throw_if(described.rules.hold(object, is_owned ? 1 : 0, &holder));
+  return {object, holder};
+}
+
 Held held_as(PyObject* instance, const Class& wanted) {
   Held held = instances().object_in(instance, wanted);
   for (const Derived* each = wanted.derived; held.object == nullptr && each != nullptr;
        each = each->next) {
     held = each->described->is_of(instance) ? held_as(instance, *each->described) : Held();
     if (held.object != nullptr) {
-      held = {each->to_base(held.object), held.holder()};
+      held = {each->to_base(held.object), held.holder(), held.shared};
     }
   }
   return held;

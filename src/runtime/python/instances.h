@@ -17,6 +17,7 @@ class Instances {
   // What every bound class derives from.
   virtual PyObject* base() const = 0;
   virtual Reference make_type(const Class& described, PyObject* bases) = 0;
+  virtual void add_derived(const Class& base, const Derived& derived) = 0;
 
   // These take an instance of the class. The first finds only an object of exactly that class.
   virtual Held object_in(PyObject* instance, const Class& described) const = 0;
@@ -37,6 +38,9 @@ std::unique_ptr<Instances> own_instances();
 
 // The first of those two that this process allows.
 Instances& instances();
+
+// With a holder, if the class has one of its own.
+Held hold(const Class& described, void* object, bool is_owned);
 
 // The instance's object as that class, of which its own may be a derived one.
 Held held_as(PyObject* instance, const Class& wanted);

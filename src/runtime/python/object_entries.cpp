@@ -99,14 +99,15 @@ const tw_tensor* tensor_place(PyObject* object) {
   return reinterpret_cast<const tw_tensor*>(PyByteArray_AsString(kept.get()));
 }
 
-const tw_holder* instance_holder(const tw_class& bound, PyObject* object) {
+const void* shared_owner(const tw_class& bound, PyObject* object) {
   const Class* described = latest_class([&](const Class& each) {
     return each.is_of(object) && std::string_view(each.cpp_type.name()) == bound.mangled_name();
   });
   if (described == nullptr || described->rules.is_shared == 0) {
     throw std::runtime_error("Unable to load a custom holder type from a default-holder instance");
   }
-  return held_as(object, *described).holder();
+  const Held held = held_as(object, *described);
+  return held.holder() != nullptr ? held.holder()->shared : held.shared;
 }
 
 constexpr tw_python_table object_entries(const volatile uint8_t* must_attach) {
@@ -153,8 +154,8 @@ constexpr tw_python_table object_entries(const volatile uint8_t* must_attach) {
     const Class* described = find_class(*bound);
     return described != nullptr ? described->type : nullptr;
   };
-  table.instance_holder = [](const tw_class* bound, void* object, const tw_holder** out) {
-    return guarded([&] { *out = instance_holder(*bound, as_object(object)); });
+  table.shared_owner = [](const tw_class* bound, void* object, const void** out) {
+    return guarded([&] { *out = shared_owner(*bound, as_object(object)); });
   };
   table.module_create = [](const char* name, const char* doc, ptrdiff_t state_size,
                            void* methods) -> void* {

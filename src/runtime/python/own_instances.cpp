@@ -73,6 +73,8 @@ class OwnInstances final : public Instances {
     return make_heap_type(described, metaclass_.get(), bases, reinterpret_cast<void*>(deallocate));
   }
 
+  void add_derived(const Class& /*base*/, const Derived& /*derived*/) override {}
+
   Held object_in(PyObject* instance, const Class& described) const override {
     return held_where(instance, [&](PyObject* each) { return each == described.type; });
   }

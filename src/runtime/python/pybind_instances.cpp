@@ -14,6 +14,18 @@ namespace {
 // The registry's key gives its version, which pybind_instances reads.
 const LayoutCheck pybind_layout("pybind11", [] { return true; });
 
+// Such a class has a real std::shared_ptr after its object. Any other has its Held::owner there,
+// which pybind11 takes for a std::unique_ptr.
+bool holds_shared_pointer(const Class& described) {
+  return described.rules.is_shared != 0 && described.suits_pybind();
+}
+
+using SharedPointer = std::shared_ptr<void>;
+
+SharedPointer& shared_pointer_in(void** slots) {
+  return *reinterpret_cast<SharedPointer*>(slots + 1);
+}
+
 template <class End>
 class PybindInstances final : public Instances {
   struct Info : pybind::TypeInfo {
@@ -33,14 +45,31 @@ class PybindInstances final : public Instances {
     auto* python = type.get();
     Info& info = infos_.emplace_front(Info{
         {python, &described.cpp_type, 0, 0, 1, refuse_allocation, adopt, destroy}, {}, &described});
+    if (holds_shared_pointer(described)) {
+      info.holder_words = 2;
+      info.end.holder = pybind::kSharedPointer;
+    }
     info.direct_conversions = &no_conversions_;
     registry_.bases[python] = {&info};
     return type;
   }
 
+  // A base may be anywhere within a derived object, so pybind11 must use the conversions.
+  void add_derived(const Class& base, const Derived& derived) override {
+    auto& info = static_cast<Info&>(*registry_.bases.at(base.type).front());
+    info.end.bits = pybind::kSimpleAncestors;
+    info.casts_from_derived.emplace_back(&derived.described->cpp_type,
+                                         reinterpret_cast<void*>(derived.to_base));
+  }
+
   Held object_in(PyObject* instance, const Class& described) const override {
     void** slots = part_of(instance, described).slots;
-    return slots != nullptr ? Held{slots[0], slots[1]} : Held();
+    if (slots == nullptr || slots[0] == nullptr) {
+      return {};
+    }
+    return holds_shared_pointer(described)
+               ? Held{slots[0], nullptr, slots[1] != nullptr ? &shared_pointer_in(slots) : nullptr}
+               : Held{slots[0], slots[1]};
   }
 
   void give_object(PyObject* instance, const Class& described, const Held& held) override {
@@ -50,8 +79,7 @@ class PybindInstances final : public Instances {
       throw std::runtime_error(described.name +
                                ".__init__ cannot make an object of a derived C++ class");
     }
-    part.slots[0] = held.object;
-    record(part, held.owner);
+    record(part, described, held);
   }
 
   Reference holder_of(const void* object, const Class& described) override {
@@ -101,15 +129,28 @@ class PybindInstances final : public Instances {
     return {};
   }
 
-  void record(const pybind::Part& part, void* owner) {
+  void record(const pybind::Part& part, const Class& described, const Held& held) {
     pybind::Instance& instance = *part.instance;
-    registry_.instances.emplace(part.slots[0], &instance);
-    part.slots[1] = owner;  // to pybind11, a std::unique_ptr
+    registry_.instances.emplace(held.object, &instance);
+    part.slots[0] = held.object;
+    part.slots[1] = held.owner;
+    if (holds_shared_pointer(described)) {
+      tw_holder* holder = held.holder();
+      const void* shared = holder != nullptr ? holder->shared : held.shared;
+      new (static_cast<void*>(part.slots + 1)) SharedPointer(
+          shared != nullptr ? SharedPointer(*static_cast<const SharedPointer*>(shared), held.object)
+                            : nullptr);
+      if (holder != nullptr) {
+        holder->release(holder);
+      }
+    }
+    const bool has_holder = part.slots[1] != nullptr;
     if (instance.has_one_base) {
-      instance.has_holder = instance.owns;
+      instance.has_holder = has_holder;
       instance.is_registered = true;
     } else {
-      static_cast<uint8_t*>(instance.slots[1])[part.index] = pybind::kHeldAndRegistered;
+      static_cast<uint8_t*>(instance.slots[1])[part.index] =
+          pybind::kRegistered | (has_holder ? pybind::kHeld : 0);
     }
   }
 
@@ -118,19 +159,31 @@ class PybindInstances final : public Instances {
     throw std::runtime_error("this object's __init__ has not been called");
   }
 
-  // For an instance that a full build has made, perhaps from a std::unique_ptr.
+  // For an instance that a full build has made, perhaps from a holder of the class's kind.
   static void adopt(pybind::Instance* instance, const void* holder) {
-    dynamic_cast<PybindInstances&>(instances())
-        .record({instance, 0, nullptr, instance->slots}, instance->slots[0]);
-    if (holder != nullptr) {
+    auto& self = dynamic_cast<PybindInstances&>(instances());
+    const auto& bases = self.registry_.bases.at(type_of(reinterpret_cast<PyObject*>(instance)));
+    const Class& described = *static_cast<const Info*>(bases.front())->described;
+    void* object = instance->slots[0];
+    const bool is_shared = holder != nullptr && described.rules.is_shared != 0;
+    self.record(
+        {instance, 0, nullptr, instance->slots}, described,
+        is_shared ? Held{object, nullptr, holder} : hold(described, object, instance->owns));
+    if (holder != nullptr && !is_shared) {
       *static_cast<void**>(const_cast<void*>(holder)) = nullptr;
     }
   }
 
   static void destroy(pybind::Part& part) {
     const ExceptionAside pending;  // a destructor may run Python
-    static_cast<const Info*>(part.type)->described->destroy(
-        {std::exchange(part.slots[0], nullptr), part.slots[1]});
+    const Class& described = *static_cast<const Info*>(part.type)->described;
+    void* object = std::exchange(part.slots[0], nullptr);
+    if (holds_shared_pointer(described)) {
+      const InBinary in_binary(described.is_thread_safe);
+      shared_pointer_in(part.slots).reset();
+    } else {
+      described.destroy({object, part.slots[1]});
+    }
     drop_kept_by(reinterpret_cast<PyObject*>(part.instance));
   }
 

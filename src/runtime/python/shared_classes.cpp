@@ -5,7 +5,6 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/libtorch/libtorch.h"
 #include "runtime/libtorch/pybind_layouts.h"
 #include "runtime/loader/loader.h"
 #include "runtime/python/instances.h"
@@ -58,9 +57,8 @@ bool publish(const Namesakes& namesakes) {
     return false;
   }
   const bool is_offered = !latest->is_retired && !namesakes.layouts_differ && !namesakes.is_hidden;
-  return instances().publish(
-             latest->cpp_type,
-             is_offered && latest->has(TW_BOUND_PLAIN) && latest->is_simple() ? latest : nullptr) &&
+  return instances().publish(latest->cpp_type,
+                             is_offered && latest->suits_pybind() ? latest : nullptr) &&
          is_offered;
 }
 
@@ -123,13 +121,6 @@ void* load_for_full_build(PyObject* instance, const pybind::LocalType* local) {
         " may hold torch's types, which have another layout in its lean build than in this "
         "full one; build " +
         found->extension + " with headers=\"full\" too");
-  }
-  // An older pybind11 would give a function that takes the std::shared_ptr an empty one.
-  if (found != nullptr && found->rules.is_shared != 0 && !libtorch->has_pybind_3_1) {
-    throw std::runtime_error(found->name +
-                             " has a std::shared_ptr as its holder, which this full build cannot "
-                             "take from a lean one; build " +
-                             found->extension + " with headers=\"full\" too");
   }
   return found != nullptr ? held_as(instance, *found).object : nullptr;
 }
@@ -200,13 +191,6 @@ void share_class(const Class& described) {
         namesakes.latest != nullptr && namesakes.latest->layout() != described.layout();
     namesakes.latest = &described;
     publish(namesakes);
-  }
-}
-
-void update_shared_class(const Class& described) {
-  if (is_shared(described)) {
-    const std::scoped_lock lock(shared_types().mutex);
-    publish(shared_types().by_name[described.cpp_type.name()]);
   }
 }
 

@@ -12,8 +12,6 @@
 namespace torchwick::runtime {
 
 void share_class(const Class& described);
-// For a class that another has been derived from.
-void update_shared_class(const Class& described);
 
 // The latest class that another binary has bound for a borrowed type, or null.
 const Class* lender_of(const tw_class& bound);
