@@ -132,6 +132,15 @@ def test_static_fields_are_not_rewritten():
     run_setup(root, "build_ext", "--inplace")
 
 
+def test_a_project_for_torchs_builder_gets_a_true_wheel_whatever_its_static_fields():
+    root = setup_project({"a.cpp": value_source("1")}, ONE, module="torch.utils.cpp_extension")
+    table = '[project]\nname = "demo"\nversion = "1.0"\ndependencies = ["numpy"]'
+    write(root / "pyproject.toml", table)
+    output = run(sys.executable, "-m", "torchwick", "run", "setup.py", "bdist_wheel", cwd=root)
+    assert requirements_of(next(root.glob("dist/*.whl"))) == ["numpy", *LEAN_NEEDS]
+    assert "Add that to the dependencies in pyproject.toml" in output
+
+
 @pytest.mark.parametrize(
     "table", ["", '[project]\nname = "demo"\ndynamic = ["version", "dependencies"]']
 )

@@ -18,6 +18,7 @@ from setuptools import Distribution
 from setuptools.errors import FileError, SetupError
 
 from torchwick._core import BuildRecord, supported
+from torchwick._jit.torch_builder import originals
 from torchwick._reporter import say
 from torchwick._wheels import requirements
 from torchwick._wheels.archive import unpack_wheel
@@ -61,7 +62,8 @@ def _true_requirements(
     own: list[str], binaries: dict[str, BuildRecord], *, needs_torchwick: bool
 ) -> list[str]:
     records = list(binaries.values())
-    if _has_static_dependencies():
+    # Whoever runs a project that was written for torch's builder may not be able to edit it.
+    if _has_static_dependencies() and not originals:
         requirements.check_static(own, records, "install_requires in setup.py")
         return own
     needed = requirements.merged(own, records)
@@ -98,11 +100,14 @@ def _rewrite(command: Any, wheel: Path, folder: Path, own: list[str]) -> Path:
             lines = [f"Requires-Dist: {text}" for text in final]
             lines = [line for line in lines if re.match(_OWN_REQUIREMENT, line)]
             replace_fields(dist_info_in(stage) / "METADATA", _OWN_REQUIREMENT, lines)
-            say(
-                f"the wheel requires {' and '.join(final)}, which the installer was not told. If "
-                'an extension fell back, give BuildExtension the option headers="full"; '
+            advice = (
+                "Add that to the dependencies in pyproject.toml"
+                if _has_static_dependencies()
+                else 'If an extension fell back, give BuildExtension the option headers="full"; '
                 "otherwise add that to install_requires"
             )
+            needed = " and ".join(line.removeprefix("Requires-Dist: ") for line in lines)
+            say(f"the wheel requires {needed}, which the installer was not told. {advice}")
         return finish_wheel(stage, folder)
 
 
