@@ -11,7 +11,7 @@ import torch
 
 import torchwick
 from both_ways import FOLDER, is_slow
-from helpers import needs_lean, start_python
+from helpers import needs_lean, run_cli, start_python
 from outcomes import outcome
 
 pytestmark = [needs_lean, pytest.mark.xdist_group("helpers")]
@@ -212,3 +212,7 @@ def test_the_log_has_the_same_lines_and_a_failed_check_aborts(modules, way):
     assert results[0] == results[1]
     assert results[0][0] == (-signal.SIGABRT if way >= 2 else 0)
     assert "PYTORCH_API_USAGE helpers.log" in results[0][1]
+
+
+def test_a_scan_alone_finds_no_obstacle_in_names_that_a_macro_pieces_together():
+    assert run_cli("check", "--depth", "scan", *map(str, SOURCES)).returncode == 0

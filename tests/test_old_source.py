@@ -63,6 +63,20 @@ def test_removed_macros_and_dispatch_on_type_keep_their_meaning(is_lean):
         module.total(torch.ones(1))
 
 
+def test_a_dispatch_macro_that_was_copied_from_torchs_takes_a_type_too():
+    before = """
+        #include <ATen/ATen.h>
+        #define DISPATCH_GROUP(TYPE, NAME) static_cast<int>(::detail::scalar_type(TYPE))
+        at::Tensor x() { return at::ones({1}, at::CPU(at::kFloat).toScalarType(at::kDouble)); }
+    """
+    expression = 'DISPATCH_GROUP(x().type(), "a") * 10 + DISPATCH_GROUP(at::kLong, "b")'
+    with logged() as messages:
+        assert (
+            build_value(write("k.cpp", value_source(expression, before)), headers="lean")[0] == 74
+        )
+    assert "x.scalar_type()" in notices(messages)[0]
+
+
 def test_source_that_copes_with_old_releases_itself_gets_no_notice():
     before = """
         #include <ATen/ATen.h>
@@ -72,12 +86,15 @@ def test_source_that_copes_with_old_releases_itself_gets_no_notice():
         #if __has_include(<THC/THC.h>)
         #error
         #endif
+        #ifndef AT_WARN
         #define AT_WARN(x) 5
+        #endif
         template <class T> T THCCeilDiv(T, T) { return 7; }
+        void g(at::TensorOptions, int) {}
         void f(at::Tensor x) {
           AT_DISPATCH_ALL_TYPES(x.type().scalarType(), "f", [&] { g(x.type(), 1); });
         }
-    """.replace("void f", "void g(at::TensorOptions, int) {}\nvoid f")
+    """
     with logged() as messages:
         source = write("k.cpp", value_source("AT_WARN(1) + THCCeilDiv(1, 1)", before))
         assert build_value(source, headers="lean")[0] == 12

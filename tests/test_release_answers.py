@@ -1,6 +1,7 @@
 """Where the meaning of source depends on which of torch's headers it reads, lean follows them."""
 
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,10 @@ from torchwick._info import read_binary
 
 pytestmark = needs_lean
 
+# conda keeps torch's headers with every other package's.
 INCLUDE = Path(torch.__file__).parent / "include"
+if not (INCLUDE / "torch/library.h").exists() and (Path(sys.prefix) / "include/torch").exists():
+    INCLUDE = Path(sys.prefix) / "include"
 
 
 def tied_torch(module):
@@ -20,7 +24,7 @@ def tied_torch(module):
 
 
 def macros_with_torchs_own(header):
-    folders = [f"-isystem{folder}" for folder in (INCLUDE, INCLUDE / "torch/csrc/api/include")]
+    folders = [f"-isystem{INCLUDE / name}" for name in ("", "torch/csrc/api/include")]
     return subprocess.check_output(
         [GXX, "-std=c++20", "-E", "-dM", *folders, "-include", header, "-xc++", "/dev/null"],
         text=True,

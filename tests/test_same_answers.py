@@ -132,9 +132,9 @@ DETECTIONS = {
     "trailing": "template <class T> auto has(T t, int) -> decltype(t.is_nested(), 1);",
     "void_t": "template <class T> struct Has<T, std::void_t<decltype(&T::grad_fn)>> {};",
     "alias": "template <class T> using Names = decltype(std::declval<T>().sym_sizes());",
-    "requires": "template <class T> constexpr bool has = requires(T t) { t.storage(); };",
+    "requires": "template <class T> constexpr bool has = requires(T t) { t.weak_use_count(); };",
     "macro": "#define HAS(m) template <class T> auto has_##m(T t) -> decltype(t.m())\nHAS(use_count);",
-    "macro's requires": "#define HAS(t) requires { t.storage(); }",
+    "macro's requires": "#define HAS(t) requires { t.weak_use_count(); }",
     "sizeof": "template <class T> char has(char (*)[sizeof(((T*)0)->is_nested())]);",
 }
 OWN_DETECTIONS = {

@@ -293,9 +293,16 @@ class Tables:
             for name in re.findall(pattern, header.read_text(), re.MULTILINE):
                 self.names[name] = self.names[name] - {"d"} | {"g"}
         lines = [f"{prefix}*\tgst" for prefix in PREFIXES]
+        written = {
+            word
+            for header in (LEAN / "torchwick_lean").iterdir()
+            for word in re.findall(r"\w+", header.read_text())
+        }
         for name, letters in self.names.items():
             if "t" in self.lean.letters.get(name, ()) and letters & set("ACPTU"):
                 letters = letters | {"l"}
+            if "t" in letters & self.lean.letters.get(name, set()) and name not in written:
+                letters = letters | {"p"}
             if name.startswith(PREFIXES):
                 # Only some of these families have macros that are more than a value.
                 has_macros = name.startswith(("Py_", "PYBIND11", "CUDA_KERNEL"))

@@ -16,6 +16,18 @@ auto dispatched(const Type& type) -> decltype(type.scalarType()) {
 }
 }  // namespace torchwick::lean
 
+#ifdef TORCHWICK_USES_OWN_DISPATCH
+// Dispatch macros that were copied from torch's call this.
+namespace detail {
+inline namespace torchwick_v1 {
+template <class Type>
+auto scalar_type(const Type& type) -> decltype(::torchwick::lean::dispatched(type)) {
+  return ::torchwick::lean::dispatched(type);
+}
+}  // namespace torchwick_v1
+}  // namespace detail
+#endif
+
 #define AT_PRIVATE_CASE_TYPE_USING_HINT(dtype, name, ...)                        \
   case dtype: {                                                                  \
     using name [[maybe_unused]] = typename ::c10::TorchwickElement<dtype>::type; \

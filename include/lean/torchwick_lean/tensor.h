@@ -58,6 +58,9 @@ class DeprecatedTypeProperties {
   bool operator!=(const DeprecatedTypeProperties& other) const { return !(*this == other); }
   operator TensorOptions() const { return TensorOptions(type_).device(device_).layout(layout_); }
 #ifdef TORCHWICK_USES_BACKEND
+  DeviceType device_type() const { return device_; }
+  bool is_sparse() const { return layout_ == kSparse; }
+  DeprecatedTypeProperties toScalarType(ScalarType type) const { return {device_, layout_, type}; }
   Backend backend() const;
   std::string toString() const;
 #endif

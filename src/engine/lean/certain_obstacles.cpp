@@ -28,7 +28,7 @@ Obstacles certain_obstacles(const std::vector<ScannedSource>& sources, const Cat
     for (const auto& [name, place] : names.certain_names) {
       if (!uses_stable_interface(names) && !vocabulary.has(name) && !vocabulary.has("k" + name) &&
           !catalogue.operators.has(name) && dispatch_macro(name).empty() &&
-          catalogue.torch_names.has(name, "dgtsm")) {
+          catalogue.torch_names.has(name, "dgtsm") && !catalogue.torch_names.has(name, "p")) {
         found.push_back(missing_name(place, name));
       }
     }

@@ -9,9 +9,9 @@ namespace {
 
 // The builder defines the first two, and the lean headers have the others exactly where torch's do.
 bool is_always_the_same(std::string_view macro) {
-  return is_one_of(
-      macro, {"TORCH_EXTENSION_NAME", "TORCH_API_INCLUDE_EXTENSION_H", "TORCH_VERSION",
-              "TORCH_VERSION_MAJOR", "TORCH_VERSION_MINOR", "TORCH_VERSION_PATCH", "AT_CHECK"});
+  return is_one_of(macro, {"TORCH_EXTENSION_NAME", "TORCH_API_INCLUDE_EXTENSION_H", "TORCH_VERSION",
+                           "TORCH_VERSION_MAJOR", "TORCH_VERSION_MINOR", "TORCH_VERSION_PATCH",
+                           "AT_CHECK", "AT_WARN", "AT_INDEX_ERROR"});
 }
 
 // torch's headers behave differently when one of these is defined.

@@ -11,8 +11,14 @@ bool is_sources_own(const std::string& name, const Names& names) {
          std::ranges::count(names.tests, name, &Test::subject) != 0;
 }
 
+// Macros that were copied from torch's call ::detail::scalar_type.
+bool has_own_dispatch(const Names& names) {
+  return names.has("detail") && names.use_of("scalar_type").qualified;
+}
+
 // The scanner tells only that a name occurs, as AT_CHECK does in `#define TORCH_CHECK AT_CHECK`.
 NameSet called_among(const NameSet& wanted, const ScannedSource& scanned) {
+  const char* dispatch = has_own_dispatch(scanned.names) ? "DISPATCH" : "AT_DISPATCH";
   NameSet called;
   const auto read = [&](const std::string& text) {
     const std::vector<Token> all = tokenize(text);
@@ -21,7 +27,7 @@ NameSet called_among(const NameSet& wanted, const ScannedSource& scanned) {
       if (wanted.contains(tokens[i]) && is_one_of(tokens[i + 1], {"(", "<"})) {
         called.emplace(tokens[i]);
       }
-      if (!tokens[i].starts_with("AT_DISPATCH") || tokens[i + 1] != "(") {
+      if (!contains(tokens[i], dispatch) || tokens[i + 1] != "(") {
         continue;
       }
       for (size_t at = i + 2; at < tokens.size() && !is_one_of(tokens[at], {"[", ";", ")"});
@@ -35,7 +41,9 @@ NameSet called_among(const NameSet& wanted, const ScannedSource& scanned) {
   read(scanned.source.text);
   for (const std::string& path : scanned.names.files_read) {
     if (const std::string text = is_file(path) ? read_file(path) : "";
-        contains_any(text, {"AT_", "THC"})) {
+        contains(text, dispatch) || std::ranges::any_of(wanted, [&](const std::string& name) {
+          return contains(text, name);
+        })) {
       read(text);
     }
   }
@@ -95,10 +103,9 @@ OldSource find_old_source(const ScannedSource& scanned, const Catalogue& catalog
     }
   }
   const auto dispatch = names.uses.lower_bound("AT_DISPATCH");
-  const bool may_dispatch_on_type = names.use_of("type").as_member &&
-                                    dispatch != names.uses.end() &&
-                                    dispatch->first.starts_with("AT_DISPATCH");
-  if (wanted.empty() && !may_dispatch_on_type) {
+  const bool dispatches = has_own_dispatch(names) || (dispatch != names.uses.end() &&
+                                                      dispatch->first.starts_with("AT_DISPATCH"));
+  if (wanted.empty() && !(dispatches && names.use_of("type").as_member)) {
     return old;
   }
   const NameSet called = called_among(wanted, scanned);

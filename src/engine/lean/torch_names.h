@@ -7,6 +7,7 @@
 //   k a member of a class that has a lean form   x one that Tensor or another everyday class lacks
 //   in lean   y one that a rarer class lacks A, C, U, P, T a function in at, c10, c10::cuda,
 //   pybind11 or torch   l ... that lean has too
+//   p the lean headers have it, and a macro pieces its name together
 // Macros and global names that the lean headers always have are left out.
 //
 // gaps.tsv has each member with an x or a y, and the classes whose lean forms lack it.

@@ -38,8 +38,9 @@ def _differences(what: str, first: Named, other: Named) -> Iterator[str]:
 def _failures(what: str, tensors: list[Named]) -> Iterator[str]:
     defined = [(tensor, name) for tensor, name in tensors if tensor is not None]
     if what == "Defined":
-        for name in (name for tensor, name in tensors if tensor is None):
-            yield f"Expected tensor for {name} to be non-null, but it was undefined "
+        # torch fails in this way while it names the argument for its own message.
+        if len(defined) != len(tensors):
+            raise RuntimeError("sym_strides() called on an undefined Tensor")
     elif what == "Contiguous":
         for name in (name for tensor, name in defined if not tensor.is_contiguous()):
             yield f"Expected contiguous tensor, but got non-contiguous tensor for {name}"
