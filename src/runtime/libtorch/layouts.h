@@ -26,6 +26,9 @@ constexpr int32_t kBool = 11;
 // The counts of a new object that torch counts references to.
 constexpr uint64_t kOneStrongAndOneWeak = (uint64_t{1} << 32) | 1;
 
+// A SymInt holds an ordinary integer as itself, unless it is this or lower.
+constexpr int64_t kLargestBoxedSymInt = -(int64_t{1} << 62) - 1;
+
 // c10::Layout
 constexpr int32_t kStrided = 0;
 constexpr int32_t kJagged = 7;

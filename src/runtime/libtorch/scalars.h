@@ -11,9 +11,6 @@ namespace torchwick::runtime {
 // The functions down to raw_symint rest on this.
 extern const LayoutCheck scalar_layout;
 
-// A SymInt holds an ordinary integer as itself, unless it is this or lower.
-constexpr int64_t kLargestBoxedSymInt = -(int64_t{1} << 62) - 1;
-
 RawScalar raw_scalar(const tw_value& value);
 tw_value scalar_value(const Returned& scalar);
 int64_t raw_symint(int64_t number);

@@ -5,7 +5,6 @@
 
 #include "runtime/libtorch/python_route.h"
 #include "runtime/libtorch/references.h"
-#include "runtime/libtorch/scalars.h"
 
 namespace torchwick::runtime {
 namespace {
