@@ -86,6 +86,8 @@ SAME_ANSWERS = {
     "an own class's member": "template <class T> struct Def { static T to(T); };\n"
     "template <class T> using To = decltype(Def<T>::to(std::declval<T>()));",
     "forwarding": "#define LAZY(f) template <class... A> auto lazy_##f(A... a) -> decltype(f(a...));\nLAZY(cuInit)",
+    "a clause": "template <bool B> struct C { void f() noexcept requires(B) { a.id = b.storage; } };",
+    "a result's concept": "template <class T> concept C = requires { { T::MINE } -> std::integral; };",
     "device code": "template <class T> __device__ auto twice(T t) -> decltype(t + t);",
     "another class's gap": "at::Generator g;\ntemplate <class T> struct Is<T, void_t<typename T::iterator>> {};",
     "a static function": "template <class T> requires(N<T>) struct Def { static at::Tensor to(T v) { return v; } };",

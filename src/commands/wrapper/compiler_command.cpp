@@ -209,6 +209,10 @@ Strings CompilerCommand::compile_flags(bool is_device) const {
     const std::string& flag = option[0];
     if (is_one_of(flag, {"-dc", "--device-c"})) {
       kept.emplace_back("-rdc=true");
+    } else if (const std::string bare = replace_all(option.back(), "'", "");
+               flag == "--compiler-options" && is_plain_word(bare)) {
+      // torch quotes it for nvcc's shell, and a quote keeps nvcc's steps from running side by side.
+      append(kept, {flag, bare});
     } else if (!is_for_link(flag) && !is_one_of(flag, {"-c", "--compile", "-Winvalid-pch"})) {
       append(kept, option);
     }

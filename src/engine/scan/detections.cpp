@@ -88,7 +88,11 @@ struct Search {
       return note_range(i, code.closer(i + 1), true);
     } else if (word == "requires" && is_one_of(next, {"(", "{"})) {
       const size_t body = next == "{" ? i + 1 : code.closer(i + 1) + 1;
-      return code[body] == "{" && code[i - 1] != ")" ? note_range(i, code.closer(body), true) : i;
+      // After a function's parameters or their qualifiers it is a clause, and the body follows.
+      const bool is_clause = code[i - 1] == ")" ||
+                             (code.is_name(i - 1) &&
+                              !is_one_of(code[i - 1], {"requires", "return", "and", "or", "not"}));
+      return code[body] == "{" && !is_clause ? note_range(i, code.closer(body), true) : i;
     } else if (is_one_of(word, {"decltype", "sizeof", "alignof", "noexcept"}) && next == "(") {
       return read_unevaluated(i);
     } else if ((next == "<" && word != "operator") || word.starts_with("__is_")) {
@@ -190,7 +194,7 @@ struct Search {
           !code.between(first, i).has("&")) {
         types.emplace_back(code[i]);
       } else if (code.is_name(i) && !is_result &&
-                 (is_scoped || is_one_of(code[before], {".", "->"}))) {
+                 (is_scoped || (is_one_of(code[before], {".", "->"}) && owner != "}"))) {
         members.emplace_back(code[i]);
       }
       // The member of one of the source's own templates, as in Traits<T>::f.
