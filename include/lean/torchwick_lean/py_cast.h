@@ -238,12 +238,12 @@ namespace torchwick::lean {
 using pybind11::detail::type_caster;
 
 template <class T, class = void>
-constexpr bool has_type_caster = true;
+constexpr bool has_type_caster = !std::is_void_v<T>;
 template <class T>
-constexpr bool has_type_caster<T, std::void_t<typename type_caster<T>::torchwick_is_lean>> = false;
-
-template <>
-inline constexpr bool has_type_caster<void> = false;
+constexpr bool has_type_caster<
+    T,
+    std::void_t<typename std::enable_if_t<!std::is_void_v<T>, type_caster<T>>::torchwick_is_lean>> =
+    false;
 
 inline void add_object(tw_result result, handle made) {
   const auto owned = pybind11::reinterpret_steal<object>(made);
