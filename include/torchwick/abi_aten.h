@@ -15,7 +15,7 @@ typedef struct tw_owner {
 
 // What `act` does. Each is followed by the argument that it takes, and by its result.
 enum tw_aten_action {
-  TW_SHOW_INFO_LOGS = 0,
+  TW_LOG_LEVEL = 0,                // none; the address of an int, the least severity that is shown
   TW_LOG_API_USAGE = 1,            // a string
   TW_ALERT_NOT_DETERMINISTIC = 2,  // a string
   TW_CUDNN_ENABLED = 3,            // none; a bool

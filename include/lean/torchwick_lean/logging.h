@@ -3,6 +3,8 @@
 
 #include <torchwick_lean/aten_table.h>
 
+#define FLAGS_caffe2_log_level (*reinterpret_cast<int*>(::torchwick::lean::act(TW_LOG_LEVEL)))
+
 namespace c10 {
 inline namespace torchwick_v1 {
 
@@ -11,7 +13,7 @@ constexpr int GLOG_WARNING = 1;
 constexpr int GLOG_ERROR = 2;
 constexpr int GLOG_FATAL = 3;
 
-inline void ShowLogInfoToStderr() { torchwick::lean::act(TW_SHOW_INFO_LOGS); }
+inline void ShowLogInfoToStderr() { FLAGS_caffe2_log_level = GLOG_INFO; }
 inline void LogAPIUsage(torchwick::lean::Text event) {
   torchwick::lean::act(TW_LOG_API_USAGE, {event.value});
 }

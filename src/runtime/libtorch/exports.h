@@ -81,6 +81,13 @@ class Export<Result(Parameters...)> : public AnyExport {
   }
 };
 
+template <class T>
+class Variable : public AnyExport {
+ public:
+  using AnyExport::AnyExport;
+  T& operator*() const { return *static_cast<T*>(required()); }
+};
+
 // An assumption about how torch's types lie in memory.
 class LayoutCheck {
  public:

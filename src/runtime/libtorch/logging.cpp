@@ -20,18 +20,16 @@ Export<void(void*, const char*, int, int, bool)> start_message_in_file{
 Export<std::stringstream&(void*)> message_stream{"_ZN3c1013MessageLogger6streamB5cxx11Ev"};
 Export<void(void*)> finish_message{"_ZN3c1013MessageLoggerD1Ev"};
 
-Export<void()> lower_log_level{"_ZN3c1019ShowLogInfoToStderrEv"};
+Variable<int> least_severity{"FLAGS_caffe2_log_level"};
 Export<void(const std::string&)> note_api_usage{
     "_ZN3c1011LogAPIUsageERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"};
 Export<void(const std::string_view&)> check_determinism{
     "_ZN2at7Context21alertNotDeterministicERKSt17basic_string_viewIcSt11char_traitsIcEE"};
 
-std::atomic<int32_t> least_severity = kWarning;
-
 // Python has no way to reach torch's log.
 void log_without_torch(int32_t severity, bool aborts, const tw_location& where,
                        std::string_view text) {
-  if (severity >= least_severity) {
+  if (severity >= log_level()) {
     const std::string_view path = where.file;
     std::fprintf(stderr, "[%c %s:%u] %.*s\n", "IWEF"[severity],
                  where.file + (path.find_last_of("/\\") + 1), where.line,
@@ -58,11 +56,9 @@ void log_message(int32_t severity, bool aborts, const tw_location& where, std::s
   finish_message(logger);
 }
 
-void show_info_logs() {
-  least_severity = kInfo;
-  if (lower_log_level) {
-    lower_log_level();
-  }
+int& log_level() {
+  static int without_torch = kWarning;
+  return least_severity ? *least_severity : without_torch;
 }
 
 void log_api_usage(std::string_view event) {

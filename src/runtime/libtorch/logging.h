@@ -9,7 +9,8 @@ namespace torchwick::runtime {
 
 // A fatal message aborts the process if `aborts`, and otherwise throws.
 void log_message(int32_t severity, bool aborts, const tw_location& where, std::string_view text);
-void show_info_logs();
+// The least severity that is shown.
+int& log_level();
 
 void log_api_usage(std::string_view event);
 // Throws or warns if deterministic algorithms were asked for.

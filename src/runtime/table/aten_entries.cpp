@@ -48,6 +48,8 @@ int64_t ask_aten(int32_t action, const tw_value* arguments) {
                       "torch's CUDA allocator failed");
       return std::bit_cast<int64_t>(memory);
     }
+    case TW_LOG_LEVEL:
+      return std::bit_cast<int64_t>(&log_level());
     case TW_CUSPARSE_HANDLE:
       return std::bit_cast<int64_t>(cuda::sparse_handle());
     case TW_CUDNN_HANDLE:
@@ -59,8 +61,6 @@ int64_t ask_aten(int32_t action, const tw_value* arguments) {
 
 void act_on_aten(int32_t action, const tw_value* arguments, int64_t& answer) {
   switch (action) {
-    case TW_SHOW_INFO_LOGS:
-      return show_info_logs();
     case TW_LOG_API_USAGE:
       return log_api_usage(text_of(*arguments));
     case TW_ALERT_NOT_DETERMINISTIC:

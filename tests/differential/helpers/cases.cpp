@@ -42,7 +42,9 @@ static void log_plainly(const Tensor& x, int way) {
   log_to_stream(101);
   if (way == 1) {
     c10::ShowLogInfoToStderr();
-    LOG(INFO) << "shown now";
+    LOG(INFO) << "shown now, at " << FLAGS_caffe2_log_level;
+    FLAGS_caffe2_log_level = 2;
+    LOG(WARNING) << "hidden now";
   }
   CHECK(way != 2) << "with " << way;
   DCHECK(way != 3);
