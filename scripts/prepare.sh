@@ -81,9 +81,12 @@ enter_environment() {
 
 # Builds the differential source, with the headers $1, into the folder $PREBUILT.
 prebuild_cases() {
-  TORCHWICK_CACHE_DIR=$PWD/build/cases-cache TORCHWICK_PCH=0 torchwick build \
-    tests/differential/cases.cpp --headers "$1" --output "$PREBUILT/cases_$1.so" \
-    --cflags="-fopenmp ${2:-}" --ldflags="${2:-}"
+  local pair
+  for pair in cases:cases library_cases:libraries/cases; do
+    TORCHWICK_CACHE_DIR=$PWD/build/cases-cache TORCHWICK_PCH=0 torchwick build \
+      "tests/differential/${pair#*:}.cpp" --headers "$1" --output "$PREBUILT/${pair%:*}_$1.so" \
+      --cflags="-fopenmp ${2:-}" --ldflags="${2:-}"
+  done
 }
 
 # The tests whose outcome depends on the runtime, and so on torch's and Python's releases.

@@ -100,8 +100,7 @@ def test_unknown_config_settings_are_refused():
         (LEAN, LEAN_NEEDS),
         (C_MODULE, [f"torch=={SERIES}.*"]),
         (
-            LEAN
-            + "struct F : torch::autograd::Function<F> { torch::autograd::AutogradContext* c; };",
+            LEAN + "struct F : torch::autograd::Node { torch::autograd::Edge* c; };",
             [f"torch=={SERIES}.*"],
         ),
         (LEAN + "torch::nn::Linear layer(1, 1);", [f"torch=={SERIES}.*"]),

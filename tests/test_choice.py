@@ -38,11 +38,11 @@ def test_fallback_names_its_cause_and_is_cached():
     [
         ("auto f(float* p) { return at::for_blob(p, {1}).resizeable_storage(); }", "resizeable"),
         ("auto f(torch::Tensor x) { return x.grad_fn(); }", "grad_fn"),
-        ("struct F : torch::autograd::Function<F> {};", "autograd"),
-        ('TORCH_LIBRARY(a, m) { m.def("f", [](at::Scalar) {}); }', "kernel with these types"),
+        ("struct F : torch::autograd::Node {};", "Node"),
+        ('TORCH_LIBRARY(a, m) { m.def("f", [](c10::IValue) {}); }', "operator with this type"),
         (
-            'TORCH_LIBRARY(a, m) { m.def("f", [] { return std::vector<std::string>(); }); }',
-            "kernel with these types",
+            'TORCH_LIBRARY(a, m) { m.def("f", [] { return std::unordered_map<int64_t, bool>(); }); }',
+            "operator with this type",
         ),
         (
             'struct A {}; enum B {}; PYBIND11_MODULE(x, m) { py::enum_<B>(m, "B"); m.def("f", [](A) {}); }',

@@ -21,7 +21,7 @@ from torch.utils.checkpoint import checkpoint
 
 import torchwick
 from both_ways import FOLDER, assert_same
-from helpers import needs_lean, run_python
+from helpers import needs_gpu, needs_lean, run_python
 from outcomes import neutral
 
 pytestmark = needs_lean
@@ -294,3 +294,15 @@ def test_in_a_bound_function_the_tracer_sees_its_operators_and_dynamo_sees_nothi
     files = {code().co_filename for code in torch._dynamo.convert_frame.input_codes.seen if code()}
     assert (x.grad.item(), __file__ in files) == (4, True)
     assert not [file for file in files if file.startswith("<torchwick")]
+
+
+@needs_gpu
+def test_on_a_gpu_backward_runs_in_its_thread_and_autocast_has_its_key(libraries):
+    def evaluate(ops, x):
+        with torch.autocast("cuda"):
+            return ops.power(x, 3), ops.product(x.half(), x), ops.autocast_state()
+
+    def arguments():
+        return (torch.rand(3, 2, device="cuda", requires_grad=True),)
+
+    assert "gradients" in assert_same(libraries, evaluate, arguments)

@@ -26,7 +26,7 @@ CURABLE = {
     "member": "auto f(torch::Tensor x) { return x.grad_fn(); }",
     "function": "auto f() { return at::show_config(); }",
     "namespace": "auto f() { return torch::nn::Linear(1, 2); }",
-    "type": "void f(c10::SymInt n);",
+    "type": "void f(c10::SymNode n);",
     "base": "struct A : torch::nn::Module {};",
     "constructor": "struct A { A(c10::Event s); };",
     "using": "using namespace at;\nTensorGeometry s;",

@@ -131,7 +131,7 @@ def test_a_header_whose_name_is_pieced_together_is_checked():
 DETECTIONS = {
     "trailing": "template <class T> auto has(T t, int) -> decltype(t.is_nested(), 1);",
     "void_t": "template <class T> struct Has<T, std::void_t<decltype(&T::grad_fn)>> {};",
-    "alias": "template <class T> using Names = decltype(std::declval<T>().sym_sizes());",
+    "alias": "template <class T> using Names = decltype(std::declval<T>().sym_nbytes());",
     "requires": "template <class T> constexpr bool has = requires(T t) { t.weak_use_count(); };",
     "macro": "#define HAS(m) template <class T> auto has_##m(T t) -> decltype(t.m())\nHAS(use_count);",
     "macro's requires": "#define HAS(t) requires { t.weak_use_count(); }",
