@@ -1,4 +1,5 @@
 // The helpers of ATen/cuda and c10/cuda; test_gpu_helpers.py compares its two builds.
+#include <ATen/ATen.h>
 #include <ATen/cuda/CUDADataType.h>
 #include <ATen/cuda/CUDAUtils.h>
 #include <ATen/cuda/EmptyTensor.h>
