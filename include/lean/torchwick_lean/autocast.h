@@ -46,16 +46,18 @@ inline int decrement_nesting() {
   return static_cast<int>(torchwick::lean::autocast(TW_AUTOCAST_UNNEST));
 }
 
+inline Tensor cached_cast(ScalarType type, const Tensor& tensor, DeviceType device = kCUDA) {
+  tw_tensor result = nullptr;
+  torchwick::lean::check(torchwick::lean::operators().cached_cast(
+      static_cast<int32_t>(type), tensor.torchwick_handle(), static_cast<int32_t>(device),
+      &result));
+  return Tensor::torchwick_adopt(result);
+}
+
 // As in torch, any other type is passed on as it is, a vector of tensors included.
 template <class T>
 auto cached_cast(ScalarType type, const T& item, DeviceType device = kCUDA) {
-  if constexpr (std::is_same_v<T, Tensor>) {
-    tw_tensor result = nullptr;
-    torchwick::lean::check(torchwick::lean::operators().cached_cast(
-        static_cast<int32_t>(type), item.torchwick_handle(), static_cast<int32_t>(device),
-        &result));
-    return Tensor::torchwick_adopt(result);
-  } else if constexpr (std::is_same_v<T, std::optional<Tensor>>) {
+  if constexpr (std::is_same_v<T, std::optional<Tensor>>) {
     return item ? T(cached_cast(type, *item, device)) : T();
   } else if constexpr (std::is_same_v<T, TensorList>) {
     std::vector<Tensor> list;

@@ -12,7 +12,7 @@ import torch
 class _NodeClass(type):
     """Python sees every C++ node as one class. Its own name is still what errors give."""
 
-    __name__ = property(lambda _: "CppFunction")  # type: ignore[assignment]
+    __name__ = property(lambda _: "CppFunction")
 
 
 def _forward(ctx: Any, call: list[Any], *inputs: Any) -> Any:
@@ -21,7 +21,7 @@ def _forward(ctx: Any, call: list[Any], *inputs: Any) -> Any:
         torch._C._set_tracing_state(trace)
     outputs, saved, dirty, constant, materialize = forward(ctx)
     if trace:
-        torch._C._set_tracing_state(None)  # type: ignore[arg-type]
+        torch._C._set_tracing_state(None)
     ctx.save_for_backward(*saved)
     if dirty:
         ctx.mark_dirty(*{id(each): each for each in dirty}.values())
@@ -60,7 +60,7 @@ def apply(function: Any, forward: Any, backward: Any, inputs: list[Any]) -> Any:
     trace = torch._C._get_tracing_state()
     call = [forward, backward, trace]
     if trace:
-        torch._C._set_tracing_state(None)  # type: ignore[arg-type]
+        torch._C._set_tracing_state(None)
     try:
         outputs = function.apply(call, *inputs)
     except NotImplementedError as error:
@@ -77,7 +77,7 @@ def apply(function: Any, forward: Any, backward: Any, inputs: list[Any]) -> Any:
             torch._C._set_tracing_state(trace)
     for made, output in zip(call[0], outputs, strict=True) if trace else ():
         if made is not output:
-            torch._C._set_value_trace(output, torch._C._get_value_trace(made))  # type: ignore[attr-defined]
+            torch._C._set_value_trace(output, torch._C._get_value_trace(made))
     return outputs
 
 
@@ -94,7 +94,7 @@ def needs_grad(ctx: Any, position: int) -> bool:
     if node is None or torch.autograd._is_checkpoint_valid():
         return node is not None
     try:
-        return bool(torch._C._will_engine_execute_node(node))  # type: ignore[attr-defined]
+        return bool(torch._C._will_engine_execute_node(node))
     except RuntimeError:  # a leaf whose gradient autograd.grad returns
         return True
 

@@ -34,7 +34,7 @@ def unobserved(_: None) -> Any:
 def key_bits(names: str) -> int:
     bits = 0
     for name in names.split():
-        bits |= torch.DispatchKeySet(torch._C._parse_dispatch_key(name)).raw_repr()  # type: ignore[arg-type]
+        bits |= torch.DispatchKeySet(torch._C._parse_dispatch_key(name)).raw_repr()
     return bits
 
 

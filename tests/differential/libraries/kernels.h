@@ -43,7 +43,8 @@ std::tuple<c10::List<Tensor>, c10::List<bool>, std::string> boxed_lists(
 template <c10::DispatchKey Key, c10::DeviceType Device>
 Tensor in_float(const Tensor& x, const std::optional<Tensor>& y) {
   const c10::impl::ExcludeDispatchKeyGuard without(Key);
-  static const auto op = typed<decltype(in_float<Key, Device>)>(NAMED("product"));
+  static const auto op =
+      typed<Tensor(const Tensor&, const std::optional<Tensor>&)>(NAMED("product"));
   return op.call(at::autocast::cached_cast(at::kFloat, x, Device),
                  at::autocast::cached_cast(at::kFloat, y, Device));
 }
