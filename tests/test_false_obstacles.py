@@ -88,6 +88,9 @@ SAME_ANSWERS = {
     "forwarding": "#define LAZY(f) template <class... A> auto lazy_##f(A... a) -> decltype(f(a...));\nLAZY(cuInit)",
     "a clause": "template <bool B> struct C { void f() noexcept requires(B) { a.id = b.storage; } };",
     "a result's concept": "template <class T> concept C = requires { { T::MINE } -> std::integral; };",
+    "an alias": "c10::IValue v;\ntemplate <template <class> class M> using R = typename M<int>::type;\n"
+    "template <class T> using S = typename T::type;",
+    "a method's body": "struct C { static C& one() { static C it; return it; } int n() const { return at::ones({2}).dim(); } };",
     "device code": "template <class T> __device__ auto twice(T t) -> decltype(t + t);",
     "another class's gap": "at::Generator g;\ntemplate <class T> struct Is<T, void_t<typename T::iterator>> {};",
     "a static function": "template <class T> requires(N<T>) struct Def { static at::Tensor to(T v) { return v; } };",
@@ -113,6 +116,15 @@ def test_what_no_lean_type_changes_is_no_obstacle(kind):
 )
 def test_their_neighbours_that_could_differ_still_are(text):
     assert "asks what a type has" in obstacles(write("k.cpp", ATEN + text))[0][0]
+
+
+@pytest.mark.parametrize(
+    "member",
+    ["at::Scalar s{};", "struct alignas(8) { at::Scalar s; } in;", "virtual void f(at::Scalar) {}"],
+)
+def test_a_singleton_that_holds_one_of_torchs_types_after_a_method_still_is(member):
+    write("own.h", f"struct C {{ static C& one() {{ static C it; return it; }} {member} }};")
+    assert "can share a static" in obstacles(write("k.cpp", ATEN + '#include "own.h"'))[0][0]
 
 
 def test_a_vendored_header_is_a_library_however_it_is_included():

@@ -219,6 +219,7 @@ def test_a_program_gets_torchs_headers():
     assert subprocess.run(["./program"]).returncode == 3
 
 
+@pytest.mark.slow
 def test_a_setup_py_without_torchs_command_builds_lean():
     arguments = "ext_modules=[CppExtension('demo._C', ['a.cpp'], define_macros=[('TORCH_EXTENSION_NAME', '_C')])], cmdclass={}"
     root = setup_project({"a.cpp": LEAN}, arguments, module="torch.utils.cpp_extension")

@@ -103,7 +103,7 @@ class UnitCheck {
 
   std::vector<Job> parse() {
     folder_ = workspace_.new_folder();
-    watch_.emplace(folders_of_compile(unit_, workspace_));
+    watch_ = PathWatch(folders_of_compile(unit_, workspace_));
     Compilation compilation = {plan_, unit_, workspace_};
     const Strings words = compile_command(compilation, folder_);
     const std::string listing = folder_ + "/unit.d";
@@ -192,7 +192,7 @@ class UnitCheck {
     for (Obstacle& obstacle : found) {
       obstacle.place = obstacle.place.empty() ? name : obstacle.place;
     }
-    const Observed observed = observe_compile(unit_, folder_, {listing}, *watch_, workspace_);
+    const Observed observed = observe_compile(unit_, folder_, {listing}, watch_, workspace_);
     if (observed.settled && !listed.empty() && outcome.signal == 0) {
       workspace_.store.try_add(key_, {notes_of(found), observed.inputs, ""});
     }
@@ -218,7 +218,7 @@ class UnitCheck {
   std::multimap<std::string, Obstacle> stand_ins_;
   bool reads_real_header_ = false;
   std::string folder_;
-  std::optional<PathWatch> watch_;
+  PathWatch watch_{file_clock()};
 };
 
 }  // namespace

@@ -21,7 +21,9 @@ bool can_have(const std::string& type, const Names& names) {
 // torch names its member types and constants so. Any other member is a function.
 bool names_type_or_constant(std::string_view member) {
   return (member[0] >= 'A' && member[0] <= 'Z') ||
-         ends_with_any(member, {"type", "_t", "iterator", "pointer", "reference", "value"});
+         ends_with_any(member, {"_t", "iterator", "pointer", "reference"}) ||
+         is_one_of(member, {"value_type", "size_type", "difference_type", "element_type",
+                            "key_type", "mapped_type"});
 }
 
 }  // namespace

@@ -40,6 +40,27 @@ Tokens static_variable_at(Tokens all, size_t i, bool is_in_function) {
   return all.between(0, 0);
 }
 
+// A class without the bodies of its functions, which say nothing of what it holds.
+std::vector<Token> without_function_bodies(Tokens type) {
+  std::vector<Token> kept;
+  bool follows_parameters = false;
+  bool starts_class = false;
+  for (size_t i = 0; i < type.size(); ++i) {
+    const std::string_view word = type[i];
+    starts_class |= is_one_of(word, {"struct", "class", "union", "enum"});
+    follows_parameters |= word == ")";
+    if (word == "{" && follows_parameters && !starts_class) {
+      i = type.closer(i);
+    } else {
+      kept.push_back(type.token(i));
+    }
+    if (is_one_of(word, {";", "{", "}"})) {
+      follows_parameters = starts_class = false;
+    }
+  }
+  return kept;
+}
+
 // The declarations of its static variables that have a symbol in each binary that uses them.
 std::vector<Tokens> shareable_statics(const Declaration& declaration) {
   const Tokens all = declaration.code();
@@ -125,7 +146,7 @@ bool LinkageFinder::mentions_torch_type(Tokens tokens, const Declaration& declar
 
 // A type may be used before its definition, so each that is found leads back to those that name it.
 void LinkageFinder::find_holders(const std::vector<Declaration>& file) {
-  std::vector<const Declaration*> types;
+  std::vector<std::pair<std::string_view, std::vector<Token>>> types;
   std::vector<std::string_view> found;
   for (const Declaration& each : file) {
     if (each.all[0] == "using" && each.all[1] == "namespace") {
@@ -134,13 +155,21 @@ void LinkageFinder::find_holders(const std::vector<Declaration>& file) {
       if (each.kind == Kind::kType && each.all.has("{")) {
         classes_.emplace(each.name);
       }
-      mentions_torch_type(each.all, each) ? found.push_back(each.name) : types.push_back(&each);
+      const bool is_class =
+          each.kind == Kind::kType && !is_one_of(each.all[0], {"using", "typedef"});
+      std::vector<Token> held = is_class ? without_function_bodies(each.all)
+                                         : std::vector(each.all.begin(), each.all.end());
+      if (mentions_torch_type(Tokens(held), each)) {
+        found.push_back(each.name);
+      } else {
+        types.emplace_back(each.name, std::move(held));
+      }
     }
   }
   std::unordered_map<std::string_view, std::vector<std::string_view>> named_by;
-  for (const Declaration* type : found.empty() ? decltype(types)() : types) {
-    for (const Token& token : type->all) {
-      named_by[token.text].push_back(type->name);
+  for (size_t i = 0; i < types.size() && !found.empty(); ++i) {
+    for (const Token& token : types[i].second) {
+      named_by[token.text].push_back(types[i].first);
     }
   }
   while (!found.empty()) {
