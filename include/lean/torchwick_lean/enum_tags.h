@@ -4,7 +4,7 @@
 #include <torchwick_lean/base.h>
 
 // clang-format off
-#define TORCHWICK_TAGS(X) \
+#define TORCHWICK_MODE_TAGS(X) \
   X(kArea) X(kBicubic) X(kBilinear) X(kBorder) X(kCircular) X(kConstant) X(kLinear) X(kMean) \
   X(kNearest) X(kNearestExact) X(kNone) X(kReflect) X(kReflection) X(kReplicate) X(kSame) X(kSum) \
   X(kTrilinear) X(kValid) X(kZeros)
@@ -17,14 +17,14 @@ inline namespace torchwick_v1 {
   struct name {                                          \
     static constexpr const char* torchwick_name = #name; \
   };
-TORCHWICK_TAGS(TORCHWICK_TAG)
+TORCHWICK_MODE_TAGS(TORCHWICK_TAG)
 #undef TORCHWICK_TAG
 }  // namespace torchwick_v1
 }  // namespace enumtype
 
 inline namespace torchwick_v1 {
 #define TORCHWICK_TAG(name) constexpr enumtype::name name = {};
-TORCHWICK_TAGS(TORCHWICK_TAG)
+TORCHWICK_MODE_TAGS(TORCHWICK_TAG)
 #undef TORCHWICK_TAG
 }  // namespace torchwick_v1
 }  // namespace torch
