@@ -54,7 +54,7 @@ class TypedOperatorHandle<Result(Parameters...)> : public OperatorHandle {
     } else {
       std::optional<Result> result;
       run([&](const tw_value& value) { result.emplace(boxing::Boxed<Result>::read(value)); });
-      return std::move(*result);
+      return std::move(*result);  // NOLINT(bugprone-unchecked-optional-access): or run() threw
     }
   }
 

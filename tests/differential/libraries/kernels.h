@@ -11,6 +11,7 @@ auto typed(const char* name, const char* overload = "") {
 Tensor twice(const Tensor& x) { return x * 2; }
 
 using Options = torch::RegisterOperators;
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): this is how it is used
 const auto registered =
     torch::RegisterOperators()
         .op(NAMED("old_inferred"), &twice)

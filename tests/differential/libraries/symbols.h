@@ -37,11 +37,12 @@ std::string arithmetic(const Tensor& x, SymInt n) {
   const c10::SymFloat half = a / 2.0;
   return c10::str(x.sym_sizes(), x.sym_strides(), x.sym_stride(-1), x.sym_storage_offset(), " ", b,
                   " ", -a, " ", a - n, " ", 7 - a, " ", a % 2, " ", a.min(n), " ", a.max(4), " ",
-                  (a - a).maybe_as_int(), " ", half + 1.0, " ", half.max(1.0) * half / 2.0 - 1.0,
-                  " ", a.sym_lt(n), " ", a.sym_ge(2) & ~a.sym_eq(n), " ",
-                  a.sym_ne(n) | c10::sym_le(n, 9), " ", a.is_symbolic(), a.has_hint(),
-                  TORCH_STATICALLY_KNOWN_TRUE(a.sym_gt(0)), TORCH_GUARD_OR_FALSE(a.sym_gt(2)),
-                  a > n, 3 == a, half < 9.0, c10::asIntArrayRefSlowOpt(x.sym_sizes()).has_value());
+                  (a - x.sym_size(0)).maybe_as_int(), " ", half + 1.0, " ",
+                  half.max(1.0) * half / 2.0 - 1.0, " ", a.sym_lt(n), " ",
+                  a.sym_ge(2) & ~a.sym_eq(n), " ", a.sym_ne(n) | c10::sym_le(n, 9), " ",
+                  a.is_symbolic(), a.has_hint(), TORCH_STATICALLY_KNOWN_TRUE(a.sym_gt(0)),
+                  TORCH_GUARD_OR_FALSE(a.sym_gt(2)), a > n, 3 == a, half < 9.0,
+                  c10::asIntArrayRefSlowOpt(x.sym_sizes()).has_value());
 }
 
 }  // namespace
