@@ -26,7 +26,8 @@ Obstacles certain_obstacles(const std::vector<ScannedSource>& sources, const Cat
       }
     }
     for (const auto& [name, place] : names.certain_names) {
-      if (!uses_stable_interface(names) && !vocabulary.has(name) && !vocabulary.has("k" + name) &&
+      const bool is_lean_dtype = names.has("k" + name) && vocabulary.has("k" + name);
+      if (!uses_stable_interface(names) && !vocabulary.has(name) && !is_lean_dtype &&
           !catalogue.operators.has(name) && dispatch_macro(name).empty() &&
           catalogue.torch_names.has(name, "dgtsm") && !catalogue.torch_names.has(name, "p")) {
         found.push_back(missing_name(place, name));
