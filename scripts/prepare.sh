@@ -79,12 +79,15 @@ enter_environment() {
   uv pip install --quiet --group build --group test "torch==${1#*:}.*" numpy
 }
 
-# Builds the differential source, with the headers $1, into the folder $PREBUILT.
+# Folders in tests/differential.
+differential_suites=("" helpers libraries objects)
+
+# Builds the differential sources, with the headers $1, into the folder $PREBUILT.
 prebuild_cases() {
-  local pair
-  for pair in cases:cases library_cases:libraries/cases; do
+  local suite
+  for suite in "${differential_suites[@]}"; do
     TORCHWICK_CACHE_DIR=$PWD/build/cases-cache TORCHWICK_PCH=0 torchwick build \
-      "tests/differential/${pair#*:}.cpp" --headers "$1" --output "$PREBUILT/${pair%:*}_$1.so" \
+      tests/differential/"$suite"/*.cpp --headers "$1" --output "$PREBUILT/${suite:+${suite}_}cases_$1.so" \
       --cflags="-fopenmp ${2:-}" --ldflags="${2:-}"
   done
 }

@@ -28,13 +28,16 @@ OTHER_ERRORS = (
 TAKERS = named_by(r'"(take_\w+)"')
 
 
-def load_cases(headers, folder, source=FOLDER / "cases.cpp"):
-    """PREBUILT names a folder of binaries to use instead, so that one file serves a whole matrix."""
-    name = f"{source.stem}_{headers}"
+def load_cases(headers, folder, suite="", **options):
+    """`suite` is a folder in FOLDER. PREBUILT names binaries to use instead, so that one file serves a whole matrix."""
+    name = f"{suite}_cases_{headers}".lstrip("_")
     prebuilt = Path(os.environ.get("PREBUILT", folder), f"{name}.so")
     if "PREBUILT" in os.environ and prebuilt.exists():
         return torchwick.load_library(prebuilt)
-    return torchwick.load(name, source, ["-fopenmp"], build_directory=folder, headers=headers)
+    sources = sorted((FOLDER / suite).glob("*.cpp"))
+    return torchwick.load(
+        name, sources, ["-fopenmp"], build_directory=folder, headers=headers, **options
+    )
 
 
 def is_slow(layout):

@@ -45,7 +45,7 @@ def _gradients(result, arguments):
 def neutral(text):
     """Without addresses, and without what tells the two builds' names apart."""
     return re.sub(
-        r"0x[0-9a-f]+| \(Triggered internally at .*|(?<=cases)_(lean|full)|(?<=objects)_(lean|full)",
+        r"0x[0-9a-f]+| \(Triggered internally at .*|(?<=cases)_(lean|full)",
         "",
         str(text),
     )

@@ -4,13 +4,11 @@ import itertools
 import os
 import re
 import signal
-from pathlib import Path
 
 import pytest
 import torch
 
-import torchwick
-from both_ways import FOLDER, is_slow
+from both_ways import FOLDER, is_slow, load_cases
 from helpers import needs_lean, run_cli, start_python
 from outcomes import outcome
 
@@ -37,17 +35,7 @@ OTHER_KINDS = {
 
 @pytest.fixture(scope="module")
 def modules(shared_folder):
-    """PREBUILT is as for the main suite."""
-
-    def load(headers):
-        prebuilt = Path(os.environ.get("PREBUILT", ""), f"helper_cases_{headers}.so")
-        if prebuilt.exists():
-            return torchwick.load_library(prebuilt)
-        return torchwick.load(
-            prebuilt.stem, SOURCES, build_directory=shared_folder, headers=headers
-        )
-
-    return [load("lean"), load("full")]
+    return [load_cases(headers, shared_folder, "helpers") for headers in ("lean", "full")]
 
 
 def without_prefixes(text):

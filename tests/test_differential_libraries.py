@@ -2,12 +2,10 @@
 
 import ast
 import gc
-import os
 import re
 import threading
 import warnings
 import weakref
-from pathlib import Path
 
 import pytest
 import torch
@@ -20,7 +18,7 @@ from torch.jit._trace import trace
 from torch.utils.checkpoint import checkpoint
 
 import torchwick
-from both_ways import FOLDER, assert_same
+from both_ways import assert_same, load_cases
 from helpers import needs_gpu, needs_lean, run_python
 from outcomes import neutral
 
@@ -29,26 +27,15 @@ pytestmark = needs_lean
 
 @pytest.fixture(scope="module")
 def binaries(shared_folder):
-    def load(headers):
-        name = f"library_cases_{headers}"
-        prebuilt = Path(os.environ.get("PREBUILT", shared_folder), f"{name}.so")
-        if "PREBUILT" in os.environ and prebuilt.exists():
-            torchwick.load_library(prebuilt)
-            return str(prebuilt)
-        return torchwick.load(
-            name,
-            FOLDER / "libraries/cases.cpp",
-            build_directory=shared_folder,
-            headers=headers,
-            is_python_module=False,
-        )
-
-    return [load("lean"), load("full")]
+    return [
+        load_cases(headers, shared_folder, "libraries", is_python_module=False)
+        for headers in ("lean", "full")
+    ]
 
 
 @pytest.fixture
 def libraries(binaries):
-    return [torch.ops.library_cases_lean, torch.ops.library_cases_full]
+    return [torch.ops.libraries_cases_lean, torch.ops.libraries_cases_full]
 
 
 def symbolic(function):
@@ -269,7 +256,7 @@ def test_the_slower_routes_give_the_same(binaries, libraries, without, monkeypat
     )"""
     expected = eval(expression, {"torch": torch, "ops": libraries[1], "x": torch.ones(2, 2)})
     monkeypatch.setenv("TORCHWICK_WITHOUT", without)
-    start = f"import torch; torch.ops.load_library({str(binaries[0])!r}); ops = torch.ops.library_cases_lean"
+    start = f"import torch; torch.ops.load_library({str(binaries[0])!r}); ops = torch.ops.libraries_cases_lean"
     assert run_python(f"{start}; x = torch.ones(2, 2); print({expression})") == neutral(expected)
 
 

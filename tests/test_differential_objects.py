@@ -25,8 +25,7 @@ pytestmark = [needs_lean, pytest.mark.xdist_group("objects")]
 
 @pytest.fixture(scope="module")
 def both(shared_folder):
-    source = FOLDER / "objects/objects.cpp"
-    return [load_cases(headers, shared_folder, source) for headers in ("lean", "full")]
+    return [load_cases(headers, shared_folder, "objects") for headers in ("lean", "full")]
 
 
 def fail(error):

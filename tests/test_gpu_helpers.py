@@ -109,6 +109,11 @@ def test_scratch_memory_and_streams(modules):
         assert "result" in same(modules, "scratch", size, x)
     assert modules[0].scratch(1 << 45, x) == "out of memory"
     assert "result" in same(modules, "streams")
+    assert ["result" in same(modules, "events", misuse) for misuse in range(3)] == [
+        True,
+        False,
+        False,
+    ]
 
 
 @needs_gpu

@@ -233,6 +233,9 @@ using namespace c10::cuda;
 #ifdef TORCHWICK_USES_CUDA_EVENTS
 #include <torchwick_lean/cuda_event.h>
 #endif
+#ifdef TORCHWICK_USES_EVENTS
+#include <torchwick_lean/event.h>
+#endif
 #ifdef TORCHWICK_USES_CUDA_PROPERTIES
 #include <torchwick_lean/cuda_properties.h>
 #endif

@@ -125,6 +125,10 @@ class Stream {
   DeviceType device_type() const { return device_.type(); }
   DeviceIndex device_index() const { return device_.index(); }
   StreamId id() const { return id_; }
+  template <class Event>
+  void wait(const Event& event) const {
+    event.block(*this);
+  }
   bool operator==(const Stream& other) const {
     return device_ == other.device_ && id_ == other.id_;
   }

@@ -185,7 +185,8 @@ decltype(auto) cast_op(Loaded&& caster) {
   } else if constexpr (std::is_lvalue_reference_v<Loaded>) {
     return caster.operator typename make_caster<T>::template cast_op_type<T&>();
   } else {
-    return std::move(caster).operator typename make_caster<T>::template cast_op_type<T&&>();
+    return std::forward<Loaded>(caster)
+        .operator typename make_caster<T>::template cast_op_type<T&&>();
   }
 }
 
@@ -220,14 +221,21 @@ class type_caster<T, enable_if_t<std::is_base_of_v<handle, T>>> {
         value_ = float_(torchwick::lean::borrowed(source));
       }
     }
-    return value_ && value_->ptr() != nullptr;
+    return value_.ptr() != nullptr;
   }
   static handle cast(const handle& source, return_value_policy, handle) { return source.inc_ref(); }
-  operator T&() { return *value_; }
-  operator T&&() && { return std::move(*value_); }
+  operator T&() { return value_; }
+  operator T&&() && { return std::move(value_); }
 
  private:
-  std::optional<T> value_;
+  static T nothing() {
+    if constexpr (std::is_same_v<T, handle>) {
+      return {};
+    } else {
+      return reinterpret_steal<T>(handle());
+    }
+  }
+  T value_ = nothing();
 };
 
 }  // namespace torchwick_v1

@@ -113,17 +113,17 @@ class ObjectInterface : public AnyObject {
   }
   Handle get_type() const { return TORCHWICK_ANY(Py_TYPE(self())); }
 
-#define TORCHWICK_COMPARISON(name, kind)                                             \
+#define TORCHWICK_PYTHON_COMPARISON(name, kind)                                      \
   bool name(const ObjectInterface& other) const {                                    \
     return unless_failed(PyObject_RichCompareBool(self(), other.self(), kind)) == 1; \
   }
-  TORCHWICK_COMPARISON(equal, Py_EQ)
-  TORCHWICK_COMPARISON(not_equal, Py_NE)
-  TORCHWICK_COMPARISON(operator<, Py_LT)
-  TORCHWICK_COMPARISON(operator<=, Py_LE)
-  TORCHWICK_COMPARISON(operator>, Py_GT)
-  TORCHWICK_COMPARISON(operator>=, Py_GE)
-#undef TORCHWICK_COMPARISON
+  TORCHWICK_PYTHON_COMPARISON(equal, Py_EQ)
+  TORCHWICK_PYTHON_COMPARISON(not_equal, Py_NE)
+  TORCHWICK_PYTHON_COMPARISON(operator<, Py_LT)
+  TORCHWICK_PYTHON_COMPARISON(operator<=, Py_LE)
+  TORCHWICK_PYTHON_COMPARISON(operator>, Py_GT)
+  TORCHWICK_PYTHON_COMPARISON(operator>=, Py_GE)
+#undef TORCHWICK_PYTHON_COMPARISON
 
   Object operator-() const { return take(PyNumber_Negative(self())); }
   Object operator~() const { return take(PyNumber_Invert(self())); }
@@ -132,15 +132,15 @@ class ObjectInterface : public AnyObject {
   X(+, Add) X(-, Subtract) X(*, Multiply) X(/, TrueDivide) X(|, Or) X(&, And) X(^, Xor) \
   X(<<, Lshift) X(>>, Rshift)
 // clang-format on
-#define TORCHWICK_ARITHMETIC(sign, name)                       \
+#define TORCHWICK_PYTHON_ARITHMETIC(sign, name)                \
   Object operator sign(const ObjectInterface& other) const {   \
     return take(PyNumber_##name(self(), other.self()));        \
   }                                                            \
   Object operator sign## = (const ObjectInterface& other) {    \
     return take(PyNumber_InPlace##name(self(), other.self())); \
   }
-  TORCHWICK_NUMBER_OPERATORS(TORCHWICK_ARITHMETIC)
-#undef TORCHWICK_ARITHMETIC
+  TORCHWICK_NUMBER_OPERATORS(TORCHWICK_PYTHON_ARITHMETIC)
+#undef TORCHWICK_PYTHON_ARITHMETIC
 
  private:
   PyObject* self() const { return static_cast<const Self*>(this)->ptr(); }
@@ -207,12 +207,12 @@ class object : public handle {
   handle release() { return std::exchange(m_ptr, nullptr); }
   static bool check_(handle other) { return other.ptr() != nullptr; }
 
-#define TORCHWICK_IN_PLACE(sign, name)                      \
+#define TORCHWICK_PYTHON_IN_PLACE(sign, name)               \
   object operator sign## = (const ObjectInterface& other) { \
     return *this = handle::operator sign## = (other);       \
   }
-  TORCHWICK_NUMBER_OPERATORS(TORCHWICK_IN_PLACE)
-#undef TORCHWICK_IN_PLACE
+  TORCHWICK_NUMBER_OPERATORS(TORCHWICK_PYTHON_IN_PLACE)
+#undef TORCHWICK_PYTHON_IN_PLACE
 };
 
 template <class T>

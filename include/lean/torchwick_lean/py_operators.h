@@ -37,11 +37,11 @@ BoundOperator<Method<Apply, ChangesObject, Others...>> bound_operator(const char
   []([[maybe_unused]] auto& self, [[maybe_unused]] auto&... other) -> decltype(auto) { \
     return (__VA_ARGS__);                                                              \
   }
-#define TORCHWICK_UNARY(function, name, ...)                            \
+#define TORCHWICK_PYTHON_UNARY(function, name, ...)                     \
   inline auto function(const Itself&) {                                 \
     return bound_operator<false>(name, TORCHWICK_APPLIES(__VA_ARGS__)); \
   }
-#define TORCHWICK_BINARY(sign, name, reflected)                                                 \
+#define TORCHWICK_PYTHON_BINARY(sign, name, reflected)                                          \
   template <class Other>                                                                        \
   auto operator sign(const Itself&, const Other&) {                                             \
     return bound_operator<false, Other>(name, TORCHWICK_APPLIES(self sign... sign other));      \
@@ -50,40 +50,40 @@ BoundOperator<Method<Apply, ChangesObject, Others...>> bound_operator(const char
   auto operator sign(const Other&, const Itself&) {                                             \
     return bound_operator<false, Other>(reflected, TORCHWICK_APPLIES(other sign... sign self)); \
   }
-#define TORCHWICK_ARITHMETIC(sign, name)                                                        \
-  TORCHWICK_BINARY(sign, "__" name "__", "__r" name "__")                                       \
+#define TORCHWICK_PYTHON_ARITHMETIC(sign, name)                                                 \
+  TORCHWICK_PYTHON_BINARY(sign, "__" name "__", "__r" name "__")                                \
   template <class Other>                                                                        \
   auto operator sign## = (const Itself&, const Other&) {                                        \
     return bound_operator<true, Other>(                                                         \
         "__i" name "__", [](auto& self, auto& other) -> auto& { return self sign## = other; }); \
   }
 
-TORCHWICK_ARITHMETIC(+, "add")
-TORCHWICK_ARITHMETIC(-, "sub")
-TORCHWICK_ARITHMETIC(*, "mul")
-TORCHWICK_ARITHMETIC(/, "truediv")
-TORCHWICK_ARITHMETIC(%, "mod")
-TORCHWICK_ARITHMETIC(<<, "lshift")
-TORCHWICK_ARITHMETIC(>>, "rshift")
-TORCHWICK_ARITHMETIC(&, "and")
-TORCHWICK_ARITHMETIC(|, "or")
-TORCHWICK_ARITHMETIC(^, "xor")
-TORCHWICK_BINARY(==, "__eq__", "__eq__")
-TORCHWICK_BINARY(!=, "__ne__", "__ne__")
-TORCHWICK_BINARY(<, "__lt__", "__gt__")
-TORCHWICK_BINARY(<=, "__le__", "__ge__")
-TORCHWICK_BINARY(>, "__gt__", "__lt__")
-TORCHWICK_BINARY(>=, "__ge__", "__le__")
-TORCHWICK_UNARY(operator-, "__neg__", -self)
-TORCHWICK_UNARY(operator+, "__pos__", +self)
-TORCHWICK_UNARY(operator~, "__invert__", ~self)
-TORCHWICK_UNARY(operator!, "__bool__", !!self)
-TORCHWICK_UNARY(hash, "__hash__", std::hash<std::decay_t<decltype(self)>>()(self))
+TORCHWICK_PYTHON_ARITHMETIC(+, "add")
+TORCHWICK_PYTHON_ARITHMETIC(-, "sub")
+TORCHWICK_PYTHON_ARITHMETIC(*, "mul")
+TORCHWICK_PYTHON_ARITHMETIC(/, "truediv")
+TORCHWICK_PYTHON_ARITHMETIC(%, "mod")
+TORCHWICK_PYTHON_ARITHMETIC(<<, "lshift")
+TORCHWICK_PYTHON_ARITHMETIC(>>, "rshift")
+TORCHWICK_PYTHON_ARITHMETIC(&, "and")
+TORCHWICK_PYTHON_ARITHMETIC(|, "or")
+TORCHWICK_PYTHON_ARITHMETIC(^, "xor")
+TORCHWICK_PYTHON_BINARY(==, "__eq__", "__eq__")
+TORCHWICK_PYTHON_BINARY(!=, "__ne__", "__ne__")
+TORCHWICK_PYTHON_BINARY(<, "__lt__", "__gt__")
+TORCHWICK_PYTHON_BINARY(<=, "__le__", "__ge__")
+TORCHWICK_PYTHON_BINARY(>, "__gt__", "__lt__")
+TORCHWICK_PYTHON_BINARY(>=, "__ge__", "__le__")
+TORCHWICK_PYTHON_UNARY(operator-, "__neg__", -self)
+TORCHWICK_PYTHON_UNARY(operator+, "__pos__", +self)
+TORCHWICK_PYTHON_UNARY(operator~, "__invert__", ~self)
+TORCHWICK_PYTHON_UNARY(operator!, "__bool__", !!self)
+TORCHWICK_PYTHON_UNARY(hash, "__hash__", std::hash<std::decay_t<decltype(self)>>()(self))
 
 #undef TORCHWICK_APPLIES
-#undef TORCHWICK_UNARY
-#undef TORCHWICK_BINARY
-#undef TORCHWICK_ARITHMETIC
+#undef TORCHWICK_PYTHON_UNARY
+#undef TORCHWICK_PYTHON_BINARY
+#undef TORCHWICK_PYTHON_ARITHMETIC
 
 }  // namespace torchwick::lean
 

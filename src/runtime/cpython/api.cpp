@@ -36,6 +36,7 @@ bool measure_objects() {
   if (Py_Ellipsis == nullptr || size == nullptr) {
     return false;
   }
+  Py_NotImplemented = PyObject_GetAttrString(builtins, "NotImplemented");
   object_header_size = static_cast<size_t>(PyLong_AsLongLong(size));
   if (std::strstr(Py_GetVersion(), "free-threading") != nullptr) {
     PyCriticalSection_Begin = reinterpret_cast<decltype(PyCriticalSection_Begin)>(

@@ -200,14 +200,14 @@ struct PyComplex {
   X(Py_DecRef, void(PyObject*))                                            \
   X(Py_GetVersion, const char*())                                          \
   X(Py_IncRef, void(PyObject*))                                            \
-  X(Py_IsInitialized, int())                                               \
-  X(_Py_NotImplementedStruct, PyObject)
+  X(Py_IsInitialized, int())
 
 #define TORCHWICK_DECLARE(name, ...) inline std::add_pointer_t<__VA_ARGS__> name = nullptr;
 TORCHWICK_CPYTHON_NAMES(TORCHWICK_DECLARE)
 TORCHWICK_DECLARE(Py_None, PyObject)
 TORCHWICK_DECLARE(Py_True, PyObject)
 TORCHWICK_DECLARE(Py_Ellipsis, PyObject)
+TORCHWICK_DECLARE(Py_NotImplemented, PyObject)
 // Set only in a free-threaded Python.
 TORCHWICK_DECLARE(PyCriticalSection_Begin, void(void*, PyObject*))
 TORCHWICK_DECLARE(PyCriticalSection_End, void(void*))

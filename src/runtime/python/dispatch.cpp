@@ -171,7 +171,7 @@ PyObject* dispatch(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
       }
     }
     if (function.is_operator) {
-      return new_reference(_Py_NotImplementedStruct);
+      return new_reference(Py_NotImplemented);
     }
     raise_mismatch(function, call);
   } catch (...) {

@@ -5,6 +5,7 @@
 #include <ATen/cuda/EmptyTensor.h>
 #include <ATen/cuda/Exceptions.h>
 #include <ATen/cuda/cub.h>
+#include <c10/core/Event.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <c10/cuda/CUDAMathCompat.h>
@@ -116,6 +117,21 @@ std::string streams() {
   return c10::str(facts, at::cuda::getCurrentCUDAStream() == first);
 }
 
+std::string events(int misuse) {
+  const at::cuda::CUDAStream side = at::cuda::getStreamFromPool();
+  c10::Event plain(misuse == 1 ? at::kCPU : at::kCUDA);
+  c10::Event timed(at::kCUDA, c10::EventFlag::BACKEND_DEFAULT);
+  const std::string before =
+      c10::str(plain.query(), plain.was_marked_for_recording(), plain.device());
+  plain.record(side);
+  timed.recordOnce(side);
+  const c10::Event moved = std::move(plain);
+  at::cuda::getCurrentCUDAStream().unwrap().wait(moved);
+  timed.synchronize();
+  return c10::str(before, moved.query(), moved.device(),
+                  timed.elapsedTime(misuse == 2 ? moved : timed));
+}
+
 std::string capture_status(bool insists) {
   if (insists) {
     at::cuda::assertNotCapturing("Cannot insist");
@@ -144,6 +160,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("allocated", allocated);
   m.def("scratch", scratch);
   m.def("streams", streams);
+  m.def("events", events);
   m.def("capture_status", capture_status);
   m.def("handles_have_the_stream", handles_have_the_stream);
 }

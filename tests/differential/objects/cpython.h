@@ -28,7 +28,7 @@ inline PyObject* refuse(PyObject*, PyObject* given) {
 
 inline void define_cpython(py::module_& m) {
   static PyMethodDef methods[] = {
-      {"parse", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(parse_and_build)),
+      {"parse", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(parse_and_build)),
        METH_VARARGS | METH_KEYWORDS, "Parses."},
       {"refuse", refuse, METH_O, nullptr},
       {"nothing", [](PyObject*, PyObject*) -> PyObject* { Py_RETURN_NONE; }, METH_NOARGS, nullptr},

@@ -168,7 +168,7 @@ inline void define_operators(py::module_& m) {
       .def(int() - py::self)
       .def(py::self += py::self)
       .def(-py::self)
-      .def(py::self == py::self)
+      .def(py::self == py::self)  // NOLINT(misc-redundant-expression)
       .def(int() < py::self)
       .def(
           "__and__", [](const Money& a, const Money& b) { return a.cents & b.cents; },
