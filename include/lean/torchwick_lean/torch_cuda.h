@@ -3,7 +3,12 @@
 
 #include <torchwick_lean/device.h>
 
+namespace at::cuda {}
+
 namespace torch::cuda {
+// Without <torch/cuda.h>, torch's headers have no such namespace, and the name finds this one.
+using namespace at::cuda;
+
 inline namespace torchwick_v1 {
 
 inline c10::DeviceIndex device_count() {
