@@ -157,14 +157,14 @@ def test_openmp_stays_lean():
 
 
 def test_headers_are_scanned_however_they_are_reached(monkeypatch):
-    header = write("far/config.h", "#ifdef CHECK\n#endif")
-    with pytest.raises(RuntimeError, match=r"config\.h:1: the source tests CHECK"):
+    header = write("far/config.h", "#ifdef CAFFE_ENFORCE\n#endif")
+    with pytest.raises(RuntimeError, match=r"config\.h:1: the source tests CAFFE_ENFORCE"):
         build_inline("k", f'#define CONFIG "{header}"\n#include CONFIG', headers="lean")
     monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(header.parent))
-    with pytest.raises(RuntimeError, match=r"config\.h:1: the source tests CHECK"):
+    with pytest.raises(RuntimeError, match=r"config\.h:1: the source tests CAFFE_ENFORCE"):
         build_inline("k", "#include <config.h>", headers="lean")
     assert build_inline(
-        "k", "#include <config.h>", extra_cflags=["-DCHECK"], headers="lean"
+        "k", "#include <config.h>", extra_cflags=["-DCAFFE_ENFORCE"], headers="lean"
     ).exists()
 
 

@@ -22,7 +22,7 @@ from both_ways import assert_same, load_cases
 from helpers import needs_gpu, needs_lean, run_python
 from outcomes import neutral
 
-pytestmark = needs_lean
+pytestmark = [needs_lean, pytest.mark.xdist_group("libraries")]
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +104,7 @@ ops.call_by_name("aten::sin", g), ops.call_caught(x)
 ops.call_by_name("aten::no_such", x)
 [ops.is_defined(*name) for name in [("aten::add", "Tensor"), ("aten::add", "int"), ("aten::add.Tensor", ""), ("", "")]], None
 within(torch.autocast("cpu"), lambda: (ops.product(g.bfloat16(), h), ops.product(x.double(), None), ops.autocast_state())), ops.autocast_state()
-ops.with_autocast(x), ops.cast_all([g, x.double(), x.long(), x.to("meta")]), ops.below_autograd(g)
+ops.with_autocast(x), ops.autocast_state(), ops.cast_all([g, x.double(), x.long(), x.to("meta")]), ops.below_autograd(g)
 ops.stored_values(x), ops.counted()
 ops.past_the_end([1, 2])
 """

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import torchwick
 from both_ways import FOLDER, assert_same, load_cases
@@ -107,7 +108,7 @@ m.take_nested({"a": None, "b": 1.0}), m.take_callback(lambda n, text: n + len(te
 m.take_callback(lambda n, text: text)
 m.take_callback(lambda n, text: fail(KeyError(text)))
 m.take_callback(1)
-m.give_callback(4)(0), m.give_callback(None), m.give_callback(4).__doc__, is_freed(m.give_callback)
+m.give_callback(4)(0), m.give_callback(None), m.give_callback(4).__name__, is_freed(m.give_callback)
 m.rest(1), m.rest(1, 2, 3, b=4), m.named_rest(1, 2, c=3), m.named_rest(b=5, a=1), m.only_keywords(a=1)
 m.rest(a=1)
 m.named_rest(1, a=1)
@@ -157,29 +158,40 @@ m.plain.refuse(np.ones(1))
 )
 
 
-def without_build(text):
-    """Python's release decides where pybind11 says that these two types are."""
-    return re.sub(r"(typing_extensions|collections\.abc|types)\.(Buffer|CapsuleType)", r"\2", text)
+def without_release(text):
+    """Lean signatures are pybind11 3.1's on a recent Python. Older releases name some types otherwise."""
+    text = re.sub(r"(typing_extensions|collections\.abc|types)\.(Buffer|CapsuleType)", r"\2", text)
+    if torch.__version__ < "2.14":
+        text = re.sub(r"-> (tuple|dict|\*\*kwargs).*", "-> ...", text)
+        text = re.sub(r"Callable\[.*", "Callable[...]", text)
+        text = re.sub(
+            r"(take_float.*: )(typing.SupportsFloat.*|float)\)", r"\1...)", text, flags=re.S
+        )
+    return text
+
+
+def evaluating(expression):
+    def evaluate(module):
+        try:
+            return eval(expression, helpers(module))
+        except TypeError as error:
+            raise TypeError(without_release(str(error))) from error.__cause__
+
+    return evaluate
 
 
 @pytest.mark.parametrize("name", FOR_ANY_VALUE)
 def test_every_kind_of_value(both, name):
-    results = []
-    for value in VALUES.split():
-
-        def call(module, value=value):
-            try:
-                return repr(getattr(module, name)(eval(value, helpers(module))))
-            except TypeError as error:
-                raise TypeError(without_build(str(error))) from error.__cause__
-
-        results.append(assert_same(both, call, tuple, note=value))
+    results = [
+        assert_same(both, evaluating(f"repr(m.{name}({value}))"), tuple, note=value)
+        for value in VALUES.split()
+    ]
     assert any("result" in result for result in results)
 
 
 @pytest.mark.parametrize("expression", EXPRESSIONS, ids=range(len(EXPRESSIONS)))
 def test_expression(both, expression):
-    result = assert_same(both, lambda module: eval(expression, helpers(module)), tuple)
+    result = assert_same(both, evaluating(expression), tuple)
     # A tuple is meant to succeed, and anything else to fail.
     is_tuple = isinstance(ast.parse(expression, mode="eval").body, ast.Tuple)
     assert ("result" in result) == is_tuple, result
@@ -189,7 +201,7 @@ def test_signatures(both):
     def signatures(module):
         owners = [module, *(value for value in vars(module).values() if isinstance(value, type))]
         return {
-            (owner.__name__ if owner is not module else "", name): without_build(
+            (owner.__name__ if owner is not module else "", name): without_release(
                 getattr(owner, name).__doc__ or ""
             ).replace(module.__name__, "m")
             for owner in owners

@@ -62,7 +62,7 @@ def test_has_include_is_answered_by_the_installed_torch(header):
     [
         "__has_include(<patchlevel.h>)",
         "__has_include(<torch/nn.h>)",
-        '__has_include("c10/util/Logging.h")',
+        '__has_include("c10/util/Registry.h")',
         "__has_include(<torchwick/abi.h>)",
         "__has_include(<torchwick_lean/base.h>)",
         "__has_include(TEXT(ATen/Version.h))",

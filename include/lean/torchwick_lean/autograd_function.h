@@ -8,6 +8,7 @@
 
 #include <map>
 #include <mutex>
+#include <stdexcept>
 
 namespace torchwick::lean {
 

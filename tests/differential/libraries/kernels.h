@@ -64,8 +64,11 @@ std::string with_autocast(const Tensor& x) {
   autocast::set_autocast_dtype(at::kCPU, at::kHalf);
   autocast::set_autocast_cache_enabled(false);
   const Tensor low = x.mm(x.t());
-  const c10::impl::ExcludeDispatchKeyGuard without(c10::autocast_dispatch_keyset);
-  const Tensor high = x.mm(x.t());
+  Tensor high;
+  {
+    const c10::impl::ExcludeDispatchKeyGuard without(c10::autocast_dispatch_keyset);
+    high = x.mm(x.t());
+  }
   const bool caches = autocast::is_autocast_cache_enabled();
   autocast::set_autocast_cache_enabled(true);
   autocast::set_autocast_dtype(at::kCPU, at::kBFloat16);

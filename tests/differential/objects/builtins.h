@@ -33,9 +33,13 @@ inline void define_builtins(py::module_& m) {
       py::make_tuple(), "text", 'a' + 1, nullptr, std::nullopt,
       py::str("{}{x}").format(1, "x"_a = 2));
   GIVES(bad_text, py::str(std::string("\xff")));
-  ALL(numbers, static_cast<int>(py::int_(x)), static_cast<uint8_t>(py::int_(x)),
-      static_cast<double>(py::float_(x)), static_cast<float>(py::float_(x)),
-      static_cast<bool>(py::bool_(x)));
+  ON(
+      numbers, const int number = py::int_(x); if (PyErr_Occurred() != nullptr) {
+        throw py::error_already_set();
+      } const uint8_t byte = py::int_(x);
+      if (PyErr_Occurred() != nullptr) { throw py::error_already_set(); } return py::make_tuple(
+          number, byte, static_cast<double>(py::float_(x)), static_cast<float>(py::float_(x)),
+          static_cast<bool>(py::bool_(x))));
   ALL(texts, std::string(py::str(x)), py::repr(x), py::str(py::handle(x)), py::type::of(x),
       py::type::handle_of(x), (std::ostringstream() << x).str());
   ALL(raw, std::string(py::bytes(x)).size(), std::string_view(py::bytes(x)).size(),
