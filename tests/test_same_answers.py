@@ -201,6 +201,13 @@ def test_a_call_does_not_miss_a_function_in_its_arguments_namespace(text):
     assert "torch has overloads of this function" in obstacle(ATEN + text)
 
 
+def test_a_plain_swap_stays_lean():
+    text = (
+        "using namespace at;\nusing std::swap;\nint swapped(int a, int b) { swap(a, b); return a; }"
+    )
+    assert lean_value("swapped(1, 2)", ATEN + text) == 2
+
+
 def test_a_function_with_one_of_torchs_names_stays_lean_on_plain_arguments():
     text = "template <class T> int toUnderlying(T t) { return t; }"
     assert lean_value("toUnderlying(4)", ATEN + text) == 4

@@ -147,6 +147,7 @@ def letters_of(word: Word) -> str:
     if namespace[0] in TORCH_NAMESPACES:
         # Many kernels have a ceil_div of their own, and torch's comes only with this header.
         is_reachable = word.is_function and not word.files[-1].endswith("/ceil_div.h")
+        is_reachable &= word.text != "swap"  # each of torch's does what std::swap does
         return "t" + (FUNCTION_LETTERS.get(namespace, "") if is_reachable else "")
     return "s" if namespace[0] in ("std", "__gnu_cxx") else ""
 
