@@ -55,7 +55,7 @@ static std::string class_of(int which) {
   void (*const actions[])() = {
       [] { static_cast<void>(at::ones({2}).size(3)); },
       [] { static_cast<void>(at::linalg_inv(at::zeros({2, 2}))); },
-      [] { static_cast<void>(at::ones({2}).split(1).at(2)); },
+      [] { at::ones({2}).split(1).at(2).zero_(); },
       [] { static_cast<void>(at::tensor_split(at::ones({2}), int64_t{1} << 61)); },
       [] { static_cast<void>(at::tensor_split(at::ones({2}), int64_t{1} << 58)); }};
   try {
