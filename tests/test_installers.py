@@ -197,6 +197,7 @@ def test_run_reaches_a_setup_py_that_imports_undeclared_torch(index):
     assert requirements_of(next(Path().glob("demo-1.0-cp*.whl"))) == [f"torch=={SERIES}.*"]
 
 
+@pytest.mark.slow
 def test_setup_py_develop_reaches_the_build_in_the_pip_that_it_runs(index):
     python = new_environment("env")
     site = next(Path("env").glob("lib/*/site-packages"))

@@ -255,6 +255,7 @@ def test_builds_at_once_and_twice_give_the_same_bytes():
 
 
 @needs_hipcc
+@pytest.mark.slow
 def test_a_wheel_is_named_for_its_targets_and_links_relocatable_code(no_installed_torch):
     sources = {
         "a.cu": "__device__ int other();\n__global__ void kernel(int* x) { *x = other(); }",

@@ -48,7 +48,7 @@ def remote_value(spec, executor):
     return value_of(result.path)
 
 
-@pytest.mark.parametrize("engine", CLUSTERS)
+@pytest.mark.parametrize("engine", [pytest.param("ray", marks=pytest.mark.slow), "distributed"])
 def test_a_cluster_loses_a_worker_and_every_result_arrives_once(machine, engine, monkeypatch):
     pytest.importorskip(engine)
     write("include/base.h", "#define BASE 100")

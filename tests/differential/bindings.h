@@ -110,7 +110,7 @@ inline void define_bindings(py::module_& m) {
   m.def_submodule("inner", "Inside.").def("twice", [](int x) { return 2 * x; });
 
   m.def("take_cast_tensor", [](const py::object& x) { return py::cast(x.cast<Tensor>()); });
-  m.def("take_cast_dtype", [](const py::object& x) {
+  m.def("take_cast_dtype", [](const py::object& x) -> py::object {
     return py::make_tuple(torch::python::detail::py_object_to_dtype(x), py::isinstance<Tensor>(x));
   });
   m.def("take_cast_device", torch::python::detail::py_object_to_device);
