@@ -30,7 +30,7 @@ struct Point {
   double x;
   double y;
 };
-struct Unmakeable {};
+struct Unmakeable : torch::CustomClassHolder {};
 struct Sole {
   std::unique_ptr<int> number = std::make_unique<int>(4);
 };
