@@ -118,7 +118,7 @@ m.placed(a=1)
 m.placed(1, 2, 3)
 m.unnamed("1")
 m.unnamed(1.0, None)
-[ended(getattr(m.Whole, f"first_{n}").__get__(m.Whole())) for n in (0, 1, 3, 4)], None
+[ended(getattr(m.Whole(), f"first_{n}")) for n in (0, 1, 3, 4)], None
 [ended(lambda: getattr(m.Whole(), f"first_{n}")()) for n in (0, 3, 4, 6)], None
 (w := m.Whole()).first is w.first, setattr(w.first, "id", 8), w.id, w.copied is w.copied, w.first_5().id
 ended(lambda: m.Whole().first), ended(lambda: m.Whole().parts), ended(lambda: m.Whole().listed())
@@ -126,7 +126,7 @@ ended(lambda: m.Whole(m.Part(4))), ended(lambda: ((w := m.Whole()).use(m.Part(4)
 m.Whole().used(), ended(lambda: m.Whole(1)), ended(lambda: m.Whole("a")), setattr(w := m.Whole(), "id", 3), w.id
 m.Whole(0)
 ended(lambda: m.new_part(4)), m.new_part(0), ended(m.unique_part), ended(m.const_parts), ended(lambda: m.cast_owned(0))
-(w := m.Whole()).id, ended(lambda: m.cast_pointer(w)), ended(lambda: m.cast_reference(w)), m.of_type(w), m.of_type(w.first)
+(w := m.Whole()).id, ended(lambda: m.cast_pointer(w)), ended(lambda: m.cast_reference(w)), repr(m.of_type(w)), repr(m.of_type(w.first))
 m.cast_pointer(1)
 ended(lambda: m.Shared(4)), ended(m.Shared), m.Shared(1).owners(), ended(m.Plainly), m.share_plainly(m.Plainly())
 m.keep(s := m.Shared(4)), m.kept() is s, s.owners(), (s := None), ended(m.kept), ended(m.kept_by_pointer), ended(lambda: m.keep(None)), m.kept()
@@ -165,7 +165,7 @@ def without_release(text):
         text = re.sub(r"-> (tuple|dict|\*\*kwargs).*", "-> ...", text)
         text = re.sub(r"Callable\[.*", "Callable[...]", text)
         text = re.sub(
-            r"(take_float.*: )(typing.SupportsFloat.*|float)\)", r"\1...)", text, flags=re.S
+            r"(take_float.*?arg0: )(typing.SupportsFloat[^)]*|float)\)", r"\1...)", text, flags=re.S
         )
     return text
 
