@@ -64,6 +64,7 @@ m.by_value(type("Sub", (m.Counter,), {{}})(4)), weakref.ref(m.Counter(1))()
 FUNCTIONS = """
 m.keywords(1), m.keywords(1, c=torch.int8, b=[]), m.sizes, m.inner.twice(2), m.inner.__name__
 m.keywords(1, [2])
+m.take_stream(torch.Stream(device="cpu")), m.take_stream(torch.Stream(7, 1, 1))
 hasattr(m.inner, "__file__"), m.defaulted()
 pickle.loads(pickle.dumps(m.keywords)) is m.keywords
 """

@@ -113,6 +113,7 @@ inline void define_bindings(py::module_& m) {
   m.def("take_cast_dtype", [](const py::object& x) -> py::object {
     return py::make_tuple(torch::python::detail::py_object_to_dtype(x), py::isinstance<Tensor>(x));
   });
+  m.def("take_stream", echo<c10::Stream>);
   m.def("take_cast_device", torch::python::detail::py_object_to_device);
   m.def("take_unpacked", [](py::handle x) -> py::object {
     if (!THPVariable_Check(x.ptr())) {

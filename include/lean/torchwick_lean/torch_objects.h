@@ -1,7 +1,7 @@
 // torch's own Python objects, for source that handles them without a caster.
 #pragma once
 
-#include <torchwick_lean/py_cast.h>
+#include <torchwick_lean/py_function.h>
 #include <torchwick_lean/torch_casters.h>
 
 namespace torchwick::lean {
@@ -12,6 +12,36 @@ bool is_torch_object(PyObject* source) {
 }
 
 }  // namespace torchwick::lean
+
+template <>
+class pybind11::detail::type_caster<c10::Stream> {
+ public:
+  static constexpr auto name = const_name("torch.Stream");
+  template <class>
+  using cast_op_type = c10::Stream;
+
+  bool load(handle source, bool) {
+    if (!isinstance(source, python_class())) {
+      return false;
+    }
+    device_ = {static_cast<c10::DeviceType>(source.attr("device_type").cast<int>()),
+               source.attr("device_index").cast<c10::DeviceIndex>()};
+    id_ = source.attr("stream_id").cast<int64_t>();
+    return true;
+  }
+  static handle cast(const c10::Stream& stream, return_value_policy, handle) {
+    return python_class()(stream.id(), stream.device_index(),
+                          static_cast<int>(stream.device_type()))
+        .release();
+  }
+  operator c10::Stream() const { return {c10::Stream::UNSAFE, device_, id_}; }
+
+ private:
+  static object python_class() { return module_::import("torch").attr("Stream"); }
+
+  c10::Device device_ = c10::kCPU;
+  int64_t id_ = 0;
+};
 
 inline namespace torchwick_v1_cpython {
 
