@@ -43,10 +43,11 @@ foreach(name IN ITEMS cpython/embedded cpython/module_definition libtorch/operat
                       python/classes python/keep_alive python/object_entries
                       python/parameter_matching python/scope
                       python/record_check python/shared_classes python/signatures table/format
-                      table/schemas libtorch/logging libtorch/storages table/aten_entries
+                      libtorch/schema_types libtorch/logging libtorch/storages table/aten_entries
                       table/blobs libtorch/autocast libtorch/boxed_calls libtorch/dispatcher
                       libtorch/ivalues libtorch/python_values libtorch/symbolic python/callbacks
-                      python/operator_entries table/typed_operators)
+                      python/operator_entries table/typed_operators libtorch/boxed_containers
+                      libtorch/custom_classes libtorch/parsed_schemas table/boxed_entries)
   list(APPEND seldom_run "${PROJECT_SOURCE_DIR}/src/runtime/${name}.cpp")
 endforeach()
 list(REMOVE_ITEM runtime_sources ${seldom_run})

@@ -80,7 +80,7 @@ enter_environment() {
 }
 
 # Folders in tests/differential.
-differential_suites=("" helpers libraries objects)
+differential_suites=("" classes helpers libraries objects)
 
 # Builds the differential sources, with the headers $1, into the folder $PREBUILT.
 prebuild_cases() {

@@ -197,11 +197,6 @@ def test_errors_that_name_their_source_have_the_same_class(libraries, call, erro
             call(ops)
 
 
-def test_changing_a_list_that_torchscript_would_share_is_refused(libraries):
-    with pytest.raises(RuntimeError, match=r"cannot change a c10::List.*copy\(\)"):
-        libraries[0].appended([1])
-
-
 def test_one_compiled_graph_serves_every_size(libraries):
     for ops in libraries:
         counter = torch._dynamo.testing.CompileCounterWithBackend("aot_eager")

@@ -41,7 +41,7 @@ NEEDS_FULL = "\nint uses() { return sizeof(at::TensorIterator); }\n"
 
 
 def notices(messages):
-    return [message for message in messages if "torch has removed" in message]
+    return [message for message in messages if "torch or CUDA has removed" in message]
 
 
 @pytest.mark.parametrize("is_lean", [True, pytest.param(False, marks=pytest.mark.slow)])

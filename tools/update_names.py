@@ -42,7 +42,7 @@ PREFIXES = (
     "__NR_", "__SYSCALL", "__builtin", "__cpp_", "__glibcxx", "__h", "__m", "__nv", "_m", "cublas",
     "cudss", "cusolver", "cusparse",
 )  # fmt: skip
-TORCH_NAMESPACES = {"at", "c10", "caffe2", "pybind11", "torch", "c10_complex_math"}
+TORCH_NAMESPACES = {"at", "c10", "c10d", "caffe2", "pybind11", "torch", "c10_complex_math"}
 # The namespaces that a call can reach through an argument of a lean type.
 FUNCTION_LETTERS = {
     ("at",): "A",
@@ -129,7 +129,7 @@ def public_name(file: str) -> str:
 def home_of(files: tuple[str, ...]) -> str:
     """The innermost public header. What any standard header brings has the same home."""
     for file in reversed(files):
-        if file.endswith(("/c++config.h", "/features.h")):
+        if file.endswith(("/c++config.h", "/features.h", "/stdc-predef.h")):
             return "features.h"
         if (name := public_name(file)) not in ("", *FOLLOWED):
             return name
@@ -195,7 +195,7 @@ def whole_lean_index() -> Index:
     features = {
         name for file in files for name in re.findall(r"TORCHWICK_USES_\w+", file.read_text())
     }
-    headers = [file.name for file in files if not file.name.startswith(("hip", "tensor_facts_"))]
+    headers = [file.name for file in files if not file.name.startswith(("hip", "outer_", "tensor_facts_"))]
     index = lean_index([NVCC, "-std=c++20"], ["aten.h", *headers], features)
     rows = [line.split("\t") for line in (LEAN / "operators.tsv").read_text().splitlines()[1:]]
     methods = [row for row in rows if row[1] == "m"]

@@ -139,7 +139,8 @@ enum tw_tensor_action {
   TW_VARIABLE_DATA = 2,
   TW_TENSOR_DATA = 3,
   TW_REQUIRE_GRAD = 4,  // to `argument`
-  TW_RETAIN_GRAD = 5
+  TW_RETAIN_GRAD = 5,
+  TW_WAIT_FOR_COLLECTIVES = 6  // from version 3; it gives a tensor too
 };
 
 // The layout of at::TensorArg, but for the tensor.

@@ -99,6 +99,8 @@ typedef struct tw_operators_table {
   tw_error (*exclude_keys)(uint64_t bits, tw_guard* guard);
   tw_error (*autocast)(int32_t action, int32_t device_type, int64_t argument, int64_t* out);
   tw_error (*cached_cast)(int32_t dtype, tw_tensor tensor, int32_t device_type, tw_tensor* out);
+
+  const struct tw_boxed_table* boxed;  // see abi_boxed.h
 } tw_operators_table;
 
 #ifdef __cplusplus

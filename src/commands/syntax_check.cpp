@@ -21,7 +21,7 @@ Strings parsing_flags(const Unit& unit, const Toolchain& tools) {
   if (!unit.source.is_device || !tools.kit) {
     return {"-fsyntax-only", "-Wno-fatal-errors", is_gcc ? "-fmax-errors=0" : "-ferror-limit=0"};
   }
-  Strings flags = {"-Xcudafe=--error_limit=1000", "-Xcompiler=-O0"};
+  Strings flags = {"-Xcudafe=--error_limit=1000", "-Xcompiler=-fsyntax-only"};
   // An older nvcc has to compile the kernels.
   if (Version(tools.kit->major, tools.kit->minor) >= Version(12, 8)) {
     flags.emplace_back("-fdevice-syntax-only");

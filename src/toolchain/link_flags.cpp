@@ -25,6 +25,20 @@ bool is_library_of_torch_or_python(std::string_view flag) {
                           "torch_global_deps", "torch_hip", "torch_python", "torch_xpu"});
 }
 
+Strings run_path_in(const Strings& flags) {
+  Strings words;
+  for (const std::string& flag : flags) {
+    append(words, flag.starts_with("-Wl,") ? split(flag.substr(4), ",=")
+                  : flag == "-Xlinker"     ? Strings()
+                                           : Strings{flag});
+  }
+  Strings folders;
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    append(folders, is_one_of(words[i], {"-rpath", "--rpath"}) ? split(words[i + 1], ":") : Strings());
+  }
+  return folders;
+}
+
 bool may_hide_missing_symbols(const Strings& flags) {
   return std::ranges::any_of(with_nested_flags(flags, ""), [](const std::string& flag) {
     return contains_any(flag, {"undef", "unresolved", "noinhibit"}) &&

@@ -20,6 +20,11 @@ inline void define_factories(py::module_& m) {
   CASE(dtype_options, torch::ones({1}, torch::dtype(torch::kInt64).device(torch::kCPU)));
   CASE(named_device, torch::ones({1}, torch::TensorOptions().device("meta")));
   CASE(new_zeros, x.new_zeros({3}));
+  CASE(options_apart, at::full({2}, 1.5, at::kHalf, std::nullopt, x.device(), std::nullopt));
+  CASE(like_with_options_apart,
+       at::ones_like(x, at::kInt, at::kStrided, std::nullopt, false, at::MemoryFormat::Contiguous));
+  CASE(to_with_options_apart,
+       x.to(at::kDouble, x.layout(), std::nullopt, std::nullopt, false, true, std::nullopt));
   CASE(arange, torch::arange(1, 2, 0.25));
   CASE(arange_int, torch::arange(5));
   CASE(randn, torch::randn({3}));

@@ -62,8 +62,8 @@ struct AutogradContext {
     torchwick::lean::exchange_values(
         torchwick::lean::operators().request, TW_REQUEST_SAVED, Tensors::type,
         [&](tw_result out) {
-          torchwick::lean::give(out, torchwick::lean::make_value(TW_TUPLE, 0, 1));
-          torchwick::lean::give(out, handle_);
+          torchwick::lean::add_value(out, torchwick::lean::make_value(TW_TUPLE, 0, 1));
+          torchwick::lean::add_value(out, handle_);
         },
         [&](const tw_value& list) { saved = Tensors::read(list); });
     return saved;
@@ -139,10 +139,10 @@ class AutogradNode {
       exchange_values(
           operators().request, TW_REQUEST_APPLY, BoxedTensors::type,
           [&](tw_result out) {
-            give(out, make_value(TW_TUPLE, 0, 4));
-            give(out, function);
-            give(out, make_span(TW_CALLBACK, &callbacks[0], 0));
-            give(out, make_span(TW_CALLBACK, &callbacks[1], 0));
+            add_value(out, make_value(TW_TUPLE, 0, 4));
+            add_value(out, function);
+            add_value(out, make_span(TW_CALLBACK, &callbacks[0], 0));
+            add_value(out, make_span(TW_CALLBACK, &callbacks[1], 0));
             BoxedTensors::add(out, std::exchange(inputs_, {}));
           },
           [&](const tw_value& list) { outputs = BoxedTensors::read(list); });

@@ -40,69 +40,65 @@ template <int32_t Tag, class T>
 struct Single {
   static constexpr tw_type type = {Tag, 0, 8, 0, nullptr};
   static T read(const tw_value& value) { return static_cast<T>(value.i); }
-  static void add(tw_result out, const T& item) { give(out, argument(item)); }
+  static void add(tw_result out, const T& item) { add_value(out, argument(item)); }
 };
 
 // Partial specialisations, so that a build instantiates only those that it uses.
-#define TORCHWICK_BOXED(tag, ...) \
-  template <class T>              \
-  struct Boxed<T, IfOneOf<T, __VA_ARGS__>> : Single<tag, T>
-
-TORCHWICK_BOXED(TW_BOOL, bool){};
-TORCHWICK_BOXED(TW_INT, int64_t){};
-TORCHWICK_BOXED(TW_DTYPE, c10::ScalarType){};
-TORCHWICK_BOXED(TW_LAYOUT, c10::Layout){};
-TORCHWICK_BOXED(TW_MEMORY_FORMAT, c10::MemoryFormat){};
-TORCHWICK_BOXED(TW_DOUBLE, double){static T read(const tw_value& value){return value.d;
-}  // namespace torchwick::lean::boxing
-}
-;
-TORCHWICK_BOXED(TW_TENSOR, Tensor){
-    static T read(const tw_value& value){return T::torchwick_share(value.tensor);
-}
-}
-;
-TORCHWICK_BOXED(TW_GENERATOR, at::Generator){
-    static T read(const tw_value& value){return T::torchwick_share(value.p);
-}
-}
-;
-TORCHWICK_BOXED(TW_STRING, std::string, std::string_view){static T read(const tw_value& value){
+template <class T>
+struct Boxed<T, IfOneOf<T, bool>> : Single<TW_BOOL, T> {};
+template <class T>
+struct Boxed<T, IfOneOf<T, int64_t>> : Single<TW_INT, T> {};
+template <class T>
+struct Boxed<T, IfOneOf<T, c10::ScalarType>> : Single<TW_DTYPE, T> {};
+template <class T>
+struct Boxed<T, IfOneOf<T, c10::Layout>> : Single<TW_LAYOUT, T> {};
+template <class T>
+struct Boxed<T, IfOneOf<T, c10::MemoryFormat>> : Single<TW_MEMORY_FORMAT, T> {};
+template <class T>
+struct Boxed<T, IfOneOf<T, double>> : Single<TW_DOUBLE, T> {
+  static T read(const tw_value& value) { return value.d; }
+};
+template <class T>
+struct Boxed<T, IfOneOf<T, Tensor>> : Single<TW_TENSOR, T> {
+  static T read(const tw_value& value) { return T::torchwick_share(value.tensor); }
+};
+template <class T>
+struct Boxed<T, IfOneOf<T, at::Generator>> : Single<TW_GENERATOR, T> {
+  static T read(const tw_value& value) { return T::torchwick_share(value.p); }
+};
+template <class T>
+struct Boxed<T, IfOneOf<T, std::string, std::string_view>> : Single<TW_STRING, T> {
+  static T read(const tw_value& value) {
     return {static_cast<const char*>(value.p), static_cast<size_t>(value.size)};
-}
-static void add(tw_result out, const T& text) { give(out, Text(text).value); }
-}
-;
-TORCHWICK_BOXED(TW_DEVICE, c10::Device){static T read(const tw_value& value){
+  }
+  static void add(tw_result out, const T& text) { add_value(out, Text(text).value); }
+};
+template <class T>
+struct Boxed<T, IfOneOf<T, c10::Device>> : Single<TW_DEVICE, T> {
+  static T read(const tw_value& value) {
     return {static_cast<c10::DeviceType>(value.i), static_cast<c10::DeviceIndex>(value.size)};
-}
-}
-;
-TORCHWICK_BOXED(TW_SCALAR, c10::Scalar){
-    static T read(const tw_value& value){return T::torchwick_holding(value);
-}
-}
-;
-TORCHWICK_BOXED(TW_COMPLEX, c10::complex<double>){
-    static T read(const tw_value& value){return {value.d, value.imaginary};
-}
-static void add(tw_result out, const T& number) { give(out, argument(c10::Scalar(number))); }
-}
-;
+  }
+};
+template <class T>
+struct Boxed<T, IfOneOf<T, c10::Scalar>> : Single<TW_SCALAR, T> {
+  static T read(const tw_value& value) { return T::torchwick_holding(value); }
+};
+template <class T>
+struct Boxed<T, IfOneOf<T, c10::complex<double>>> : Single<TW_COMPLEX, T> {
+  static T read(const tw_value& value) { return {value.d, value.imaginary}; }
+  static void add(tw_result out, const T& number) { add_value(out, argument(c10::Scalar(number))); }
+};
 #ifdef TORCHWICK_USES_SYMBOLIC
-TORCHWICK_BOXED(TW_SYMINT, c10::SymInt){
-    static T read(const tw_value& value){return {AdoptSymbol(), SymbolicValue::shared(value)};
-}
-static void add(tw_result out, const T& number) { give(out, number.operand()); }
-}
-;
-TORCHWICK_BOXED(TW_SYMBOOL, c10::SymBool){
-    static T read(const tw_value& value){return {AdoptSymbol(), SymbolicValue::shared(value)};
-}
-}
-;
+template <class T>
+struct Boxed<T, IfOneOf<T, c10::SymInt>> : Single<TW_SYMINT, T> {
+  static T read(const tw_value& value) { return {AdoptSymbol(), SymbolicValue::shared(value)}; }
+  static void add(tw_result out, const T& number) { add_value(out, number.operand()); }
+};
+template <class T>
+struct Boxed<T, IfOneOf<T, c10::SymBool>> : Single<TW_SYMBOOL, T> {
+  static T read(const tw_value& value) { return {AdoptSymbol(), SymbolicValue::shared(value)}; }
+};
 #endif
-#undef TORCHWICK_BOXED
 
 template <int32_t Tag, class... Items>
 struct Container {
@@ -125,7 +121,7 @@ struct Boxed<std::optional<T>> {
   }
   template <class Optional>
   static void add(tw_result out, const Optional& item) {
-    item ? Boxed<Plain<T>>::add(out, *item) : give(out, make_value(TW_NONE));
+    item ? Boxed<Plain<T>>::add(out, *item) : add_value(out, make_value(TW_NONE));
   }
 };
 template <class T>
@@ -150,7 +146,7 @@ struct Boxed<std::vector<T>> : Container<TW_LIST, T> {
   }
   template <class List>
   static void add(tw_result out, const List& list) {
-    give(out, make_value(TW_LIST, 0, static_cast<int64_t>(list.size())));
+    add_value(out, make_value(TW_LIST, 0, static_cast<int64_t>(list.size())));
     for (const T& item : list) {
       Boxed<T>::add(out, item);
     }
@@ -203,10 +199,11 @@ struct Boxed<c10::Dict<Key, T>> : Container<TW_DICT, Key, T> {
       dict.insert(Boxed<Key>::read(item_of(value, 2 * i)),
                   Boxed<T>::read(item_of(value, (2 * i) + 1)));
     }
+    dict.torchwick_forget_changes();
     return dict;
   }
   static void add(tw_result out, const c10::Dict<Key, T>& dict) {
-    give(out, make_value(TW_DICT, 0, static_cast<int64_t>(dict.size())));
+    add_value(out, make_value(TW_DICT, 0, static_cast<int64_t>(dict.size())));
     for (const auto& entry : dict) {
       Boxed<Key>::add(out, entry.key());
       Boxed<T>::add(out, entry.value());
@@ -216,7 +213,7 @@ struct Boxed<c10::Dict<Key, T>> : Container<TW_DICT, Key, T> {
 
 template <class... Items>
 void add_tuple(tw_result out, const Items&... items) {
-  give(out, make_value(TW_TUPLE, 0, sizeof...(Items)));
+  add_value(out, make_value(TW_TUPLE, 0, sizeof...(Items)));
   (Boxed<Items>::add(out, items), ...);
 }
 

@@ -22,10 +22,6 @@ template <class T>
 using CasterOf = Caster<std::remove_cv_t<std::remove_reference_t<T>>>;
 #endif
 
-TORCHWICK_INLINE void add_value(tw_result result, const tw_value& value) {
-  check(torchwick_table->result_add(result, &value));
-}
-
 template <>
 struct Caster<void> {
   static constexpr tw_type type = {TW_NONE, 0, 0, 0, nullptr};

@@ -4,7 +4,7 @@
 #ifdef __HIP_PLATFORM_AMD__
 #include <torchwick_lean/hip_names.h>
 #else
-#include <cuda_runtime_api.h>
+#include <cuda_runtime.h>
 #endif
 #include <torchwick_lean/aten.h>
 

@@ -28,14 +28,24 @@ __device__ inline T update_atomically(T* address, const Change& change) {
   }
 }
 
+// A Half cannot be compared as it is where the source has CUDA's own operators for __half.
+template <class T, class Compared = std::conditional_t<std::is_class_v<T>, float, T>>
+__device__ inline bool is_less(T a, T b) {
+  return static_cast<Compared>(a) < static_cast<Compared>(b);
+}
+template <class T, class Compared = std::conditional_t<std::is_class_v<T>, float, T>>
+__device__ inline bool is_nan(T number) {
+  return static_cast<Compared>(number) != static_cast<Compared>(number);
+}
+
 // Which operand's NaN wins, and which zero, follows torch's order for each type.
 template <class T>
 __device__ inline T larger(T a, T b) {
-  return b != b || a < b ? b : a;
+  return is_nan(b) || is_less(a, b) ? b : a;
 }
 template <class T>
 __device__ inline T smaller(T a, T b) {
-  return b != b || b < a ? b : a;
+  return is_nan(b) || is_less(b, a) ? b : a;
 }
 
 }  // namespace torchwick::lean

@@ -23,7 +23,7 @@ class Dict {
     const Key& key() const { return key_; }
     T value() const { return value_; }
     void setValue(T value) const {
-      owner_->check_change();
+      owner_->is_changed = true;
       value_ = std::move(value);
     }
 
@@ -67,7 +67,7 @@ class Dict {
     if (const auto found = find(key); found != end()) {
       return {found, false};
     }
-    entries_->check_change();
+    entries_->is_changed = true;
     const auto added = entries_->ordered.emplace(end(), entries_.get(), key, std::move(value));
     entries_->by_key.emplace(key, added);
     return {added, true};
@@ -82,7 +82,7 @@ class Dict {
     if (found == end()) {
       return 0;
     }
-    entries_->check_change();
+    entries_->is_changed = true;
     entries_->by_key.erase(key);
     entries_->ordered.erase(found);
     return 1;
@@ -95,18 +95,14 @@ class Dict {
     return other;
   }
 
-  void torchwick_freeze() { entries_->is_frozen = true; }
+  bool torchwick_is_changed() const { return entries_->is_changed; }
+  void torchwick_forget_changes() { entries_->is_changed = false; }
 
  private:
   struct Entries {
-    void check_change() const {
-      TORCH_CHECK(!is_frozen,
-                  "a lean extension cannot change a c10::Dict that it was given; change its "
-                  "copy(), or rebuild it with headers=\"full\"");
-    }
     std::list<Entry> ordered;
     std::unordered_map<Key, iterator> by_key;
-    bool is_frozen = false;
+    mutable bool is_changed = false;
   };
 
   std::shared_ptr<Entries> entries_ = std::make_shared<Entries>();

@@ -118,6 +118,21 @@ inline tw_error current_error() noexcept {
   }
 }
 
+// No exception may leave a function that the runtime calls.
+template <class Action>
+tw_error as_error(const Action& action) noexcept {
+  try {
+    action();
+    return nullptr;
+  } catch (...) {
+    return current_error();
+  }
+}
+
+TORCHWICK_INLINE void add_value(tw_result result, const tw_value& value) {
+  check(torchwick_table->result_add(result, &value));
+}
+
 template <class T>
 constexpr bool is_optional = false;
 template <class T>

@@ -123,7 +123,9 @@ intrusive_ptr<To> dynamic_intrusive_pointer_cast(const intrusive_ptr<From>& poin
 
 namespace torch {
 inline namespace torchwick_v1 {
-// Such a class can be bound with pybind11. Registering it with torch::class_ is not lean.
 struct CustomClassHolder : c10::intrusive_ptr_target {};
+namespace jit {
+using torch::CustomClassHolder;
+}
 }  // namespace torchwick_v1
 }  // namespace torch

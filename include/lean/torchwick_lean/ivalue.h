@@ -1,20 +1,43 @@
-// c10::IValue, for the kinds that an autograd function saves. It never leaves the binary.
+// c10::IValue. It holds its own copy of numbers, strings, lists and tuples, and refers to torch's
+// value for any other kind.
 #pragma once
 
+#include <torchwick_lean/boxed_value.h>
 #include <torchwick_lean/list.h>
 #include <torchwick_lean/symbolic.h>
 
 #include <string>
+#include <tuple>
+
+namespace torchwick::lean::boxing {
+
+template <class T>
+struct Boxed<T, IfOneOf<T, c10::IValue>> {
+  static constexpr tw_type type = {TW_ANY, 0, 0, 0, nullptr};
+  static T read(const tw_value& value) { return T::torchwick_read(value); }
+  static void add(tw_result out, const T& item) { item.torchwick_add(out); }
+};
+
+}  // namespace torchwick::lean::boxing
 
 namespace c10 {
 inline namespace torchwick_v1 {
 
+namespace ivalue {
+struct Tuple;
+}
+
 class IValue {
   using Tensor = at::Tensor;
+  using BoxedValue = torchwick::lean::boxing::BoxedValue;
+  template <class T>
+  using Boxed = torchwick::lean::boxing::Boxed<T>;
+  template <class T>
+  using IfCustom = std::enable_if_t<std::is_base_of_v<torch::CustomClassHolder, T>>;
   template <class T>
   using IfItem = std::enable_if_t<std::is_constructible_v<IValue, const T&>>;
 
-  // What the copies of a string or a list share.
+  // What the copies of a string, a list or a tuple share.
   struct Shared {
     virtual ~Shared() = default;
   };
@@ -24,6 +47,7 @@ class IValue {
   };
   struct AnyList : Shared {
     virtual std::vector<IValue> items() const = 0;
+    virtual BoxedValue box() const = 0;
   };
   template <class T>
   struct SharedList : AnyList {
@@ -32,8 +56,13 @@ class IValue {
       const std::vector<T> all = list.vec();
       return {all.begin(), all.end()};
     }
+    BoxedValue box() const override {
+      return BoxedValue::made_by(Boxed<List<T>>::type,
+                                 [&](tw_result out) { Boxed<List<T>>::add(out, list); });
+    }
     List<T> list;
   };
+  struct SharedTuple;
 
  public:
   IValue() = default;
@@ -77,6 +106,15 @@ class IValue {
   IValue(const std::array<T, Count>& items) : IValue(list_of(items)) {}
 #endif
 
+  IValue(intrusive_ptr<ivalue::Tuple> tuple);
+  template <class... Items, class = std::void_t<IfItem<Items>...>>
+  IValue(const std::tuple<Items...>& items)
+      : IValue(std::apply([](const Items&... each) { return tuple_of({each...}); }, items)) {}
+  template <class T, class = IfCustom<T>>
+  IValue(const intrusive_ptr<T>& object)
+      : number_(with_tag(TW_OBJECT)), boxed_(torchwick::lean::boxing::Custom<T>::box(object)) {}
+
+  std::string tagKind() const { return facts_of(torchwick_boxed()).kind; }
   bool isNone() const { return tag() == TW_NONE; }
   bool isTensor() const { return tag() == TW_TENSOR; }
   bool isBool() const { return tag() == TW_BOOL; }
@@ -92,6 +130,8 @@ class IValue {
   bool isString() const { return tag() == TW_STRING; }
   bool isDevice() const { return tag() == TW_DEVICE; }
   bool isList() const { return tag() == TW_LIST; }
+  bool isTuple() const { return tag() == TW_TUPLE; }
+  bool isObject() const { return tag() == TW_OBJECT && tagKind() == "Object"; }
 
   Tensor& toTensor() & { return expect(isTensor(), "Tensor"), tensor_; }
   const Tensor& toTensor() const& { return expect(isTensor(), "Tensor"), tensor_; }
@@ -136,6 +176,13 @@ class IValue {
   DimVector toDimVector() const { return DimVector(toIntVector()); }
   List<IValue> toList() const { return typed_list<IValue>("GenericList"); }
 
+  intrusive_ptr<ivalue::Tuple> toTuple() const;
+  ivalue::Tuple& toTupleRef() const;
+  template <class T>
+  intrusive_ptr<T> toCustomClass() const {
+    return Boxed<intrusive_ptr<T>>::read(torchwick_boxed().value());
+  }
+
   template <class T>
   T to() const {
     return convert(static_cast<T*>(nullptr));
@@ -145,6 +192,11 @@ class IValue {
     return isNone() ? std::nullopt : std::optional<T>(to<T>());
   }
 
+  // Between this and the values of the type TW_ANY.
+  static IValue torchwick_read(const tw_value& value);
+  void torchwick_add(tw_result out) const;
+  BoxedValue torchwick_boxed() const;
+
  private:
   using Value = torchwick::lean::SymbolicValue;
 
@@ -152,6 +204,20 @@ class IValue {
   static Value with_tag(int64_t tag) { return shared(torchwick::lean::make_value(tag)); }
   tw_value value() const { return number_.torchwick_argument(); }
   int64_t tag() const { return value().tag; }
+
+  static IValue tuple_of(std::vector<IValue> items);
+  static IValue list_in(const BoxedValue& list, const tw_type& item);
+  template <class T>
+  static IValue frozen(const BoxedValue& boxed) {
+    auto list = boxed.as<List<T>>();
+    list.torchwick_freeze();
+    return list;
+  }
+  static tw_boxed_facts facts_of(const BoxedValue& boxed) {
+    tw_boxed_facts facts = {};
+    torchwick::lean::check(torchwick::lean::boxing::boxed_table().describe(&boxed.value(), &facts));
+    return facts;
+  }
 
   static void expect(bool holds, const char* kind) {
     TORCH_CHECK(holds, "Expected ", kind, " but got an IValue of another kind");
@@ -223,11 +289,18 @@ class IValue {
   std::vector<T> convert(std::vector<T>*) const {
     return to<List<T>>().vec();
   }
+  template <class T>
+  intrusive_ptr<T> convert(intrusive_ptr<T>*) const {
+    return toCustomClass<T>();
+  }
 
   Value number_ = with_tag(TW_NONE);  // or only the tag of another kind
   Tensor tensor_;
   std::shared_ptr<Shared> shared_;
+  BoxedValue boxed_;  // if it came from torch, or is an object
 };
 
 }  // namespace torchwick_v1
 }  // namespace c10
+
+#include <torchwick_lean/ivalue_boxing.h>

@@ -1,46 +1,80 @@
 // Turns a function or a lambda into a tw_function that torch's dispatcher can call.
 #pragma once
 
+#include <torchwick/abi_boxed.h>
 #include <torchwick_lean/boxing.h>
 
 namespace torchwick::lean::boxing {
 
-// A full build's kernel shares these with a caller in TorchScript, which would see a change.
+// torch shares these with a kernel's caller, which sees a change.
 template <class T>
-void freeze(T&) {}
+constexpr bool is_shared = false;
 template <class T>
-void freeze(c10::List<T>& list) {
-  list.torchwick_freeze();
-}
+constexpr bool is_shared<c10::List<T>> = true;
 template <class Key, class T>
-void freeze(c10::Dict<Key, T>& dict) {
-  dict.torchwick_freeze();
+constexpr bool is_shared<c10::Dict<Key, T>> = true;
+template <class T>
+constexpr bool is_shared<std::optional<T>> = is_shared<T>;
+
+template <class T>
+constexpr bool holds_shared = false;
+template <template <class...> class Container, class... Items>
+constexpr bool holds_shared<Container<Items...>> =
+    ((is_shared<Items> || holds_shared<Items>) || ...);
+template <class T>
+constexpr bool holds_shared<std::optional<T>> = holds_shared<T>;
+
+template <class T>
+bool is_changed(const T& shared) {
+  return shared.torchwick_is_changed();
 }
 template <class T>
-void freeze(std::optional<T>& item) {
-  item ? freeze(*item) : void();
+bool is_changed(const std::optional<T>& shared) {
+  return shared && is_changed(*shared);
 }
 
 // Holds one argument while the kernel runs, so that it can bind to any kind of reference.
-template <class Parameter, class Value = Plain<Parameter>>
+template <class Parameter, class Value = Plain<Parameter>, bool = is_shared<Value>>
 struct Passed {
-  explicit Passed(const tw_value& value) : held(Boxed<Value>::read(value)) { freeze(held); }
+  static_assert(!holds_shared<Value>, "a c10::List within an argument needs torch's own headers");
+  Passed(const tw_value& value, tw_result /*out*/) : held(Boxed<Value>::read(value)) {}
   std::conditional_t<std::is_lvalue_reference_v<Parameter>, Held<Value>&, Held<Value>&&> pass() {
     return static_cast<decltype(pass())>(held);
   }
   Held<Value> held;
 };
 
+// The kernel has a copy, so what it changes is written back, even if it then throws.
+template <class Parameter, class Value>
+struct Passed<Parameter, Value, true> : Passed<Parameter, Value, false> {
+  Passed(const tw_value& value, tw_result out)
+      : Passed<Parameter, Value, false>(value, out), given(this->held), value(value), out(out) {}
+  Passed(const Passed&) = delete;
+  Passed& operator=(const Passed&) = delete;
+  ~Passed() {
+    const auto add = [](void* closure, tw_result contents) noexcept {
+      return as_error([&] { Boxed<Value>::add(contents, *static_cast<Value*>(closure)); });
+    };
+    if (const tw_exchange exchange = {&Boxed<Value>::type, &given, add, nullptr};
+        is_changed(given)) {
+      torchwick_table->operators->boxed->change_argument(out, &value, &exchange);
+    }
+  }
+  Value given;
+  const tw_value& value;
+  tw_result out;
+};
+
 #ifdef TORCHWICK_BORROWS_ARGUMENTS
 template <>
 struct Passed<Tensor> {
-  TORCHWICK_INLINE explicit Passed(const tw_value& value) : handle(value.tensor) {}
+  TORCHWICK_INLINE Passed(const tw_value& value, tw_result /*out*/) : handle(value.tensor) {}
   TORCHWICK_INLINE Tensor pass() const { return Tensor::torchwick_borrow(handle); }
   tw_tensor handle;
 };
 template <class Parameter>
-struct Passed<Parameter, Tensor> {
-  TORCHWICK_INLINE explicit Passed(const tw_value& value)
+struct Passed<Parameter, Tensor, false> {
+  TORCHWICK_INLINE Passed(const tw_value& value, tw_result /*out*/)
       : held(Tensor::torchwick_borrow(value.tensor)) {}
   TORCHWICK_INLINE Parameter&& pass() { return static_cast<Parameter&&>(held); }
   Tensor held;
@@ -57,9 +91,9 @@ struct Kernel<Callable, std::index_sequence<Positions...>, Result, Parameters...
     Callable& callable = *static_cast<Callable*>(closure);
     try {
       if constexpr (std::is_void_v<Result>) {
-        callable(Passed<Parameters>(values[Positions]).pass()...);
+        callable(Passed<Parameters>(values[Positions], out).pass()...);
       } else {
-        Boxed<Plain<Result>>::add(out, callable(Passed<Parameters>(values[Positions]).pass()...));
+        Boxed<Plain<Result>>::add(out, callable(Passed<Parameters>(values[Positions], out).pass()...));
       }
       return nullptr;
     } catch (...) {

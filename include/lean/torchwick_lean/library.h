@@ -93,6 +93,9 @@ CppFunction dispatch(DeviceType type, Callable callable) {
            "were trying to do.");
 }
 
+template <class T>
+class class_;
+
 class Library {
  public:
   explicit Library(tw_library library) : library_(library) {}
@@ -129,6 +132,9 @@ class Library {
     TORCH_CHECK(function.kernel_.invoke == nullptr, "a fallback must be a boxed kernel");
     return fall_through(torchwick::lean::make_value(TW_NONE), function);
   }
+
+  template <class T>
+  torch::class_<T> class_(const std::string& name);
 
   Library& set_python_module(const char* name, const char* /*context*/ = "") {
     python_module_ = name;

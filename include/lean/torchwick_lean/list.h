@@ -14,8 +14,10 @@ class IValue;
 template <class T>
 class List {
   using Items = std::vector<T>;
-  // The deleter of a list that may not be changed.
-  struct Frozen : std::default_delete<Items> {};
+  struct Shared : Items {
+    bool is_changed = false;
+    bool is_frozen = false;
+  };
 
  public:
   class Reference;
@@ -61,21 +63,23 @@ class List {
 
   static List torchwick_adopt(Items items) {
     List list;
-    *list.items_ = std::move(items);
+    list.items_->swap(items);
     return list;
   }
-  // For a copy of what torch would have shared.
-  void torchwick_freeze() { items_.reset(new Items(std::move(*items_)), Frozen()); }
+  bool torchwick_is_changed() const { return items_->is_changed; }
+  // For a copy of what torch would have shared, and that cannot be written back.
+  void torchwick_freeze() { items_->is_frozen = true; }
 
  private:
   Items& changed() const {
-    TORCH_CHECK(std::get_deleter<Frozen>(items_) == nullptr,
-                "a lean extension cannot change a c10::List that it was given; change its copy(), "
+    TORCH_CHECK(!items_->is_frozen,
+                "a lean extension cannot change this c10::List from an IValue; change its copy(), "
                 "or rebuild it with headers=\"full\"");
+    items_->is_changed = true;
     return *items_;
   }
 
-  std::shared_ptr<Items> items_ = std::make_shared<Items>();
+  std::shared_ptr<Shared> items_ = std::make_shared<Shared>();
 };
 
 // As in torch, indexing and iterating give this, which reads or assigns an item.
@@ -134,10 +138,13 @@ class SmallVector : public std::vector<T> {
   SmallVector() = default;
   template <class Items, class = decltype(T(*std::declval<Items>().begin()))>
   explicit SmallVector(const Items& items) : std::vector<T>(items.begin(), items.end()) {}
-  template <class Iterator>
+  template <class Iterator, class = decltype(*std::declval<Iterator>())>
   void append(Iterator first, Iterator last) {
     this->insert(this->end(), first, last);
   }
+  void append(std::initializer_list<T> items) { this->insert(this->end(), items); }
+  void append(const SmallVector& items) { append(items.begin(), items.end()); }
+  void append(size_t count, const T& item) { this->insert(this->end(), count, item); }
 };
 using DimVector = SmallVector<int64_t, 5>;
 #ifdef TORCHWICK_USES_SYMBOLIC

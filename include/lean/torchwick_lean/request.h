@@ -8,21 +8,6 @@ namespace torchwick::lean {
 
 inline const tw_operators_table& operators() { return *runtime()->operators; }
 
-TORCHWICK_INLINE void give(tw_result out, const tw_value& value) {
-  check(torchwick_table->result_add(out, &value));
-}
-
-// No exception may leave a function that the runtime calls.
-template <class Action>
-tw_error as_error(const Action& action) noexcept {
-  try {
-    action();
-    return nullptr;
-  } catch (...) {
-    return current_error();
-  }
-}
-
 // `entry` is `request` or `call_typed`, and `what` its first argument.
 template <class Entry, class What, class Give, class Take>
 void exchange_values(Entry entry, What what, const tw_type& result, Give adds, Take takes) {
@@ -50,9 +35,9 @@ inline tw_value request(tw_request what, std::initializer_list<tw_value> argumen
   exchange_values(
       operators().request, what, {result_tag, 0, 8, 0, nullptr},
       [&](tw_result out) {
-        give(out, make_value(TW_TUPLE, 0, static_cast<int64_t>(arguments.size())));
+        add_value(out, make_value(TW_TUPLE, 0, static_cast<int64_t>(arguments.size())));
         for (const tw_value& argument : arguments) {
-          give(out, argument);
+          add_value(out, argument);
         }
       },
       [&](const tw_value& value) {

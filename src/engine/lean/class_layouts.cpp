@@ -185,7 +185,7 @@ class ClassReader {
       for (const char c : is_anonymous ? "" : token) {
         type.hash = (type.hash * 31) + static_cast<unsigned char>(c);
       }
-      if (is_one_of(qualifier, {"at", "c10", "caffe2", "py", "pybind11", "torch"})) {
+      if (is_one_of(qualifier, {"at", "c10", "c10d", "caffe2", "py", "pybind11", "torch"})) {
         type.is_plain &= is_one_of(token, kSameInBothBuilds);
       } else if ((is_identifier(token) || is_anonymous) && qualifier != "std" &&
                  !(has_declarators && depth == 0 && is_one_of(next, {",", "[", ":"}))) {

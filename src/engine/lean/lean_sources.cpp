@@ -89,7 +89,7 @@ LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& s
     // A folder that is named as a system one too is searched there, which puts it after lean's.
     LeanSource source = {
         each.source, {tools.lean_folder(), tools.python.own_headers}, std::move(named.files)};
-    append(source.system_folders, each.real_folders);
+    append(source.system_folders, concat({each.real_folders, old.folders}));
     append(source.system_folders,
            facts.reads_stable_headers ? tools.torch.include_folders() : Strings());
     // The CUDA driver's header is a tenth of a small kernel's build, and few of them use it.

@@ -50,6 +50,31 @@ NameSet called_among(const NameSet& wanted, const ScannedSource& scanned) {
   return called;
 }
 
+// CUDA 13 moved Thrust, CUB and libcu++ to a folder that only nvcc searches.
+void add_moved_cuda_headers(const ScannedSource& scanned, const Toolchain& tools, OldSource& old) {
+  if (!tools.kit || scanned.source.is_device) {
+    return;
+  }
+  const std::string folder = tools.kit->include_folder + "/cccl";
+  const auto has_moved = [&](const std::string& header) {
+    return starts_with_any(header, {"cub/", "cuda/", "thrust/"}) && is_file(folder + "/" + header);
+  };
+  std::vector<Include> moved = scanned.names.includes_in_order;
+  std::erase_if(moved, [&](const Include& each) { return each.is_own || !has_moved(each.name); });
+  const bool is_named = std::ranges::count_if(scanned.search_path, [](const std::string& each) {
+                          return base_name(each) == "cccl";
+                        }) > 1;
+  // Source that tests for such a header must get the answer that torch's builder would give.
+  if (moved.empty() || is_named ||
+      std::ranges::any_of(scanned.names.tests, has_moved, &Test::subject)) {
+    return;
+  }
+  old.folders.push_back(folder);
+  if (std::ranges::any_of(moved, &Include::is_certain)) {
+    old.replacements.push_back("-I" + folder + " among its C++ flags");
+  }
+}
+
 std::string advice_about(const Diagnostic& error, const std::string& lean_folder) {
   const std::string message = with_plain_quotes(error.message);
   if (!contains_any(message, {"No such file", "not found", "declared", "undefined", "member",
@@ -79,6 +104,7 @@ OldSource find_old_source(const ScannedSource& scanned, const Catalogue& catalog
                           const Toolchain& tools) {
   const Names& names = scanned.names;
   OldSource old;
+  add_moved_cuda_headers(scanned, tools, old);
   NameSet wanted;
   for (const Strings& row : catalogue.old_names) {
     const auto include = std::ranges::find(names.includes_in_order, row[0], &Include::name);
@@ -129,7 +155,7 @@ std::string prelude_for_full(const OldSource& old) {
 std::string old_source_notice(const std::string& extension, const Strings& replacements) {
   return replacements.empty()
              ? ""
-             : extension + " uses what torch has removed, so it is built as if it had " +
+             : extension + " uses what torch or CUDA has removed, so it is built as if it had " +
                    join(replacements, ", and ");
 }
 

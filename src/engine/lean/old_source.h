@@ -14,6 +14,7 @@ namespace torchwick {
 struct OldSource {
   std::string macros;    // their definitions
   Files headers;         // stand-ins, for a build with torch's headers
+  Strings folders;       // to search last
   Strings replacements;  // each as "NEW in place of OLD"
 };
 

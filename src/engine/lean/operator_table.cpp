@@ -42,6 +42,63 @@ Overload parse(std::string_view line, bool has_generators) {
           split(columns[7], " ")};
 }
 
+// The form that takes a dtype, a layout, a device and pinning in place of TensorOptions. It has no
+// defaults, and namespace torch does not wrap it.
+Overload with_options_apart(const Overload& packed, size_t options) {
+  Overload apart = packed;
+  apart.place = packed.place == 'm' ? 'm' : 'f';
+  apart.parameters.clear();
+  for (const std::string& parameter : packed.parameters) {
+    append(apart.parameters,
+           parameter.starts_with("TensorOptions")
+               ? split(qualified("optional<ScalarType> optional<Layout> optional<Device> optional<bool>"), " ")
+               : Strings{parameter.substr(0, parameter.find('='))});
+  }
+  apart.call.clear();
+  for (const std::string& code : packed.call) {
+    const size_t position = leading_number(code.substr(1)).value_or(0);
+    for (size_t i = 0; i < (code[0] == 'o' ? 4 : 1); ++i) {
+      const char kind = code[0] == 'o' || code[0] == 'f' ? 'a' : code[0];
+      apart.call.push_back(code[1] == 's' ? code : kind + std::to_string(position + i + (position > options ? 3 : 0)));
+    }
+  }
+  return apart;
+}
+
+// The form that older releases have for named tensors, given no names.
+Overload with_no_names(Overload overload, size_t options) {
+  overload.parameters.insert(overload.parameters.begin() + static_cast<ptrdiff_t>(options),
+                             "::std::nullopt_t");
+  for (std::string& code : overload.call) {
+    if (const size_t position = leading_number(code.substr(1)).value_or(0); position >= options) {
+      code = code[0] + std::to_string(position + 1);
+    }
+  }
+  return overload;
+}
+
+// These cost only source that has a way to leave an argument out or to give a layout.
+void add_longer_forms(const Names& names, std::vector<Overload>& overloads) {
+  if (std::ranges::none_of(Choices{"nullopt", "optional", "kStrided", "Layout", "layout", "layout_opt"},
+                           [&](std::string_view name) { return names.has(name); })) {
+    return;
+  }
+  for (const Overload& overload : std::vector(overloads)) {
+    const auto found = std::ranges::find_if(overload.parameters, [](const std::string& each) {
+      return each.starts_with("TensorOptions");
+    });
+    const auto options = static_cast<size_t>(found - overload.parameters.begin());
+    if (found == overload.parameters.end()) {
+      continue;
+    }
+    overloads.push_back(with_options_apart(overload, options));
+    if (is_one_of(overload.name, {"empty", "full", "ones", "zeros"}) && names.has("nullopt")) {
+      overloads.push_back(with_no_names(overload, options));
+      overloads.push_back(with_options_apart(overloads.back(), options + 1));
+    }
+  }
+}
+
 // The names cannot be a user's macros.
 std::string parameter_name(const std::string& position) {
   return position == "s" ? "*this" : "torchwick_" + position;
@@ -202,6 +259,7 @@ OperatorCode OperatorTable::generate(const Names& names, bool has_generators, in
         overloads.push_back(std::move(overload));
       }
     }
+    add_longer_forms(names, overloads);
     for (Overload& overload : overloads) {
       if (release != 0 && !overload.releases.empty() &&
           std::ranges::count(overload.releases, std::to_string(release)) == 0) {

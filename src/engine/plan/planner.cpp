@@ -146,10 +146,13 @@ void plan_old_source(const Spec& spec, const BuildTools& tools, const Environmen
   const std::vector<ScannedSource> scanned = scan_sources(spec, tools, catalogue, environment);
   for (size_t i = 0; i < scanned.size(); ++i) {
     const OldSource old = find_old_source(scanned[i], catalogue, tools);
+    Unit& unit = plan.units[i];
+    for (const std::string& folder : old.folders) {
+      append(unit.arguments, {"-isystem", folder});
+    }
     if (old.replacements.empty() && old.headers.empty()) {
       continue;
     }
-    Unit& unit = plan.units[i];
     unit.headers = old.headers;
     unit.headers["torchwick_old.h"] = prelude_for_full(old);
     append(unit.arguments, {"-include", "torchwick_old.h"});
@@ -199,10 +202,13 @@ Plan plan_lean_units(LeanSources lean, const Spec& spec, const BuildTools& tools
   plan.record = lean.record;
   plan.lean = std::move(lean.facts);
   const std::string standard = lean_standard(spec, tools.torch);
+  const Strings first = plan.lean.names.declares_ahead && !plan.lean.reads_stable_headers
+                            ? Strings{"-include", "torchwick_lean/outer_namespaces.h"}
+                            : Strings();
   for (LeanSource& each : lean.sources) {
     plan.units.push_back(
         {each.source,
-         compile_arguments(each.source, spec, tools, each.system_folders, {}, standard),
+         compile_arguments(each.source, spec, tools, each.system_folders, first, standard),
          std::move(each.headers), (each.source.is_device ? 400 : 200) * kMegabyte});
   }
   require_standard(plan.lean.reads_torchs_interface ? 17 : 0, spec, plan);

@@ -160,4 +160,24 @@ std::vector<Declaration> declarations_in(Tokens file, std::vector<Token>& kept) 
   return declarations;
 }
 
+bool declares_torchs_type(Tokens tokens, size_t i) {
+  if (!is_one_of(tokens[i], {"at", "c10", "caffe2", "pybind11", "torch"})) {
+    return false;
+  }
+  while (is_one_of(tokens[i + 1], {"::", "{"}) && (tokens[i + 1] == "::" || tokens[i + 2] == "namespace")) {
+    i += tokens[i + 1] == "::" ? 2 : 3;
+  }
+  if (tokens[i + 1] != "{") {
+    return false;
+  }
+  i = tokens[i + 2] == "template" ? tokens.closer(i + 3) + 1 : i + 2;
+  if (!is_one_of(tokens[i], {"class", "struct", "enum"})) {
+    return false;
+  }
+  while (tokens.is_name(i) || is_one_of(tokens[i], {":", "::"})) {
+    ++i;
+  }
+  return tokens[i] == ";";
+}
+
 }  // namespace torchwick

@@ -36,4 +36,8 @@ struct Declaration {
 // In the order of the file. They point into `kept`, which takes its tokens without directives.
 std::vector<Declaration> declarations_in(Tokens file, std::vector<Token>& kept);
 
+// Whether the namespace that is named at `i` is one of torch's, and starts by declaring a type that
+// it does not define.
+bool declares_torchs_type(Tokens tokens, size_t i);
+
 }  // namespace torchwick

@@ -94,6 +94,7 @@ struct Names {
   std::map<std::string, std::string> certain_names;
   bool uses_namespace_std = false;
   bool opens_pybind = false;      // its names may stand bare, or under an alias other than py
+  bool declares_ahead = false;    // as in `namespace at { class Tensor; }`
   bool opens_namespaces = false;  // any using-directive, or code inside one of torch's
 
   std::set<std::string> includes;

@@ -198,6 +198,7 @@ class Scanner {
       use_of("torch::cuda").qualified = true;
     }
     note_pybind_use(tokens, i);
+    names_.declares_ahead |= before == "namespace" && declares_torchs_type(tokens, i);
     names_.opens_namespaces |=
         before == "namespace" &&
         (tokens[i - 2] == "using" || is_one_of(name, {"at", "c10", "torch", "std", "pybind11"}));
@@ -316,6 +317,7 @@ void Names::add(const Names& other) {
     uses[name].before_parenthesis |= use.before_parenthesis;
   }
   opens_namespaces |= other.opens_namespaces;
+  declares_ahead |= other.declares_ahead;
   append(shared_statics, other.shared_statics);
   defined_functions.insert(other.defined_functions.begin(), other.defined_functions.end());
   inline_functions.insert(other.inline_functions.begin(), other.inline_functions.end());

@@ -56,7 +56,7 @@ Tokens Tokens::between(size_t first, size_t end) const {
 
 bool Tokens::is_torch_namespace(size_t i) const {
   return (*this)[i + 1] == "::" &&
-         is_one_of((*this)[i], {"at", "c10", "caffe2", "torch", "py", "pybind11"});
+         is_one_of((*this)[i], {"at", "c10", "c10d", "caffe2", "torch", "py", "pybind11"});
 }
 
 size_t Tokens::closer(size_t open) const {

@@ -122,6 +122,11 @@ def set_data(tensor: Any, data: Any) -> None:
     _defined(tensor, "set_data").data = data
 
 
+def wait_for_collectives(tensor: Any) -> Any:
+    torch.ops._c10d_functional.wait_tensor(tensor.detach())
+    return tensor
+
+
 def storage_identity(tensor: Any) -> int:
     has_one = tensor is not None and torch._C._has_storage(tensor)
     return int(tensor.untyped_storage()._cdata) if has_one else 0

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "runtime/libtorch/index_lists.h"
+#include "runtime/libtorch/ivalue_references.h"
 #include "runtime/libtorch/value_store.h"
 
 namespace torchwick::runtime {
@@ -14,9 +14,16 @@ extern const LayoutCheck ivalue_layout;
 // torch::jit::Stack. Destroying this one does not release its items.
 using Stack = std::vector<RawIValue>;
 
+// Whether they can pass every type.
+bool can_box_all();
 // Whether they can pass the types of a function's arguments and results.
 bool can_box(const tw_function& function);
 
+// Of a list, as tw_boxed_facts has it.
+tw_type item_type_of(const RawIValue& list);
+
+// The caller owns it.
+RawIValue boxed(const tw_type& type, const tw_value& value);
 // The value may borrow from the item.
 tw_value unboxed(const tw_type& type, const RawIValue& item, ValueStore& store);
 // Pushes the items of a tuple, or any other one value, or nothing for the type TW_NONE.

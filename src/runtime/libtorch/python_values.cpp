@@ -1,5 +1,7 @@
 #include "runtime/libtorch/python_values.h"
 
+#include <torchwick/abi_boxed.h>
+
 #include "runtime/cpython/embedded.h"
 #include "runtime/libtorch/generator_handles.h"
 #include "runtime/libtorch/python_objects.h"
@@ -51,6 +53,9 @@ tw_value value_from_python(const tw_type& type, PyObject* object, ValueStore& st
       return span_value(TW_GENERATOR, generator_in(object), 0);
     case TW_HANDLE:
       return span_value(TW_HANDLE, object, 0);
+    case TW_ANY:
+    case TW_CUSTOM:
+      throw_no_route("an operator with a c10::IValue or a torch::class_");
     case TW_DTYPE:
     case TW_DEVICE:
     case TW_LAYOUT:

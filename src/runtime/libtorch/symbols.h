@@ -25,6 +25,8 @@ inline Routed<bool(const RawTensor&, int64_t)> fits_32_bits{
     "_ZN2at6native20canUse32BitIndexMathERKNS_10TensorBaseEl", "tensors.fits_32_bits"};
 inline Routed<void(TensorImpl*)> throw_no_storage{
     "_ZNK3c1010TensorImpl27throw_data_ptr_access_errorEv", "tensors.throw_no_storage"};
+inline Routed<Returned(const RawTensor&)> wait_for_collectives{
+    "_ZN4c10d11wait_tensorERKN2at6TensorE", "tensors.wait_for_collectives", Expected::kSometimes};
 
 // Autograd
 inline Routed<bool(TensorImpl*)> requires_grad{"_ZNK3c1010TensorImpl13requires_gradEv",

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/libtorch/generator_handles.h"
+#include "runtime/libtorch/ivalue_references.h"
 #include "runtime/libtorch/references.h"
 #include "runtime/libtorch/symbolic.h"
 #include "runtime/libtorch/values.h"
@@ -43,6 +44,9 @@ tw_value ValueStore::kept(tw_value value) {
   } else if (is_symbolic(value) || value.tag == TW_HANDLE) {
     retain_handle(value.p);
     adopt(value.p, release_handle);
+  } else if (value.tag == TW_BOXED) {
+    adopt(new (allocate<RawIValue>(1)) RawIValue(retain_ivalue(ivalue_in(value))),
+          [](const void* item) { release_ivalue(*static_cast<const RawIValue*>(item)); });
   } else if (value.tag == TW_STRING) {
     const std::string_view text = text_of(value);
     auto* copy = allocate<char>(text.size());

@@ -15,7 +15,7 @@
 #include "runtime/python/raise.h"
 #include "runtime/table/errors.h"
 #include "runtime/table/kernels.h"
-#include "runtime/table/schemas.h"
+#include "runtime/libtorch/schema_types.h"
 
 struct tw_library_object {
   const tw_library_definition& definition;

@@ -10,6 +10,7 @@
 #include "runtime/loader/loader.h"
 #include "runtime/python/callbacks.h"
 #include "runtime/python/library.h"
+#include "runtime/table/boxed_entries.h"
 #include "runtime/table/guards.h"
 #include "runtime/table/typed_operators.h"
 #include "runtime/table/value_tree.h"
@@ -81,7 +82,8 @@ constexpr tw_operators_table kOperatorsTable = {
       return guarded([&] {
         *out = cached_cast(static_cast<int8_t>(dtype), tensor, static_cast<int8_t>(device_type));
       });
-    }};
+    },
+    &boxed_table};
 
 }  // namespace
 

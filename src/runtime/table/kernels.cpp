@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "runtime/libtorch/boxed_containers.h"
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/kernel_stack.h"
@@ -64,18 +65,35 @@ void call_on_stack(const tw_binary& binary, const tw_function& kernel, uint64_t*
   result.writer.write(*kernel.result, stack);
 }
 
-void call_boxed_kernel(const Kernel& kernel, Stack& stack) {
-  const std::span types = items_of(*kernel.function.arguments);
-  ValueStore store;
-  auto* arguments = store.allocate<tw_value>(types.size());
-  for (size_t i = 0; i < types.size(); ++i) {
-    arguments[i] = unboxed(*types[i], stack[stack.size() - types.size() + i], store);
+// One call of a kernel on the last items of a stack, which it removes.
+class BoxedCall final : public ValueTree {
+ public:
+  BoxedCall(const Kernel& kernel, Stack& stack, ValueStore& store) : ValueTree(store) {
+    const std::span types = items_of(*kernel.function.arguments);
+    items_ = stack.data() + (stack.size() - types.size());
+    arguments_ = store.allocate<tw_value>(types.size());
+    for (size_t i = 0; i < types.size(); ++i) {
+      arguments_[i] = unboxed(*types[i], items_[i], store);
+    }
+    throw_if(run_function(*kernel.binary, kernel.function, arguments_, this));
+    throw_if(failure_);
+    drop(stack, types.size());
   }
-  ValueTree result(store);
-  throw_if(run_function(*kernel.binary, kernel.function, arguments, &result));
-  drop(stack, types.size());
-  push_boxed(*kernel.function.result, result.root(), stack);
-}
+
+ private:
+  void change_argument(const tw_value* argument, const tw_exchange& contents) override {
+    failure_ = failure_ != nullptr ? failure_ : guarded([&] {
+      ValueStore store;
+      ValueTree given(store);
+      throw_if(contents.give(contents.closure, &given));
+      swap_contents(items_[argument - arguments_], OwnedIValue(boxed(*contents.result, given.root())));
+    });
+  }
+
+  const RawIValue* items_;
+  tw_value* arguments_;
+  tw_error failure_ = nullptr;
+};
 
 template <class Call>
 void run_kernel(Kernel& kernel, const Call& call) {
@@ -91,7 +109,10 @@ void run_kernel(Kernel& kernel, const Call& call) {
 
 void run_boxed(BoxedKernel* start, const void* /*op*/, uint64_t /*keys*/, Stack* stack) {
   auto& kernel = *static_cast<Kernel*>(start);
-  run_kernel(kernel, [&] { call_boxed_kernel(kernel, *stack); });
+  run_kernel(kernel, [&] {
+    ValueStore store;
+    push_boxed(*kernel.function.result, BoxedCall(kernel, *stack, store).root(), *stack);
+  });
 }
 
 // Older releases leak each string that a kernel returns through the stable interface.
@@ -110,6 +131,13 @@ bool all_suit_stable_stack(const tw_type& type, bool is_result) {
 }
 
 }  // namespace
+
+void run_method(Kernel& method, Stack& stack) {
+  run_kernel(method, [&] {
+    ValueStore store;
+    stack.push_back(boxed(*method.function.result, BoxedCall(method, stack, store).root()));
+  });
+}
 
 bool add_kernel(Kernel& kernel, const tw_library_definition& block, const char* dispatch_key) {
   if (!error_class_layout.holds()) {

@@ -23,4 +23,7 @@ struct Kernel : BoxedKernel {
 // Python can call it.
 bool add_kernel(Kernel& kernel, const tw_library_definition& block, const char* dispatch_key);
 
+// For a method of a torch::class_. It replaces the stack's last items with its one result.
+void run_method(Kernel& method, Stack& stack);
+
 }  // namespace torchwick::runtime

@@ -1,7 +1,7 @@
 // Running one of a binary's functions, whether for Python or for torch's dispatcher.
 #pragma once
 
-#include <torchwick/abi.h>
+#include <torchwick/abi_operators.h>
 
 #include "runtime/libtorch/exceptions.h"
 #include "runtime/table/errors.h"
@@ -9,6 +9,8 @@
 // Takes a result's values, depth first.
 struct tw_result_object {
   virtual void add(const tw_value& value) = 0;
+  // See abi_boxed.h. Only a boxed call shares its lists with its caller.
+  virtual void change_argument(const tw_value* /*argument*/, const tw_exchange& /*contents*/) {}
 
  protected:
   ~tw_result_object() = default;

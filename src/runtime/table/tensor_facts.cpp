@@ -54,6 +54,8 @@ void* act(const RawTensor& tensor, int32_t action, int64_t argument) {
       return pointer_in(symbols::variable_data(tensor));
     case TW_TENSOR_DATA:
       return pointer_in(symbols::tensor_data(tensor));
+    case TW_WAIT_FOR_COLLECTIVES:
+      return pointer_in(symbols::wait_for_collectives(tensor));
     case TW_REQUIRE_GRAD:
       symbols::require_grad(tensor, argument != 0);
       return libtorch->undefined;

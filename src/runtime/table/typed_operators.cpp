@@ -6,7 +6,7 @@
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/python_route.h"
 #include "runtime/libtorch/python_values.h"
-#include "runtime/table/schemas.h"
+#include "runtime/libtorch/schema_types.h"
 #include "runtime/table/value_tree.h"
 
 struct tw_typed_operator_object {

@@ -6,13 +6,13 @@
 
 namespace torchwick::runtime {
 
-class ValueTree final : public tw_result_object {
+class ValueTree : public tw_result_object {
  public:
   explicit ValueTree(ValueStore& store) : store_(store) {}
   ValueTree(const ValueTree&) = delete;
   ValueTree& operator=(const ValueTree&) = delete;
 
-  void add(const tw_value& value) override {
+  void add(const tw_value& value) final {
     while (open_->next == open_->end) {
       open_ = open_->outer;
     }

@@ -81,6 +81,5 @@ FRAGMENT(m) {
   m.def("counted", counted);
   m.def("past_the_end",
         [](const c10::List<int64_t>& list) -> int64_t { return list[list.size()]; });
-  m.def("appended", [](const c10::List<int64_t>& list) { list.push_back(1); });
   m.def("wrong_kind", [] { return c10::IValue(1).toDouble(); });
 }

@@ -1,0 +1,81 @@
+#include "runtime/libtorch/boxed_containers.h"
+
+#include <algorithm>
+#include <new>
+#include <sstream>
+
+namespace torchwick::runtime {
+namespace {
+
+struct RawTuple {
+  const void* functions;
+  uint64_t references;
+  size_t inline_count;  // if it is zero, the items are in a vector that starts where they would
+  RawIValue items[3];
+  uint64_t type[2];
+};
+
+// c10::detail::DictImpl. Its types are shared_ptrs.
+struct RawDict {
+  void* functions;
+  uint64_t references;
+  uint64_t table[6];
+  uint64_t key_type[2];
+  uint64_t value_type[2];
+};
+
+Variable<void*> tuple_functions{"_ZTVN3c106ivalue5TupleE"};
+
+RawTuple empty_tuple() { return {&*tuple_functions + 2, kOneStrongAndOneWeak, 0, {}, {}}; }
+
+bool tuple_layout_holds() {
+  RawTuple pair = empty_tuple();
+  pair.inline_count = 2;
+  pair.items[0] = pair.items[1] = plain_ivalue(7, kIsInt);
+  std::ostringstream text;
+  print_ivalue(text, {&pair, kIsTuple});
+  if (text.str() != "(7, 7)") {
+    return false;
+  }
+  print_ivalue(text, OwnedIValue(new_tuple({pair.items[0]})));
+  return text.str() == "(7, 7)(7,)";
+}
+
+}  // namespace
+
+const LayoutCheck tuple_layout("tuples", tuple_layout_holds);
+
+RawIValue new_tuple(std::vector<RawIValue> items) {
+  auto* tuple = new RawTuple(empty_tuple());
+  new (tuple->items) std::vector<RawIValue>(std::move(items));
+  return {tuple, kIsTuple};
+}
+
+std::span<const RawIValue> items_in(const RawIValue& container) {
+  if (container.kind == kIsList) {
+    const auto& list = *static_cast<const RawListImpl*>(container.payload);
+    return {list.items[0], list.items[1]};
+  }
+  const auto& tuple = *static_cast<const RawTuple*>(container.payload);
+  return tuple.inline_count != 0
+             ? std::span(tuple.items, tuple.inline_count)
+             : std::span(*std::launder(reinterpret_cast<const std::vector<RawIValue>*>(tuple.items)));
+}
+
+void swap_contents(const RawIValue& one, const RawIValue& other) {
+  if (one.kind == kIsList) {
+    return std::swap(static_cast<RawListImpl*>(one.payload)->items,
+                     static_cast<RawListImpl*>(other.payload)->items);
+  }
+  // Only Python can make a dictionary, so this layout has no check before its use. A key's type is
+  // a singleton, and the table's last two words both point at its sentinel.
+  auto& first = *static_cast<RawDict*>(one.payload);
+  auto& second = *static_cast<RawDict*>(other.payload);
+  if (first.key_type[0] != second.key_type[0] || first.table[4] != first.table[5] ||
+      first.table[4] == 0) {
+    throw_no_route("a c10::Dict that a kernel changes");
+  }
+  std::swap(first.table, second.table);
+}
+
+}  // namespace torchwick::runtime

@@ -1,0 +1,22 @@
+// c10::ivalue::Tuple, and what the runtime knows of a c10::Dict.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/libtorch/ivalue_references.h"
+
+namespace torchwick::runtime {
+
+// The functions below rest on this.
+extern const LayoutCheck tuple_layout;
+
+// It takes over the items.
+RawIValue new_tuple(std::vector<RawIValue> items);
+// Of a tuple or a list.
+std::span<const RawIValue> items_in(const RawIValue& container);
+
+// Of two lists, or of two dictionaries of one type.
+void swap_contents(const RawIValue& one, const RawIValue& other);
+
+}  // namespace torchwick::runtime
