@@ -76,7 +76,41 @@ def test_the_toolkits_own_folders_may_be_named():
     assert obstacles(source, include_paths=[folder, f"{folder}/cccl"]) == []
 
 
+@pytest.mark.parametrize("ending", ["cpp", pytest.param("cu", marks=needs_nvcc)])
+def test_torchs_classes_may_be_declared_ahead_of_their_headers(ending):
+    ahead = """namespace at { class Tensor; }
+        namespace c10 { template <class T> class ArrayRef; enum class ScalarType : signed char; }
+        long total(const at::Tensor& x);"""
+    only_ahead = write("a.cpp", ahead + "long twice(const at::Tensor& x) { return 2 * total(x); }")
+    whole = f"""{ahead}\n{ATEN}long twice(const at::Tensor&);
+        long total(const at::Tensor& x) {{ return x.sum().item<long>(); }}"""
+    expression = """[] { try { at::ones({2}).size(3); } catch (const c10::IndexError&) {
+        return twice(at::ones({4})); } return 0L; }()"""
+    source = write(f"k.{ending}", value_source(expression, whole))
+    assert build_value(only_ahead, source, headers="lean")[0] == 8
+
+
+@needs_nvcc
+def test_cudas_own_operators_for_half_and_its_cpp_interface_may_be_used():
+    device = write(
+        "k.cu", "#include <ATen/cuda/Atomic.cuh>\n#include <ATen/native/cuda/KernelUtils.cuh>"
+    )
+    before = "#include <c10/cuda/CUDAStream.h>\nauto f(float** p) { return cudaMalloc(p, 4); }"
+    flags = [
+        f"-U__CUDA_NO_{name}__"
+        for name in (
+            "HALF_OPERATORS",
+            "HALF2_OPERATORS",
+            "HALF_CONVERSIONS",
+            "BFLOAT16_CONVERSIONS",
+        )
+    ]
+    host = write("h.cpp", value_source("3", before))
+    assert build_value(device, host, extra_cuda_cflags=flags, headers="lean")[0] == 3
+
+
 SAME_ANSWERS = {
+    "the compiler's own macro": "#ifdef __STDC_IEC_559_COMPLEX__\n#endif",
     "noexcept": "template <class T> void f(T& a) noexcept(noexcept(std::declval<T&>().swap(a))) {}",
     "a trait's result": "template <class T> struct A : N<alignof(typename Bare<T>::type)> {};",
     "a function as a type": "template <class L> typename L::id Facet<L>::id;",

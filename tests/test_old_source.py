@@ -1,10 +1,22 @@
 """Source for a torch of long ago builds with a notice, or is told its replacement at once."""
 
+from pathlib import Path
+
 import pytest
 import torch
 
 import torchwick
-from helpers import build_value, logged, needs_gpu, needs_lean, needs_nvcc, value_source, write
+from helpers import (
+    NVCC,
+    build_value,
+    logged,
+    needs_gpu,
+    needs_lean,
+    needs_nvcc,
+    value_source,
+    write,
+)
+from torchwick._cli import main
 
 pytestmark = needs_lean
 
@@ -61,6 +73,34 @@ def test_removed_macros_and_dispatch_on_type_keep_their_meaning(is_lean):
         module.total(torch.arange(3))
     with pytest.warns(UserWarning, match="only one"):
         module.total(torch.ones(1))
+
+
+@needs_nvcc
+def test_cpp_source_finds_the_headers_that_cuda_13_moved():
+    source = value_source("cuda::std::is_same_v<int, int> ? 5 : 0", "#include <cuda/std/utility>")
+    with logged() as messages:
+        assert build_value(write("k.cpp", source), with_cuda=True, headers="lean")[0] == 5
+    has_moved = any(Path(NVCC).resolve().parents[1].glob("include/cccl"))
+    assert ["cccl among its C++ flags" in each for each in notices(messages)] == [True] * has_moved
+
+
+@needs_nvcc
+def test_what_an_older_thrust_and_cub_had_is_supplied():
+    before = """#include <thrust/version.h>
+        #include <cub/thread/thread_operators.cuh>
+        int numbers[] = {1, 2, 4};"""
+    expression = "cub::Max()(thrust::reduce(thrust::host, numbers, numbers + 3), 5)"
+    with logged() as messages:
+        assert build_value(write("k.cu", value_source(expression, before)))[0] == 7
+    assert ["an older Thrust" in each for each in notices(messages)] == [True]
+    assert main(["check", "k.cu"]) == 0
+
+
+def test_a_factory_takes_the_names_that_torch_once_had_if_there_are_none():
+    before = "#include <ATen/ATen.h>\nconst auto none = std::nullopt;"
+    expression = """at::ones({2}, none, at::kLong, none, at::kCPU, none).sum().item<int>() * 10 +
+        at::full({1}, 3, none, at::TensorOptions(at::kInt)).data_ptr<int>()[0]"""
+    assert build_value(write("k.cpp", value_source(expression, before)), headers="lean")[0] == 23
 
 
 def test_a_dispatch_macro_that_was_copied_from_torchs_takes_a_type_too():

@@ -195,6 +195,15 @@ def test_unresolved_symbols_stop_the_build(source, message):
     ).exists()
 
 
+def test_symbols_are_sought_in_the_library_that_the_run_path_leads_to():
+    for folder, text in (("older", ""), ("newer", "int other() { return 7; }")):
+        source = write(f"{folder}/other.cpp", text)
+        subprocess.run([GXX, "-shared", source, "-o", f"{folder}/libother.so.1"], check=True)
+    flags = f'link-flags = ["-L../older", "-l:libother.so.1", "-Wl,-rpath,{Path.cwd()}/newer"]'
+    root = project({"a.cpp": value_source("other()", "int other();")}, flags)
+    assert value_of(unpacked(wheel_of(root)) / "demo/_C.so") == 7
+
+
 def test_a_wheel_that_fails_its_audit_is_not_written():
     root = project({"a.cpp": value_source("1")})
     source = write("stray.cpp", C_MODULE)

@@ -195,7 +195,9 @@ def whole_lean_index() -> Index:
     features = {
         name for file in files for name in re.findall(r"TORCHWICK_USES_\w+", file.read_text())
     }
-    headers = [file.name for file in files if not file.name.startswith(("hip", "outer_", "tensor_facts_"))]
+    headers = [
+        file.name for file in files if not file.name.startswith(("hip", "outer_", "tensor_facts_"))
+    ]
     index = lean_index([NVCC, "-std=c++20"], ["aten.h", *headers], features)
     rows = [line.split("\t") for line in (LEAN / "operators.tsv").read_text().splitlines()[1:]]
     methods = [row for row in rows if row[1] == "m"]

@@ -8,6 +8,8 @@
 #include "engine/exec/step_reads.h"
 #include "engine/lean/certain_obstacles.h"
 #include "engine/lean/compile_obstacles.h"
+#include "engine/lean/old_thrust.h"
+#include "engine/plan/planner.h"
 #include "engine/scan/torch_paths.h"
 #include "support/hash.h"
 #include "toolchain/flags.h"
@@ -67,7 +69,11 @@ class UnitCheck {
  public:
   UnitCheck(const Plan& plan, Unit unit, const Names& names, const Catalogue& catalogue,
             bool with_device_code, Workspace& workspace)
-      : plan_(plan), unit_(std::move(unit)), catalogue_(catalogue), workspace_(workspace) {
+      : plan_(plan),
+        unit_(std::move(unit)),
+        names_(names),
+        catalogue_(catalogue),
+        workspace_(workspace) {
     const BuildTools& tools = workspace.tools;
     unit_.is_for_nvcc = unit_.source.is_device && tools.kit;
     unit_.runs_step_by_step = unit_.is_for_nvcc && !with_device_code;
@@ -172,6 +178,10 @@ class UnitCheck {
         return parse();
       }
     }
+    if (std::ranges::any_of(errors, lacks_name_of_thrusts) &&
+        supply_old_thrust(names_, workspace_.tools, unit_)) {
+      return parse();
+    }
     const std::string listed = try_read_file(listing).value_or("");
     for (const std::string& path :
          workspace_.tools.adapter_for(unit_.source).read_listing(listed)) {
@@ -211,6 +221,7 @@ class UnitCheck {
 
   const Plan& plan_;
   Unit unit_;
+  const Names& names_;
   const Catalogue& catalogue_;
   Workspace& workspace_;
   std::string key_;

@@ -34,7 +34,8 @@ Strings run_path_in(const Strings& flags) {
   }
   Strings folders;
   for (size_t i = 0; i + 1 < words.size(); ++i) {
-    append(folders, is_one_of(words[i], {"-rpath", "--rpath"}) ? split(words[i + 1], ":") : Strings());
+    append(folders,
+           is_one_of(words[i], {"-rpath", "--rpath"}) ? split(words[i + 1], ":") : Strings());
   }
   return folders;
 }

@@ -41,12 +41,12 @@ template <class Callable>
 Callable with_object_first(Callable callable) {
   return callable;
 }
-#define TORCHWICK_WITH_OBJECT_FIRST(qualifier)                                   \
-  template <class Result, class Class, class... Parameters>                      \
-  auto with_object_first(Result (Class::*member)(Parameters...) qualifier) {     \
+#define TORCHWICK_WITH_OBJECT_FIRST(qualifier)                                           \
+  template <class Result, class Class, class... Parameters>                              \
+  auto with_object_first(Result (Class::*member)(Parameters...) qualifier) {             \
     return [member](c10::intrusive_ptr<Class> self, Parameters... arguments) -> Result { \
-      return ((*self).*member)(arguments...);                                    \
-    };                                                                           \
+      return ((*self).*member)(arguments...);                                            \
+    };                                                                                   \
   }
 TORCHWICK_WITH_OBJECT_FIRST()
 TORCHWICK_WITH_OBJECT_FIRST(const)
@@ -141,11 +141,11 @@ class class_ : torchwick::lean::boxing::DefinesCustom<T> {
     return property(name, gets, method(name + "_setter", setter, doc));
   }
   template <class Field>
-  class_& def_readonly(const std::string& name, Field T::*field) {
+  class_& def_readonly(const std::string& name, Field T::* field) {
     return def_property(name, [field](Self self) { return (*self).*field; });
   }
   template <class Field>
-  class_& def_readwrite(const std::string& name, Field T::*field) {
+  class_& def_readwrite(const std::string& name, Field T::* field) {
     return def_property(
         name, [field](Self self) { return (*self).*field; },
         [field](Self self, Field value) { (*self).*field = value; });
@@ -168,13 +168,13 @@ class class_ : torchwick::lean::boxing::DefinesCustom<T> {
 
   template <class Callable>
   void* method(const std::string& name, Callable callable, const std::string& doc,
-                      Defaults defaults = {}) {
+               Defaults defaults = {}) {
     auto whole = torchwick::lean::boxing::with_object_first(callable);
     return define(name, doc, KernelOf<decltype(whole)>::describe(whole), defaults, 0);
   }
 
   void* define(const std::string& name, const std::string& doc, tw_function function,
-                      Defaults defaults, uint32_t flags) {
+               Defaults defaults, uint32_t flags) {
     if (defined_ == nullptr) {
       return nullptr;
     }

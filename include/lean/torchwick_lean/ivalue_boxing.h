@@ -122,8 +122,9 @@ inline void IValue::torchwick_add(tw_result out) const {
 }
 
 inline IValue::BoxedValue IValue::torchwick_boxed() const {
-  return boxed_ ? boxed_
-                : BoxedValue::made_by(Boxed<IValue>::type, [&](tw_result out) { torchwick_add(out); });
+  return boxed_
+             ? boxed_
+             : BoxedValue::made_by(Boxed<IValue>::type, [&](tw_result out) { torchwick_add(out); });
 }
 
 }  // namespace torchwick_v1

@@ -93,7 +93,8 @@ struct Kernel<Callable, std::index_sequence<Positions...>, Result, Parameters...
       if constexpr (std::is_void_v<Result>) {
         callable(Passed<Parameters>(values[Positions], out).pass()...);
       } else {
-        Boxed<Plain<Result>>::add(out, callable(Passed<Parameters>(values[Positions], out).pass()...));
+        Boxed<Plain<Result>>::add(out,
+                                  callable(Passed<Parameters>(values[Positions], out).pass()...));
       }
       return nullptr;
     } catch (...) {

@@ -15,6 +15,6 @@ namespace torch {}
 }  // namespace torchwick_v1
 
 // It turns each header's `inline namespace torchwick_v1 {` into a block that is no scope.
-#define torchwick_v1 \
+#define torchwick_v1  \
   torchwick_unused {} \
   extern "C++"

@@ -7,6 +7,7 @@
 #include "engine/lean/mistakes.h"
 #include "engine/lean/obstacles.h"
 #include "engine/lean/old_source.h"
+#include "engine/lean/old_thrust.h"
 #include "engine/lean/other_binaries.h"
 #include "engine/plan/planner.h"
 #include "engine/spec/make_spec.h"
@@ -78,7 +79,8 @@ struct Builder {
 
   Result make_lean(const LeanChoices& choices) {
     const Plan plan = plan_lean(spec, tools, probes.environment, choices);
-    const bool is_first_try = !choices.for_one_release && choices.unforeseen_headers.empty();
+    const bool is_first_try =
+        !choices.for_one_release && choices.unforeseen_headers.empty() && !choices.has_old_thrust;
     if (const std::string mismatch = tools.kit ? describe_mismatch(*tools.kit, tools.torch) : "";
         is_first_try && !mismatch.empty()) {
       probes.observer.notice(spec.name + " will carry its own CUDA runtime, because " + mismatch);
@@ -93,7 +95,7 @@ struct Builder {
     // A macro may piece a header's name together, and the scanner then learns of it only now.
     if (Strings missed = unforeseen_headers(inputs, plan.lean.names.files_read, tools);
         !missed.empty() && choices.unforeseen_headers.empty()) {
-      return make_lean({choices.for_one_release, std::move(missed)});
+      return make_lean({choices.for_one_release, std::move(missed), choices.has_old_thrust});
     }
     if (!plan.lean.reads_stable_headers) {
       check_lean_link(binary.file, inputs, plan.lean.names);
@@ -108,10 +110,12 @@ struct Builder {
       carrying.spec.is_for_cache = false;
       return Builder{carrying, cache, workspace}.make_lean(choices);
     }
+    const std::vector<Diagnostic> errors = all_errors(failure.report, spec, tools);
+    if (!choices.has_old_thrust && std::ranges::any_of(errors, lacks_name_of_thrusts)) {
+      return make_lean({choices.for_one_release, choices.unforeseen_headers, true});
+    }
     const std::string reason = explain_failure(failure.report, spec, tools);
-    if (const std::string advice =
-            advice_for(all_errors(failure.report, spec, tools), tools.lean_folder());
-        !advice.empty()) {
+    if (const std::string advice = advice_for(errors, tools.lean_folder()); !advice.empty()) {
       throw Error("Error building extension '" + spec.name + "', in " + failure.label + ": " +
                   reason + "\n" + advice + "\n" + failure.report);
     }
@@ -124,7 +128,7 @@ struct Builder {
     }
     // What it lacks may be something that only some releases have.
     if (plan.lean.has_release_variants && !choices.for_one_release && tools.torch.installed()) {
-      return make_lean({true, choices.unforeseen_headers});
+      return make_lean({true, choices.unforeseen_headers, choices.has_old_thrust});
     }
     throw NotLean{reason, failure.report};
   }

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "engine/lean/old_thrust.h"
+
 namespace torchwick {
 namespace {
 
@@ -54,7 +56,10 @@ Obstacles obstacles_among(const std::vector<Diagnostic>& errors, const TorchName
     // Otherwise it is a variable whose declaration failed, and its name is torch's by chance.
     const bool may_be_torchs =
         name != lower_case(name) || contains_any(error.code, {name + "(", name + "<", name + "::"});
-    if (!name.empty() && index.has(name, is_member ? "dgtsmk" : may_be_torchs ? "dgt" : "d")) {
+    if (!name.empty() && !lacks_name_of_thrusts(error) &&
+        index.has(name, is_member       ? "dgtsmk"
+                        : may_be_torchs ? "dgt"
+                                        : "d")) {
       add_once(found, missing_name(error.place, name));
       places.insert(error.place);
       lacks_something = true;

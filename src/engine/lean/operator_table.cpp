@@ -1,5 +1,6 @@
 #include "engine/lean/operator_table.h"
 
+#include "engine/lean/sorted_table.h"
 #include "support/files.h"
 
 namespace torchwick {
@@ -51,7 +52,9 @@ Overload with_options_apart(const Overload& packed, size_t options) {
   for (const std::string& parameter : packed.parameters) {
     append(apart.parameters,
            parameter.starts_with("TensorOptions")
-               ? split(qualified("optional<ScalarType> optional<Layout> optional<Device> optional<bool>"), " ")
+               ? split(qualified(
+                           "optional<ScalarType> optional<Layout> optional<Device> optional<bool>"),
+                       " ")
                : Strings{parameter.substr(0, parameter.find('='))});
   }
   apart.call.clear();
@@ -59,7 +62,9 @@ Overload with_options_apart(const Overload& packed, size_t options) {
     const size_t position = leading_number(code.substr(1)).value_or(0);
     for (size_t i = 0; i < (code[0] == 'o' ? 4 : 1); ++i) {
       const char kind = code[0] == 'o' || code[0] == 'f' ? 'a' : code[0];
-      apart.call.push_back(code[1] == 's' ? code : kind + std::to_string(position + i + (position > options ? 3 : 0)));
+      apart.call.push_back(
+          code[1] == 's' ? code
+                         : kind + std::to_string(position + i + (position > options ? 3 : 0)));
     }
   }
   return apart;
@@ -79,8 +84,9 @@ Overload with_no_names(Overload overload, size_t options) {
 
 // These cost only source that has a way to leave an argument out or to give a layout.
 void add_longer_forms(const Names& names, std::vector<Overload>& overloads) {
-  if (std::ranges::none_of(Choices{"nullopt", "optional", "kStrided", "Layout", "layout", "layout_opt"},
-                           [&](std::string_view name) { return names.has(name); })) {
+  if (std::ranges::none_of(
+          Choices{"nullopt", "optional", "kStrided", "Layout", "layout", "layout_opt"},
+          [&](std::string_view name) { return names.has(name); })) {
     return;
   }
   for (const Overload& overload : std::vector(overloads)) {
@@ -236,11 +242,10 @@ struct Writer {
 
 }  // namespace
 
-OperatorTable::OperatorTable(const std::string& path) : lines_(split(read_file(path), "\n")) {}
+OperatorTable::OperatorTable(const std::string& path) : table_(read_file(path)) {}
 
 bool OperatorTable::has(const std::string& name) const {
-  const auto line = std::ranges::lower_bound(lines_, name + "\t");
-  return line != lines_.end() && line->starts_with(name + "\t");
+  return find_row(table_, name).has_value();
 }
 
 OperatorCode OperatorTable::generate(const Names& names, bool has_generators, int release) const {
@@ -250,11 +255,9 @@ OperatorCode OperatorTable::generate(const Names& names, bool has_generators, in
     const bool methods =
         name == "index" ? use.member_with_arguments : use.as_member || use.qualified;
     const bool functions = use.qualified || (use.called && name != "index");
-    const std::string start = name + "\t";
     std::vector<Overload> overloads;
-    for (auto line = std::ranges::lower_bound(lines_, start);
-         line != lines_.end() && line->starts_with(start); ++line) {
-      if (Overload overload = parse(*line, has_generators);
+    for (const std::string_view line : rows_of(table_, name)) {
+      if (Overload overload = parse(line, has_generators);
           overload.place == 'm' ? methods : functions) {
         overloads.push_back(std::move(overload));
       }

@@ -37,7 +37,7 @@ class OperatorTable {
   bool has(const std::string& name) const;
 
  private:
-  Strings lines_;
+  std::string table_;
 };
 
 }  // namespace torchwick

@@ -4,8 +4,8 @@
 //   topic     the build defines TORCHWICK_USES_<topic>
 //   header    in torchwick_lean/; aten.h includes it
 //   words     the topic is used if the source has any of these, where `a+b` means both and `*` is
-//             any text: name, ::name (qualified), torch::cuda, name() (called), .name() (called as
-//             a member), .name(...) (so, with arguments), std::name, <path> (included),
+//             any text: name, ::name (qualified), torch::cuda, at::tensor, name() (called), .name()
+//             (called as a member), .name(...) (so, with arguments), std::name, <path> (included),
 //             @TOPIC (an earlier one), py::name (for a name that needs Python's objects)
 //   standard  the standard headers that it needs, each in <>
 #pragma once

@@ -1,33 +1,9 @@
 #include "engine/lean/torch_names.h"
 
+#include "engine/lean/sorted_table.h"
 #include "support/files.h"
 
 namespace torchwick {
-namespace {
-
-// The first line that is not less than `start`.
-std::string_view line_from(std::string_view text, std::string_view start) {
-  const auto line_at = [&](size_t at) { return text.substr(at, text.find('\n', at) - at); };
-  size_t low = text.find('\n') + 1;
-  for (size_t high = text.size(); low < high;) {
-    const size_t middle = text.rfind('\n', ((low + high) / 2) - 1) + 1;
-    if (const std::string_view line = line_at(middle); line < start) {
-      low = middle + line.size() + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return line_at(std::min(low, text.size()));
-}
-
-// What follows `key` and a tab in the first row that starts so.
-std::optional<std::string_view> find_row(std::string_view table, std::string_view key) {
-  const std::string start = std::string(key) + "\t";
-  const std::string_view line = line_from(table, start);
-  return line.starts_with(start) ? std::optional(line.substr(start.size())) : std::nullopt;
-}
-
-}  // namespace
 
 TorchNames::TorchNames(const std::string& lean_folder)
     : names_(read_file(lean_folder + "/names.tsv")),

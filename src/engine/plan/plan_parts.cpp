@@ -46,17 +46,19 @@ Strings user_link_flags(const Spec& spec, const Toolchain& tools, bool is_lean) 
                           : kit_library(*tools.kit, flag.substr(2)));
     }
   }
-  // The loader will take a library from the run path, so the system's copy must not be the one that
+  // The loader will take a library from the run path, so no other copy must be the one that
   // is searched for symbols.
+  Strings first;
   for (const std::string& folder : run_path_in(flags)) {
     const auto is_there = [&](const std::string& flag) {
-      return flag.starts_with("-l:") && contains(flag, ".so") && is_file(folder + "/" + flag.substr(3));
+      return flag.starts_with("-l:") && contains(flag, ".so") &&
+             is_file(folder + "/" + flag.substr(3));
     };
     if (is_absolute(folder) && std::ranges::any_of(flags, is_there)) {
-      flags.push_back("-L" + folder);
+      first.push_back("-L" + folder);
     }
   }
-  return flags;
+  return concat({first, flags});
 }
 
 Strings openmp_link_flags(const Spec& spec) {

@@ -2,6 +2,7 @@
 
 #include "engine/lean/obstacles.h"
 #include "engine/lean/old_source.h"
+#include "engine/lean/old_thrust.h"
 #include "engine/plan/own_runtime.h"
 #include "engine/plan/plan_parts.h"
 #include "engine/plan/platforms/platform.h"
@@ -215,13 +216,28 @@ Plan plan_lean_units(LeanSources lean, const Spec& spec, const BuildTools& tools
   return plan;
 }
 
+bool supply_old_thrust(const Names& names, const Toolchain& tools, Unit& unit) {
+  constexpr const char* kHeader = "torchwick_old_thrust.h";
+  const std::string text = unit.source.is_device ? old_thrust_prelude(names, tools) : "";
+  if (text.empty() || !unit.headers.emplace(kHeader, text).second) {
+    return false;
+  }
+  append(unit.arguments, {"-include", kHeader});
+  return true;
+}
+
 Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& environment,
                const LeanChoices& choices) {
   const Catalogue catalogue(tools.lean_folder(), spec.gpu);
+  const std::vector<ScannedSource> scanned =
+      scan_sources(spec, tools, catalogue, environment, choices.unforeseen_headers);
   Plan plan = plan_lean_units(
-      prepare_lean(scan_sources(spec, tools, catalogue, environment, choices.unforeseen_headers),
-                   spec, tools, catalogue, choices.for_one_release),
-      spec, tools);
+      prepare_lean(scanned, spec, tools, catalogue, choices.for_one_release), spec, tools);
+  for (size_t i = 0; choices.has_old_thrust && i < scanned.size(); ++i) {
+    if (supply_old_thrust(scanned[i].names, tools, plan.units[i])) {
+      add_once(plan.lean.replacements, "the includes and names of an older Thrust and CUB");
+    }
+  }
   plan.link.libraries = openmp_link_flags(spec);
   plan.glue_macros = "#define TORCHWICK_OLDEST_TABLE " + std::to_string(plan.record.table) + "\n";
   plan.glue_macros += "#define TORCHWICK_NAME " + c_literal(spec.name) + "\n";

@@ -11,6 +11,7 @@ namespace torchwick {
 struct LeanChoices {
   bool for_one_release = false;  // rather than for every torch
   Strings unforeseen_headers = {};
+  bool has_old_thrust = false;  // see lean/old_thrust.h
 };
 
 // Throws NotLean if the source shows that it needs torch's headers.
@@ -19,6 +20,10 @@ Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& env
 
 // The start of that: a unit for each source, and nothing of the glue or the link.
 Plan plan_lean_units(LeanSources lean, const Spec& spec, const BuildTools& tools);
+
+// Has a CUDA unit, whose source has these names, start with what an older Thrust gave it. False if
+// that is nothing, or if it does so already.
+bool supply_old_thrust(const Names& names, const Toolchain& tools, Unit& unit);
 
 // `reason` is why it is not lean. With `stable_target`, the source keeps to that release's stable
 // interface.

@@ -164,7 +164,8 @@ bool declares_torchs_type(Tokens tokens, size_t i) {
   if (!is_one_of(tokens[i], {"at", "c10", "caffe2", "pybind11", "torch"})) {
     return false;
   }
-  while (is_one_of(tokens[i + 1], {"::", "{"}) && (tokens[i + 1] == "::" || tokens[i + 2] == "namespace")) {
+  while (is_one_of(tokens[i + 1], {"::", "{"}) &&
+         (tokens[i + 1] == "::" || tokens[i + 2] == "namespace")) {
     i += tokens[i + 1] == "::" ? 2 : 3;
   }
   if (tokens[i + 1] != "{") {

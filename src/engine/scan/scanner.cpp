@@ -194,8 +194,8 @@ class Scanner {
     use.before_parenthesis |= is_call;
     use.as_torchs |= sees_torch_names_ || (before == "::" && is_written_as_torchs(tokens, i));
     sees_torch_names_ |= before == "namespace" && is_one_of(name, {"at", "c10", "torch"});
-    if (owner == "torch" && name == "cuda") {
-      use_of("torch::cuda").qualified = true;
+    if ((owner == "torch" && name == "cuda") || (owner == "at" && name == "tensor")) {
+      use_of(std::string(owner) + "::" + std::string(name)).qualified = true;
     }
     note_pybind_use(tokens, i);
     names_.declares_ahead |= before == "namespace" && declares_torchs_type(tokens, i);

@@ -59,7 +59,8 @@ std::span<const RawIValue> items_in(const RawIValue& container) {
   const auto& tuple = *static_cast<const RawTuple*>(container.payload);
   return tuple.inline_count != 0
              ? std::span(tuple.items, tuple.inline_count)
-             : std::span(*std::launder(reinterpret_cast<const std::vector<RawIValue>*>(tuple.items)));
+             : std::span(
+                   *std::launder(reinterpret_cast<const std::vector<RawIValue>*>(tuple.items)));
 }
 
 void swap_contents(const RawIValue& one, const RawIValue& other) {

@@ -50,8 +50,7 @@ struct Capsule {
 #define TORCHWICK_STRING "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 Export<void(void*, const std::string& space, const std::string& name, std::string doc, const void*,
             const void*)>
-    construct_class{"_ZN5torch6detail10class_baseC1ERK" TORCHWICK_STRING
-                    "S9_S7_RKSt9type_infoSC_"};
+    construct_class{"_ZN5torch6detail10class_baseC1ERK" TORCHWICK_STRING "S9_S7_RKSt9type_infoSC_"};
 Export<MadeInPlace(const RawSchema*, const RawDefault*, size_t)> with_defaults{
     "_ZN5torch6detail10class_base16withNewArgumentsERKN3c1014FunctionSchemaESt16initializer_"
     "listINS_3argEE"};
@@ -107,9 +106,9 @@ bool custom_class_layout_holds() {
   {
     const OwnedIValue object(
         RawIValue{pointer_in(create_object(find_class(kKnownClass), 1)), kIsObject});
-    OwnedIValue capsule(RawIValue{
-        new Capsule(&is_destroyed, [](void* flag) { *static_cast<bool*>(flag) = true; }),
-        kIsCapsule});
+    OwnedIValue capsule(
+        RawIValue{new Capsule(&is_destroyed, [](void* flag) { *static_cast<bool*>(flag) = true; }),
+                  kIsCapsule});
     set_slot(object.payload, kSlot, &capsule);
     if (!is_custom_object(object)) {
       return false;
@@ -172,8 +171,14 @@ const CustomClass& CustomClass::of(const tw_custom_class& custom) {
 void* CustomClass::add_method(const tw_function& method, const std::string& signature,
                               std::function<void(std::vector<RawIValue>&)> call) const {
   const std::string whole = name() + "." + method.name;
-  auto* made = new RawMethod{known_method()->functions, split(whole, "."), whole, name(),
-                             method.name, std::move(call), {}, method.doc};
+  auto* made = new RawMethod{known_method()->functions,
+                             split(whole, "."),
+                             whole,
+                             name(),
+                             method.name,
+                             std::move(call),
+                             {},
+                             method.doc};
   make_schema(method, signature, &made->schema);
   ((method.flags & TW_FUNCTION_STATIC) != 0 ? add_static_to_class : add_to_class)(base_.type.get(),
                                                                                   made);

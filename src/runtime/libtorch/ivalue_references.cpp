@@ -25,10 +25,10 @@ bool is_counted(const RawIValue& item) {
 
 const char* kind_name(const RawIValue& item) {
   static constexpr char kNames[][14] = {
-      "None",   "Tensor",  "Storage",  "Double",        "ComplexDouble", "Int",    "UInt",
-      "SymInt", "SymFloat", "SymBool", "Bool",          "Tuple",         "String", "Blob",
-      "GenericList", "GenericDict", "Future", "Await", "Device", "Stream", "Object",
-      "PyObject", "Uninitialized", "Capsule", "RRef", "Quantizer", "Generator", "Enum"};
+      "None",        "Tensor",        "Storage", "Double", "ComplexDouble", "Int",       "UInt",
+      "SymInt",      "SymFloat",      "SymBool", "Bool",   "Tuple",         "String",    "Blob",
+      "GenericList", "GenericDict",   "Future",  "Await",  "Device",        "Stream",    "Object",
+      "PyObject",    "Uninitialized", "Capsule", "RRef",   "Quantizer",     "Generator", "Enum"};
   return item.kind < std::size(kNames) ? kNames[item.kind] : "InvalidTag";
 }
 

@@ -159,7 +159,9 @@ bool is_each_simple(const tw_type& type) {
 
 const LayoutCheck ivalue_layout("boxed-values", ivalue_layout_holds);
 
-bool can_box_all() { return ivalue_layout.holds() && schema_layout.holds() && tuple_layout.holds(); }
+bool can_box_all() {
+  return ivalue_layout.holds() && schema_layout.holds() && tuple_layout.holds();
+}
 
 bool can_box(const tw_function& function) {
   return (is_each_simple(*function.arguments) && is_each_simple(*function.result)) || can_box_all();

@@ -25,7 +25,8 @@ std::string schema_type(const tw_type& type) {
       {TW_BOOL, "bool"},     {TW_STRING, "str"},      {TW_DTYPE, "ScalarType"},
       {TW_DEVICE, "Device"}, {TW_LAYOUT, "Layout"},   {TW_MEMORY_FORMAT, "MemoryFormat"},
       {TW_SCALAR, "Scalar"}, {TW_COMPLEX, "complex"}, {TW_GENERATOR, "Generator"},
-      {TW_SYMINT, "SymInt"}, {TW_SYMBOOL, "SymBool"}, {TW_ANY, "Any"}, {TW_NONE, "NoneType"}};
+      {TW_SYMINT, "SymInt"}, {TW_SYMBOOL, "SymBool"}, {TW_ANY, "Any"},
+      {TW_NONE, "NoneType"}};
   std::string name = is_list(type) ? schema_type(item_type(type)) + "[]" : "";
   if (type.tag == TW_DICT || type.tag == TW_TUPLE) {
     for (const tw_type* item : items_of(type)) {

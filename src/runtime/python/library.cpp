@@ -11,11 +11,11 @@
 #include "runtime/cpython/objects.h"
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/exceptions.h"
+#include "runtime/libtorch/schema_types.h"
 #include "runtime/python/callbacks.h"
 #include "runtime/python/raise.h"
 #include "runtime/table/errors.h"
 #include "runtime/table/kernels.h"
-#include "runtime/libtorch/schema_types.h"
 
 struct tw_library_object {
   const tw_library_definition& definition;

@@ -86,7 +86,8 @@ class BoxedCall final : public ValueTree {
       ValueStore store;
       ValueTree given(store);
       throw_if(contents.give(contents.closure, &given));
-      swap_contents(items_[argument - arguments_], OwnedIValue(boxed(*contents.result, given.root())));
+      swap_contents(items_[argument - arguments_],
+                    OwnedIValue(boxed(*contents.result, given.root())));
     });
   }
 

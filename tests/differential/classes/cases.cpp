@@ -84,7 +84,8 @@ void define_pile(torch::Library& m) {
       .def("owners", [](const PilePointer& self) { return int64_t{self.use_count()}; })
       .def("split",
            [](const PilePointer& self, at::ScalarType type) {
-             return std::tuple(self->weights.to(type), c10::make_intrusive<Pile>("half", self->items));
+             return std::tuple(self->weights.to(type),
+                               c10::make_intrusive<Pile>("half", self->items));
            })
       .def("by_name",
            [](const PilePointer& self, const c10::Dict<std::string, PilePointer>& others) {
@@ -130,13 +131,14 @@ std::string after_changes(const std::string& name, bool fails) {
 FRAGMENT(TORCH_EXTENSION_NAME, m) {
   define_pile(m);
   m.def("weigh", [](const Tensor& x, const PilePointer& pile) { return x * pile->weights; });
-  m.def("labels", [](const std::vector<PilePointer>& piles, const std::optional<PilePointer>& more) {
-    std::string text = more ? (*more)->label : "";
-    for (const PilePointer& pile : piles) {
-      text += pile->label;
-    }
-    return text;
-  });
+  m.def("labels",
+        [](const std::vector<PilePointer>& piles, const std::optional<PilePointer>& more) {
+          std::string text = more ? (*more)->label : "";
+          for (const PilePointer& pile : piles) {
+            text += pile->label;
+          }
+          return text;
+        });
   m.def("made", [] { return torch::make_custom_class<Pile>("made", std::vector<int64_t>{4}); });
   m.def("described", described);
   m.def("same", [](const IValue& value) { return value; });

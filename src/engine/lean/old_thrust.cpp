@@ -1,0 +1,28 @@
+#include "engine/lean/old_thrust.h"
+
+#include "engine/lean/topics.h"
+
+namespace torchwick {
+
+bool lacks_name_of_thrusts(const Diagnostic& error) {
+  return starts_with_any(with_plain_quotes(error.message),
+                         {"namespace \"thrust\" has no member", "namespace \"cub\" has no member"});
+}
+
+std::string old_thrust_prelude(const Names& names, const Toolchain& tools) {
+  std::string text;
+  for (const Strings& row : read_table(tools.lean_folder() + "/old_thrust.tsv")) {
+    const auto is_used = [&](const std::string& pattern) {
+      return std::ranges::any_of(names.uses,
+                                 [&](const auto& use) { return matches(pattern, use.first); });
+    };
+    if (tools.kit && tools.kit->major >= leading_number(row[1]) &&
+        names.has(contains(row[2], "thrust") ? "thrust" : "cub") &&
+        std::ranges::any_of(split(row[0], " "), is_used)) {
+      text += row[2] + "\n";
+    }
+  }
+  return text;
+}
+
+}  // namespace torchwick
