@@ -155,7 +155,7 @@ def test_the_users_precompiled_header(follows, is_new):
 
 
 def test_specs_and_what_they_include(follows):
-    write("outer", f"%include <{Path.cwd()}/inner>")
+    write("outer", f"%include <{Path.cwd()}/inner>\n")
     follows(value_source("V"), "printf '*cpp:\\n+ -DV=%s\\n\\n' $N > inner", c=["-specs=$P/outer"])
 
 

@@ -39,7 +39,7 @@ def test_fallback_names_its_cause_and_is_cached():
         ("auto f(float* p) { return at::for_blob(p, {1}).resizeable_storage(); }", "resizeable"),
         ("auto f(torch::Tensor x) { return x.grad_fn(); }", "grad_fn"),
         ("struct F : torch::autograd::Node {};", "Node"),
-        ('TORCH_LIBRARY(a, m) { m.def("f", [](c10::IValue) {}); }', "operator with this type"),
+        ('TORCH_LIBRARY(a, m) { m.def("f", [](c10::SymFloat) {}); }', "operator with this type"),
         (
             'TORCH_LIBRARY(a, m) { m.def("f", [] { return std::unordered_map<int64_t, bool>(); }); }',
             "operator with this type",

@@ -185,7 +185,7 @@ def test_exceptions_from_torch_have_their_own_classes(modules):
 
 
 @pytest.mark.parametrize(
-    "way", [1, 2, *(pytest.param(way, marks=pytest.mark.slow) for way in (0, 3, 4))]
+    "way", [1, *(pytest.param(way, marks=pytest.mark.slow) for way in (0, 2, 3, 4))]
 )
 def test_the_log_has_the_same_lines_and_a_failed_check_aborts(modules, way):
     code = "import resource, torch, torchwick; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"

@@ -85,6 +85,7 @@ def test_cpp_source_finds_the_headers_that_cuda_13_moved():
 
 
 @needs_nvcc
+@pytest.mark.slow
 def test_what_an_older_thrust_and_cub_had_is_supplied():
     before = """#include <thrust/version.h>
         #include <cub/thread/thread_operators.cuh>
@@ -92,7 +93,7 @@ def test_what_an_older_thrust_and_cub_had_is_supplied():
     expression = "cub::Max()(thrust::reduce(thrust::host, numbers, numbers + 3), 5)"
     with logged() as messages:
         assert build_value(write("k.cu", value_source(expression, before)))[0] == 7
-    assert ["an older Thrust" in each for each in notices(messages)] == [True]
+    assert len([each for each in messages if "Thrust and CUB once gave" in each]) == 1
     assert main(["check", "k.cu"]) == 0
 
 

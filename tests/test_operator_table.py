@@ -108,6 +108,7 @@ def first_call(function, *arguments):
     return None
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("part", range(2))
 def test_every_overload_passes_its_arguments(part):

@@ -116,6 +116,7 @@ def allocated_bytes():
 
 @pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="glibc is before 2.33")
 @pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan keeps freed memory")
+@pytest.mark.slow
 def test_a_million_calls_leak_nothing():
     module = load_inline("leaks", WORK, headers="lean")
     x, generator, box, text = torch.ones(2), torch.Generator(), module.Box([1]), "a" * 40

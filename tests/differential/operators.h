@@ -38,7 +38,7 @@ inline void define_factories(py::module_& m) {
   CASE(literal_vector, torch::tensor(std::vector<float>{1, 2}, torch::requires_grad()));
   CASE(values, at::tensor({1, 2}));
   CASE(value, at::tensor(2.5));
-  CASE(values_like, at::tensor(x.sizes(), x.options()));
+  CASE(values_like, at::tensor(x.sizes(), x.options().layout(at::kStrided)));
   CASE(values_with_no_dtype, at::tensor(std::vector<int64_t>{3, 4}, at::kMeta));
   CASE(values_as_complex, at::tensor({1.5F, 2.0F}, at::kComplexDouble));
   CASE(values_as_half, at::tensor({1}, at::kHalf));

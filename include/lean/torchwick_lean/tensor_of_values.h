@@ -35,6 +35,7 @@ Tensor tensor(ArrayRef<T> values, const TensorOptions& options = CppTypeToScalar
               "Operators taking TensorOptions cannot take a TensorOptions with "
               "options.requires_grad set as true. This isn't implemented yet.");
   const Tensor row = empty_row(values.size(), options);
+  TORCH_INTERNAL_ASSERT(row.is_contiguous());
   if (row.scalar_type() == kComplexFloat) {
     copy_values<float>(values, row, 2);
   } else if (row.scalar_type() == kComplexDouble) {

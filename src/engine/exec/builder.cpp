@@ -111,7 +111,12 @@ struct Builder {
       return Builder{carrying, cache, workspace}.make_lean(choices);
     }
     const std::vector<Diagnostic> errors = all_errors(failure.report, spec, tools);
-    if (!choices.has_old_thrust && std::ranges::any_of(errors, lacks_name_of_thrusts)) {
+    if (const auto lacking = std::ranges::find_if(errors, lacks_name_of_thrusts);
+        !choices.has_old_thrust && lacking != errors.end()) {
+      probes.observer.notice(spec.name +
+                             " is compiled again, with the includes and names that Thrust and CUB "
+                             "once gave, because of " +
+                             lacking->place + ": " + lacking->message);
       return make_lean({choices.for_one_release, choices.unforeseen_headers, true});
     }
     const std::string reason = explain_failure(failure.report, spec, tools);

@@ -5,8 +5,10 @@
 namespace torchwick {
 
 bool lacks_name_of_thrusts(const Diagnostic& error) {
-  return starts_with_any(with_plain_quotes(error.message),
-                         {"namespace \"thrust\" has no member", "namespace \"cub\" has no member"});
+  const std::string message = with_plain_quotes(error.message);
+  const Strings quoted = quoted_in(message);
+  return message.starts_with("namespace ") && contains(message, "has no member") &&
+         !quoted.empty() && is_one_of(quoted[0], {"cub", "cuda", "cuda::std", "thrust"});
 }
 
 std::string old_thrust_prelude(const Names& names, const Toolchain& tools) {
@@ -16,8 +18,7 @@ std::string old_thrust_prelude(const Names& names, const Toolchain& tools) {
       return std::ranges::any_of(names.uses,
                                  [&](const auto& use) { return matches(pattern, use.first); });
     };
-    if (tools.kit && tools.kit->major >= leading_number(row[1]) &&
-        names.has(contains(row[2], "thrust") ? "thrust" : "cub") &&
+    if (tools.kit && tools.kit->major >= leading_number(row[1]) && names.has(row[3]) &&
         std::ranges::any_of(split(row[0], " "), is_used)) {
       text += row[2] + "\n";
     }

@@ -1,8 +1,10 @@
 // Source for an older Thrust or CUB, whose headers brought more of each other and had more names.
+// torch's headers bring some of Thrust and libcu++ too, which the lean ones do not.
 //
 // A row of include/lean/old_thrust.tsv has names, in which `*` is any text, the first major release
-// of CUDA that may lack them, and a line that supplies them. Reading Thrust first could change what
-// a source means, so this is only for source that has failed for want of such a name.
+// of CUDA that may lack them, a line that supplies them, and their namespace. Reading Thrust
+// first could change what a source means, so this is only for source that has failed for want of
+// such a name.
 #pragma once
 
 #include "engine/lean/diagnostics.h"
@@ -10,7 +12,7 @@
 
 namespace torchwick {
 
-// Whether the message says that Thrust or CUB has no such name.
+// Whether the message says that Thrust, CUB or libcu++ has no such name.
 bool lacks_name_of_thrusts(const Diagnostic& error);
 
 // The text to read before a CUDA source with these names; nothing if it needs none.

@@ -234,9 +234,7 @@ Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& env
   Plan plan = plan_lean_units(
       prepare_lean(scanned, spec, tools, catalogue, choices.for_one_release), spec, tools);
   for (size_t i = 0; choices.has_old_thrust && i < scanned.size(); ++i) {
-    if (supply_old_thrust(scanned[i].names, tools, plan.units[i])) {
-      add_once(plan.lean.replacements, "the includes and names of an older Thrust and CUB");
-    }
+    supply_old_thrust(scanned[i].names, tools, plan.units[i]);
   }
   plan.link.libraries = openmp_link_flags(spec);
   plan.glue_macros = "#define TORCHWICK_OLDEST_TABLE " + std::to_string(plan.record.table) + "\n";
