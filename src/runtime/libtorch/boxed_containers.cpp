@@ -26,7 +26,9 @@ struct RawDict {
 
 Variable<void*> tuple_functions{"_ZTVN3c106ivalue5TupleE"};
 
-RawTuple empty_tuple() { return {&*tuple_functions + 2, kOneStrongAndOneWeak, 0, {}, {}}; }
+RawTuple empty_tuple() {
+  return {static_cast<const void*>(&*tuple_functions + 2), kOneStrongAndOneWeak, 0, {}, {}};
+}
 
 bool tuple_layout_holds() {
   RawTuple pair = empty_tuple();

@@ -41,7 +41,7 @@ void* define_method(const CustomClass& owner, const tw_function& method) {
 
 }  // namespace
 
-const tw_boxed_table boxed_table = {
+constexpr tw_boxed_table boxed_table = {
     [](const tw_value* item) { retain_ivalue(ivalue_in(*item)); },
     [](const tw_value* item) { release_ivalue(ivalue_in(*item)); },
     [](const tw_value* item, tw_boxed_facts* out) {
