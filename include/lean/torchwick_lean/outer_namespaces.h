@@ -1,5 +1,5 @@
-// Read first by every file of an extension that declares a class of torch's ahead of its header, as
-// in `namespace at { class Tensor; }`.
+// Read before all else of torch's in an extension that declares a class of torch's ahead of its
+// header, as in `namespace at { class Tensor; }`.
 //
 // That would not be the class in at::torchwick_v1. So the inline namespace goes around torch's
 // instead: any later `namespace at` then opens these, and names still differ from a full build's.

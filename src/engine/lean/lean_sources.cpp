@@ -86,9 +86,17 @@ LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& s
         lean.obstacles.push_back({"", obstacle.reason});
       }
     }
+    const bool has_outer_namespaces = facts.names.declares_ahead && !facts.reads_stable_headers;
+    if (has_outer_namespaces) {
+      named.files["torchwick_named/features.h"] += "#include <torchwick_lean/outer_namespaces.h>\n";
+    }
     // A folder that is named as a system one too is searched there, which puts it after lean's.
     LeanSource source = {
         each.source, {tools.lean_folder(), tools.python.own_headers}, std::move(named.files)};
+    // A file that sees nothing of torch's may have namespaces of those names for itself.
+    if (has_outer_namespaces && each.names.declares_ahead) {
+      source.flags = {"-include", "torchwick_lean/outer_namespaces.h"};
+    }
     append(source.system_folders, concat({each.real_folders, old.folders}));
     append(source.system_folders,
            facts.reads_stable_headers ? tools.torch.include_folders() : Strings());

@@ -12,6 +12,7 @@ struct LeanSource {
   Source source;
   Strings system_folders;  // to search, after the generated headers
   Files headers;           // generated for it
+  Strings flags = {};
 };
 
 // What the rest of a build needs to know of them.

@@ -203,13 +203,10 @@ Plan plan_lean_units(LeanSources lean, const Spec& spec, const BuildTools& tools
   plan.record = lean.record;
   plan.lean = std::move(lean.facts);
   const std::string standard = lean_standard(spec, tools.torch);
-  const Strings first = plan.lean.names.declares_ahead && !plan.lean.reads_stable_headers
-                            ? Strings{"-include", "torchwick_lean/outer_namespaces.h"}
-                            : Strings();
   for (LeanSource& each : lean.sources) {
     plan.units.push_back(
         {each.source,
-         compile_arguments(each.source, spec, tools, each.system_folders, first, standard),
+         compile_arguments(each.source, spec, tools, each.system_folders, each.flags, standard),
          std::move(each.headers), (each.source.is_device ? 400 : 200) * kMegabyte});
   }
   require_standard(plan.lean.reads_torchs_interface ? 17 : 0, spec, plan);
