@@ -88,7 +88,7 @@ def test_a_caller_sees_what_a_kernel_does_to_its_list_and_dictionary(names, fail
 @pytest.mark.parametrize(
     ("parameter", "reason"),
     [
-        ("const c10::intrusive_ptr<Another>&", "torchwick_name_of_custom"),
+        ("const c10::intrusive_ptr<Another>&", "Another is passed to or from torch"),
         ("std::vector<c10::List<int64_t>>", "within an argument"),
         ("const c10::intrusive_ptr<c10d::ProcessGroup>&", "ProcessGroup"),
     ],

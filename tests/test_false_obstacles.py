@@ -88,7 +88,9 @@ def test_torchs_classes_may_be_declared_ahead_of_their_headers(ending):
         return twice(at::ones({4})); } return 0L; }()"""
     source = write(f"k.{ending}", value_source(expression, whole))
     only_whole = write("b.cpp", ATEN + "long twice(const at::Tensor&); auto* address = twice;")
-    apart = write("c.cpp", "namespace my::at { int n; }\nusing namespace my; int m = at::n;")
+    apart = write(
+        "c.cpp", "#include <cmath>\nnamespace my::at { int n; }\nusing namespace my; int m = at::n;"
+    )
     assert build_value(only_ahead, only_whole, apart, source, headers="lean")[0] == 8
 
 

@@ -11,6 +11,7 @@ import torchwick
 from helpers import (
     compiled,
     logged,
+    needs,
     needs_lean,
     needs_nvcc,
     run_python,
@@ -36,6 +37,31 @@ def test_a_cuda_binary_is_lean_and_only_the_changed_half_recompiles():
     assert _core.read_binary(str(binary))[0].gpu_targets == ["compute_80", "sm_80"]
     imports = subprocess.check_output(["nm", "-D", "--undefined-only", binary], text=True)
     assert not re.search(r"cuda|Py|c10|torch", imports)
+
+
+@pytest.mark.slow
+@needs("micromamba")
+def test_bindings_and_classes_are_lean_with_cuda_12_1(monkeypatch):
+    packages = ["cuda-version=12.1", "cuda-nvcc-impl", "cuda-cudart-static"]
+    subprocess.run(
+        ["micromamba", "create", "-qyp", "./cuda", "-c", "conda-forge", *packages], check=True
+    )
+    monkeypatch.setenv("CUDA_HOME", str(Path("cuda").resolve()))
+    source = write(
+        "k.cu",
+        """#include <torch/extension.h>
+        struct Box : torch::CustomClassHolder { int64_t n = 3; };
+        struct Plain {};
+        TORCH_LIBRARY(older_nvcc, m) {
+          m.class_<Box>("Box").def(torch::init<>()).def_readonly("n", &Box::n);
+        }
+        PYBIND11_MODULE(k, m) {
+          py::class_<Plain>(m, "Plain").def(py::init<>());
+          m.def("f", [](const Plain&) { return 4; });
+        }""",
+    )
+    module = torchwick.load("k", source, headers="lean")
+    assert (module.f(module.Plain()), torch.classes.older_nvcc.Box().n) == (4, 3)
 
 
 def test_it_loads_without_a_gpu_and_refuses_at_the_first_launch():

@@ -7,6 +7,9 @@
 
 #include <torchwick/abi.h>
 #include <torchwick_named/features.h>
+#ifdef TORCHWICK_OUTER_NAMESPACES
+#include <torchwick_lean/outer_namespaces.h>
+#endif
 
 // This and <math.h> change overload resolution: with neither, abs(-1.5) is 1. <math.h> also makes
 // sqrt(2.0f) a float, so it comes only with the headers that bring it in torch.
@@ -126,6 +129,12 @@ TORCHWICK_INLINE const tw_table* runtime() {
   const tw_table* table = __atomic_load_n(&torchwick_table, __ATOMIC_ACQUIRE);
   return table != nullptr ? table : connect();
 }
+
+// nvcc 12.1 cannot call a function that has std::index_sequence_for in its result's type.
+template <class... Items>
+struct PositionsOf {
+  using Type = std::index_sequence_for<Items...>;
+};
 
 TORCHWICK_INLINE tw_value make_value(int64_t tag, int64_t number = 0, int64_t size = 0) {
   return {tag, {number}, {size}};

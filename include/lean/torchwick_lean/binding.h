@@ -73,9 +73,9 @@ struct Binding<Callable, Guard, std::index_sequence<Positions...>, Result, Param
 };
 
 // Only for decltype: the Binding of a function pointer, or of a lambda through its operator().
-#define TORCHWICK_BINDING_OF(signature, ...)                                              \
-  template <class Callable, class Guard, class Result, __VA_ARGS__ Parameters>            \
-  Binding<Callable, Guard, std::index_sequence_for<Parameters...>, Result, Parameters...> \
+#define TORCHWICK_BINDING_OF(signature, ...)                                                 \
+  template <class Callable, class Guard, class Result, __VA_ARGS__ Parameters>               \
+  Binding<Callable, Guard, typename PositionsOf<Parameters...>::Type, Result, Parameters...> \
       binding_of(signature);
 TORCHWICK_BINDING_OF(Result (*)(Parameters...), class...)
 TORCHWICK_BINDING_OF(Result (Class::*)(Parameters...), class Class, class...)

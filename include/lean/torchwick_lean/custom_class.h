@@ -8,7 +8,10 @@ namespace torchwick::lean::boxing {
 
 template <class T>
 struct DefinesCustom {
+  // As in bound_casters.h.
+#ifndef __CUDA_ARCH__
   [[gnu::used]] friend const char* torchwick_name_of_custom(Custom<T>) { return typeid(T).name(); }
+#endif
 };
 
 // The object that __init__ and __setstate__ are given, which holds nothing yet.

@@ -112,9 +112,9 @@ struct Kernel<Callable, std::index_sequence<Positions...>, Result, Parameters...
 };
 
 // Only for decltype: the Kernel of a function pointer, or of a lambda through its operator().
-#define TORCHWICK_KERNEL_OF(signature, ...)                                                  \
-  template <class Callable, class Result, __VA_ARGS__ Parameters>                            \
-  Kernel<Callable, std::index_sequence_for<Parameters...>, Result, Parameters...> kernel_of( \
+#define TORCHWICK_KERNEL_OF(signature, ...)                                                     \
+  template <class Callable, class Result, __VA_ARGS__ Parameters>                               \
+  Kernel<Callable, typename PositionsOf<Parameters...>::Type, Result, Parameters...> kernel_of( \
       signature);
 TORCHWICK_KERNEL_OF(Result (*)(Parameters...), class...)
 TORCHWICK_KERNEL_OF(Result (Class::*)(Parameters...), class Class, class...)

@@ -70,6 +70,10 @@ std::string explain_missing_symbol(std::string_view symbol, const Spec& spec) {
     const std::string_view type = line_after(symbol, "Bound<");
     subject = trim(type.substr(0, type.rfind('>')));
     problem = " is passed to or from Python, and is not bound in this module";
+  } else if (contains(symbol, "torchwick_name_of_custom")) {
+    const std::string_view type = line_after(symbol, "Custom<");
+    subject = trim(type.substr(0, type.rfind('>')));
+    problem = " is passed to or from torch, and this extension has no torch::class_ for it";
   }
   const std::string name = function_name_in(subject);
   for (const Source& source : spec.sources) {

@@ -88,7 +88,7 @@ LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& s
     }
     const bool has_outer_namespaces = facts.names.declares_ahead && !facts.reads_stable_headers;
     if (has_outer_namespaces) {
-      named.files["torchwick_named/features.h"] += "#include <torchwick_lean/outer_namespaces.h>\n";
+      named.files["torchwick_named/features.h"] += "#define TORCHWICK_OUTER_NAMESPACES\n";
     }
     // A folder that is named as a system one too is searched there, which puts it after lean's.
     LeanSource source = {
