@@ -51,17 +51,18 @@ def test_bindings_and_classes_are_lean_with_cuda_12_1(monkeypatch):
         "k.cu",
         """#include <torch/extension.h>
         struct Box : torch::CustomClassHolder { int64_t n = 3; };
-        struct Plain {};
+        struct Plain { int n() const noexcept { return 4; } };
         TORCH_LIBRARY(older_nvcc, m) {
           m.class_<Box>("Box").def(torch::init<>()).def_readonly("n", &Box::n);
         }
         PYBIND11_MODULE(k, m) {
-          py::class_<Plain>(m, "Plain").def(py::init<>());
-          m.def("f", [](const Plain&) { return 4; });
+          py::class_<Plain>(m, "Plain").def(py::init<>()).def("n", &Plain::n);
+          m.def("f", [](const Plain& plain) { return plain.n(); });
         }""",
     )
     module = torchwick.load("k", source, headers="lean")
-    assert (module.f(module.Plain()), torch.classes.older_nvcc.Box().n) == (4, 3)
+    assert module.f(module.Plain()) == module.Plain().n() == 4
+    assert torch.classes.older_nvcc.Box().n == 3
 
 
 def test_it_loads_without_a_gpu_and_refuses_at_the_first_launch():

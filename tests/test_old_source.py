@@ -9,6 +9,7 @@ import torchwick
 from helpers import (
     NVCC,
     build_value,
+    compiled,
     logged,
     needs_gpu,
     needs_lean,
@@ -92,7 +93,9 @@ def test_what_an_older_thrust_and_cub_had_is_supplied():
         int numbers[] = {1, 2, 4};"""
     expression = "cub::Max()(thrust::reduce(thrust::host, numbers, numbers + 3), 5)"
     with logged() as messages:
-        assert build_value(write("k.cu", value_source(expression, before)))[0] == 7
+        torchwick.build("probe", other := write("other.cu", "namespace cuda {}"))
+        assert build_value(other, write("k.cu", value_source(expression, before)))[0] == 7
+    assert [Path(each).name for each in compiled(messages)].count("other.cu") == 1
     assert len([each for each in messages if "Thrust and CUB once gave" in each]) == 1
     assert main(["check", "k.cu"]) == 0
 

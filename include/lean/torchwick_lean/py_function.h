@@ -24,17 +24,18 @@ struct doc {
 namespace torchwick::lean {
 
 // A method as a function whose first parameter is the object, as a T or else as its own class.
-template <class T, class Callable>
+template <class T, class Callable,
+          class = std::enable_if_t<!std::is_member_function_pointer_v<Callable>>>
 Callable as_function(Callable callable) {
   return callable;
 }
-#define TORCHWICK_AS_FUNCTION(qualifier, reference)                                                \
-  template <class T, class Result, class Class, class... Parameters, bool NoThrow>                 \
-  auto as_function(Result (Class::*method)(Parameters...) qualifier reference noexcept(NoThrow)) { \
-    using Self = std::conditional_t<std::is_void_v<T>, Class, T>;                                  \
-    return [method](qualifier Self& self, Parameters... arguments) -> Result {                     \
-      return (self.*method)(static_cast<Parameters&&>(arguments)...);                              \
-    };                                                                                             \
+#define TORCHWICK_AS_FUNCTION(qualifier, reference)                              \
+  template <class T, class Result, class Class, class... Parameters>             \
+  auto as_function(Result (Class::*method)(Parameters...) qualifier reference) { \
+    using Self = std::conditional_t<std::is_void_v<T>, Class, T>;                \
+    return [method](qualifier Self& self, Parameters... arguments) -> Result {   \
+      return (self.*method)(static_cast<Parameters&&>(arguments)...);            \
+    };                                                                           \
   }
 TORCHWICK_AS_FUNCTION(, )
 TORCHWICK_AS_FUNCTION(const, )

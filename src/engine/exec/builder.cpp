@@ -79,8 +79,8 @@ struct Builder {
 
   Result make_lean(const LeanChoices& choices) {
     const Plan plan = plan_lean(spec, tools, probes.environment, choices);
-    const bool is_first_try =
-        !choices.for_one_release && choices.unforeseen_headers.empty() && !choices.has_old_thrust;
+    const bool is_first_try = !choices.for_one_release && choices.unforeseen_headers.empty() &&
+                              choices.lacking_in_thrust.empty();
     if (const std::string mismatch = tools.kit ? describe_mismatch(*tools.kit, tools.torch) : "";
         is_first_try && !mismatch.empty()) {
       probes.observer.notice(spec.name + " will carry its own CUDA runtime, because " + mismatch);
@@ -95,7 +95,7 @@ struct Builder {
     // A macro may piece a header's name together, and the scanner then learns of it only now.
     if (Strings missed = unforeseen_headers(inputs, plan.lean.names.files_read, tools);
         !missed.empty() && choices.unforeseen_headers.empty()) {
-      return make_lean({choices.for_one_release, std::move(missed), choices.has_old_thrust});
+      return make_lean({choices.for_one_release, std::move(missed), choices.lacking_in_thrust});
     }
     if (!plan.lean.reads_stable_headers) {
       check_lean_link(binary.file, inputs, plan.lean.names);
@@ -111,13 +111,15 @@ struct Builder {
       return Builder{carrying, cache, workspace}.make_lean(choices);
     }
     const std::vector<Diagnostic> errors = all_errors(failure.report, spec, tools);
-    if (const auto lacking = std::ranges::find_if(errors, lacks_name_of_thrusts);
-        !choices.has_old_thrust && lacking != errors.end()) {
-      probes.observer.notice(spec.name +
-                             " is compiled again, with the includes and names that Thrust and CUB "
-                             "once gave, because of " +
-                             lacking->place + ": " + lacking->message);
-      return make_lean({choices.for_one_release, choices.unforeseen_headers, true});
+    const Strings lacking = filtered(names_lacking_in_thrust(errors), [&](const std::string& name) {
+      return !has_item(choices.lacking_in_thrust, name);
+    });
+    if (!lacking.empty()) {
+      probes.observer.notice(failure.label + " uses " + list_some(lacking) +
+                             " without a header, so it is compiled again with the includes and "
+                             "names that Thrust and CUB once gave");
+      return make_lean({choices.for_one_release, choices.unforeseen_headers,
+                        concat({choices.lacking_in_thrust, lacking})});
     }
     const std::string reason = explain_failure(failure.report, spec, tools);
     if (const std::string advice = advice_for(errors, tools.lean_folder()); !advice.empty()) {
@@ -133,7 +135,7 @@ struct Builder {
     }
     // What it lacks may be something that only some releases have.
     if (plan.lean.has_release_variants && !choices.for_one_release && tools.torch.installed()) {
-      return make_lean({true, choices.unforeseen_headers, choices.has_old_thrust});
+      return make_lean({true, choices.unforeseen_headers, choices.lacking_in_thrust});
     }
     throw NotLean{reason, failure.report};
   }

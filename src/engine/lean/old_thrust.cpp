@@ -11,6 +11,16 @@ bool lacks_name_of_thrusts(const Diagnostic& error) {
          !quoted.empty() && is_one_of(quoted[0], {"cub", "cuda", "cuda::std", "thrust"});
 }
 
+Strings names_lacking_in_thrust(const std::vector<Diagnostic>& errors) {
+  Strings names;
+  for (const Diagnostic& error : errors) {
+    if (lacks_name_of_thrusts(error)) {
+      add_once(names, quoted_in(with_plain_quotes(error.message)).back());
+    }
+  }
+  return names;
+}
+
 std::string old_thrust_prelude(const Names& names, const Toolchain& tools) {
   std::string text;
   for (const Strings& row : read_table(tools.lean_folder() + "/old_thrust.tsv")) {

@@ -15,6 +15,9 @@ namespace torchwick {
 // Whether the message says that Thrust, CUB or libcu++ has no such name.
 bool lacks_name_of_thrusts(const Diagnostic& error);
 
+// Those names.
+Strings names_lacking_in_thrust(const std::vector<Diagnostic>& errors);
+
 // The text to read before a CUDA source with these names; nothing if it needs none.
 std::string old_thrust_prelude(const Names& names, const Toolchain& tools);
 

@@ -230,8 +230,13 @@ Plan plan_lean(const Spec& spec, const BuildTools& tools, const Environment& env
       scan_sources(spec, tools, catalogue, environment, choices.unforeseen_headers);
   Plan plan = plan_lean_units(
       prepare_lean(scanned, spec, tools, catalogue, choices.for_one_release), spec, tools);
-  for (size_t i = 0; choices.has_old_thrust && i < scanned.size(); ++i) {
-    supply_old_thrust(scanned[i].names, tools, plan.units[i]);
+  // The other files stay as they were, so their objects are not made again.
+  for (size_t i = 0; i < scanned.size(); ++i) {
+    const Names& names = scanned[i].names;
+    if (std::ranges::any_of(choices.lacking_in_thrust,
+                            [&](const auto& name) { return names.has(name); })) {
+      supply_old_thrust(names, tools, plan.units[i]);
+    }
   }
   plan.link.libraries = openmp_link_flags(spec);
   plan.glue_macros = "#define TORCHWICK_OLDEST_TABLE " + std::to_string(plan.record.table) + "\n";

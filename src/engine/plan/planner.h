@@ -11,7 +11,7 @@ namespace torchwick {
 struct LeanChoices {
   bool for_one_release = false;  // rather than for every torch
   Strings unforeseen_headers = {};
-  bool has_old_thrust = false;  // see lean/old_thrust.h
+  Strings lacking_in_thrust = {};  // see lean/old_thrust.h
 };
 
 // Throws NotLean if the source shows that it needs torch's headers.
