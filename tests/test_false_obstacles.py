@@ -130,6 +130,8 @@ SAME_ANSWERS = {
     "template <class T> using S = typename T::type;",
     "a method's body": "struct C { static C& one() { static C it; return it; } int n() const { return at::ones({2}).dim(); } };",
     "device code": "template <class T> __device__ auto twice(T t) -> decltype(t + t);",
+    "a functor for the GPU": "template <class F> struct Call { template <class A>\n"
+    "static MY_HOST_DEVICE auto apply(F f, A a) -> decltype(f(a)) { return f(a); } };",
     "another class's gap": "at::Generator g;\ntemplate <class T> struct Is<T, void_t<typename T::iterator>> {};",
     "a static function": "template <class T> requires(N<T>) struct Def { static at::Tensor to(T v) { return v; } };",
     "a macro's static function": "#define DEF(T) template <> struct D<T> { inline static T to(int i) {} };\nDEF(at::Tensor);",
@@ -146,6 +148,8 @@ def test_what_no_lean_type_changes_is_no_obstacle(kind):
 @pytest.mark.parametrize(
     "text",
     [
+        "template <class F, class A> auto apply(F f, A a) -> decltype(f(a));",
+        "template <class A> MY_HOST_DEVICE auto apply(A a) -> decltype(abs(a));",
         "#define HAS(f) template <class T> auto has_##f(T t) -> decltype(f(t));\nHAS(toUnderlying)",
         "template <class T> using Bare = T;\ntemplate <class T> auto f() -> decltype(&Bare<T>::quantizer);",
         "template <class T> auto f() -> decltype(std::decay<T>::type::unsafeReleaseTensorImpl(1));",

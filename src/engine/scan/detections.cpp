@@ -129,6 +129,9 @@ struct Search {
     const bool makes_value = code.between(i, end).has("declval");
     const bool is_trailing = code[i - 1] == "->" && code[i + 2] != "auto" &&
                              (is_in_heading || follows_auto_parameter(i));
+    if (is_trailing && calls_functor_on_gpu(i)) {
+      return end;
+    }
     if (is_trailing || is_in_heading || (makes_value && code[i] == "noexcept")) {
       const size_t before = found.size();
       note_range(i, end, is_trailing || makes_value || (i < parameters_end && !measures));
@@ -137,6 +140,17 @@ struct Search {
       }
     }
     return end;
+  }
+
+  // Whether the `decltype` of a function that a GPU may run only calls one of its parameters. Such
+  // a functor is for numbers, and not for tensors.
+  bool calls_functor_on_gpu(size_t i) const {
+    const Tokens heading = code.between(0, i);
+    return code[i + 3] == "(" && code.closer(i + 3) + 1 == code.closer(i + 1) &&
+           heading.has(code[i + 2]) && !parameters.contains(code[i + 2]) &&
+           std::ranges::any_of(heading, [](const Token& each) {
+             return each.text == "__device__" || each.text.ends_with("_DEVICE");
+           });
   }
 
   // As a generic lambda's result does.
