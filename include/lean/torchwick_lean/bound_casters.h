@@ -14,10 +14,13 @@ namespace torchwick::lean {
 // For a tw_referred.
 template <class T, class Source>
 tw_error construct_from(Source* object, void** out) noexcept {
-  return as_error([&] {
+  try {
     *out = new T(
         std::move(*static_cast<std::conditional_t<std::is_const_v<Source>, const T, T>*>(object)));
-  });
+    return nullptr;
+  } catch (...) {
+    return current_error();
+  }
 }
 
 // A container claims to be copyable whatever its items are.
