@@ -3,6 +3,7 @@
 import ast
 import copy
 import gc
+import itertools
 import pickle
 
 import pytest
@@ -80,8 +81,8 @@ def test_expression(names, expression):
 
 @pytest.mark.parametrize("fails", [False, True])
 def test_a_caller_sees_what_a_kernel_does_to_its_list_and_dictionary(names, fails):
-    for name in names:
-        seen = torch.ops.classes_cases_full.after_changes(f"{name}::change", fails)
+    for caller, name in itertools.product(names, names):
+        seen = getattr(torch.ops, caller).after_changes(f"{name}::change", fails)
         assert seen == "failed " * fails + "b2[7, 2, 3]"
 
 

@@ -87,6 +87,8 @@ typedef struct tw_operators_table {
   // A name is "namespace::name.overload". Only the signature's types are used.
   tw_error (*has_operator)(const char* name, int32_t* out);
   tw_error (*find_operator)(const char* name, const tw_function* signature, tw_typed_operator* out);
+  // The arguments may end with one more, a TW_CALLBACK. Even if the operator fails, that is then
+  // given what each list or dictionary that it may have changed holds now, and none for the others.
   tw_error (*call_typed)(tw_typed_operator op, const tw_exchange* exchange);
 
   // These give TW_INT or TW_INTS for plain numbers, and otherwise TW_NONE: a request then has the

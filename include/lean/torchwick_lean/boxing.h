@@ -211,6 +211,16 @@ struct Boxed<c10::Dict<Key, T>> : Container<TW_DICT, Key, T> {
   }
 };
 
+// torch shares these with a kernel's caller, which sees a change.
+template <class T>
+constexpr bool is_shared = false;
+template <class T>
+constexpr bool is_shared<c10::List<T>> = true;
+template <class Key, class T>
+constexpr bool is_shared<c10::Dict<Key, T>> = true;
+template <class T>
+constexpr bool is_shared<std::optional<T>> = is_shared<T>;
+
 template <class... Items>
 void add_tuple(tw_result out, const Items&... items) {
   add_value(out, make_value(TW_TUPLE, 0, sizeof...(Items)));

@@ -95,6 +95,14 @@ class Dict {
     return other;
   }
 
+  void torchwick_assign(const Dict& other) const {
+    entries_->is_changed = true;
+    entries_->by_key.clear();
+    entries_->ordered.clear();
+    for (const Entry& entry : other) {
+      insert(entry.key(), entry.value());
+    }
+  }
   bool torchwick_is_changed() const { return entries_->is_changed; }
   void torchwick_forget_changes() { entries_->is_changed = false; }
 

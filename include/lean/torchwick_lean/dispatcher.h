@@ -3,6 +3,38 @@
 
 #include <torchwick_lean/boxing.h>
 
+namespace torchwick::lean::boxing {
+
+template <class T>
+void take_change([[maybe_unused]] const T& given, [[maybe_unused]] const tw_value& now) {
+  if constexpr (is_shared<T>) {
+    now.tag != TW_NONE ? given.torchwick_assign(Boxed<T>::read(now)) : void();
+  }
+}
+template <class T>
+void take_change(const std::optional<T>& given, const tw_value& now) {
+  given ? take_change(*given, now) : void();
+}
+
+// The tuple for `call_typed`. `refresh` takes the values of the arguments after the call.
+template <class Refresh, class... Items>
+void add_arguments(tw_result out, [[maybe_unused]] Refresh& refresh, const Items&... items) {
+  if constexpr ((is_shared<Items> || ...)) {
+    tw_callback callback = {};
+    callback.function.closure = &refresh;
+    callback.function.invoke = [](void* closure, const tw_value* values, tw_result) noexcept {
+      return as_error([&] { (*static_cast<Refresh*>(closure))(values); });
+    };
+    add_value(out, make_value(TW_TUPLE, 0, sizeof...(Items) + 1));
+    (Boxed<Items>::add(out, items), ...);
+    add_value(out, make_span(TW_CALLBACK, &callback, 0));
+  } else {
+    add_tuple(out, items...);
+  }
+}
+
+}  // namespace torchwick::lean::boxing
+
 namespace c10 {
 inline namespace torchwick_v1 {
 
@@ -41,10 +73,13 @@ class TypedOperatorHandle<Result(Parameters...)> : public OperatorHandle {
  public:
   Result call(Parameters... arguments) const {
     namespace boxing = torchwick::lean::boxing;
+    auto refresh = [&]([[maybe_unused]] const tw_value* values) {
+      (boxing::take_change(arguments, *values++), ...);
+    };
     const auto run = [&](auto take) {
       torchwick::lean::exchange_values(
           torchwick_table->operators->call_typed, op_, *kSignature.result,
-          [&](tw_result out) { boxing::add_tuple(out, arguments...); }, take);
+          [&](tw_result out) { boxing::add_arguments(out, refresh, arguments...); }, take);
     };
     if constexpr (std::is_void_v<Result>) {
       run([](const tw_value&) {});

@@ -6,16 +6,6 @@
 
 namespace torchwick::lean::boxing {
 
-// torch shares these with a kernel's caller, which sees a change.
-template <class T>
-constexpr bool is_shared = false;
-template <class T>
-constexpr bool is_shared<c10::List<T>> = true;
-template <class Key, class T>
-constexpr bool is_shared<c10::Dict<Key, T>> = true;
-template <class T>
-constexpr bool is_shared<std::optional<T>> = is_shared<T>;
-
 template <class T>
 constexpr bool holds_shared = false;
 template <template <class...> class Container, class... Items>

@@ -66,6 +66,7 @@ class List {
     list.items_->swap(items);
     return list;
   }
+  void torchwick_assign(const List& other) const { changed() = other.vec(); }
   bool torchwick_is_changed() const { return items_->is_changed; }
   // For a copy of what torch would have shared, and that cannot be written back.
   void torchwick_freeze() { items_->is_frozen = true; }

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "runtime/libtorch/boxed_calls.h"
+#include "runtime/libtorch/boxed_containers.h"
 #include "runtime/libtorch/dispatcher.h"
 #include "runtime/libtorch/python_route.h"
 #include "runtime/libtorch/python_values.h"
@@ -53,6 +54,42 @@ tw_value boxed_results(const tw_type& type, const Stack& stack, ValueStore& stor
   return span_value(TW_TUPLE, values, stack.size());
 }
 
+bool has_items(const RawIValue& list, const Stack& items) {
+  return std::ranges::equal(items_in(list), items, [](const RawIValue& a, const RawIValue& b) {
+    return a.kind == b.kind && a.payload == b.payload;
+  });
+}
+
+// The operator is given copies of the caller's lists and dictionaries, so it is told of changes.
+void call_and_report(tw_typed_operator op, Stack& stack, const tw_function& report) {
+  OwnedStack given;
+  std::vector<OwnedStack> before(stack.size());
+  for (const RawIValue& item : stack) {
+    if (item.kind == kIsList) {
+      std::ranges::transform(items_in(item), std::back_inserter(before[given.size()]),
+                             retain_ivalue);
+    }
+    given.push_back(item.kind == kIsList || item.kind == kIsDict ? retain_ivalue(item)
+                                                                 : RawIValue{});
+  }
+  std::exception_ptr failure;
+  try {
+    call_boxed(*op->boxed, stack);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  ValueStore store;
+  auto* values = store.allocate<tw_value>(given.size());
+  for (size_t i = 0; i < given.size(); ++i) {
+    const bool is_same = given[i].kind == kIsList && has_items(given[i], before[i]);
+    values[i] = is_same ? tw_value{} : unboxed(*op->signature.arguments->items[i], given[i], store);
+  }
+  throw_if(report.invoke(report.closure, values, nullptr));
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+}
+
 }  // namespace
 
 tw_typed_operator find_typed_operator(const std::string& name, const tw_function& signature) {
@@ -77,15 +114,21 @@ void call_typed(tw_typed_operator op, const tw_exchange& exchange) {
   ValueStore store;
   ValueTree given(store);
   throw_if(exchange.give(exchange.closure, &given));
+  tw_value all = given.root();
+  all.size = op->signature.arguments->item_count;
   if (op->is_called_boxed) {
     OwnedStack stack;
     stack.reserve(given.items().size());
-    push_boxed(*op->signature.arguments, given.root(), stack);
-    call_boxed(*op->boxed, stack);
+    push_boxed(*op->signature.arguments, all, stack);
+    if (given.root().size > all.size) {
+      call_and_report(op, stack, static_cast<const tw_callback*>(given.items().back().p)->function);
+    } else {
+      call_boxed(*op->boxed, stack);
+    }
     const tw_value result = boxed_results(*exchange.result, stack, store);
     return throw_if(exchange.take(exchange.closure, &result));
   }
-  const tw_value arguments[] = {text_value(op->name), given.root()};
+  const tw_value arguments[] = {text_value(op->name), all};
   const PythonCall call(kAsUsual, "operators.call_with_all", arguments);
   const tw_value result = value_from_python(*exchange.result, call.result(), store);
   throw_if(exchange.take(exchange.closure, &result));
