@@ -8,7 +8,10 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
 
-ENGINE = [f"engine/{part}" for part in ("spec", "scan", "lean", "cache", "plan", "exec", "remote")]
+ENGINE = [
+    f"engine/{part}"
+    for part in ("spec", "scan", "kernels", "lean", "cache", "plan", "exec", "remote")
+]
 # Each folder may use itself, these, and whatever these may use.
 MAY_USE = {
     "support": [],

@@ -79,6 +79,11 @@ def cuda_folders() -> list[str] | None:
     return kit_folders("rocm" if torch_build() == "hip" else "cuda")
 
 
+def device_code_unless_set(projects: str) -> str:
+    """Whoever installs a project knows better than its author where it will run."""
+    return "" if os.environ.get("TORCHWICK_DEVICE_CODE", "").strip() else projects
+
+
 def has_abi_flags(root: str) -> bool:
     """Whether that torch's builder passes ABI macros. Only importing torch tells their values."""
     from torchwick import _core

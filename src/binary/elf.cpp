@@ -25,6 +25,14 @@ int x86_level_in(const Bytes& properties) {
   return 0;
 }
 
+std::set<GpuTarget> source_targets(const BuildRecord& record) {
+  std::set<GpuTarget> targets;
+  for (const std::string& name : record.gpu_targets) {
+    targets.insert({"compute_" + std::string(line_after(name, "_")), {}, {}, true});
+  }
+  return targets;
+}
+
 class ElfReader {
  public:
   explicit ElfReader(const Bytes& file)
@@ -45,6 +53,7 @@ class ElfReader {
     if (total > file.size() || sections_[header_.names_section].type != elf::kStrings) {
       throw_damaged("its section table is not valid");
     }
+    section_names_ = content(sections_[header_.names_section]).text();
   }
 
   Binary read(Depth depth) {
@@ -71,11 +80,9 @@ class ElfReader {
       throw_damaged("it has no dynamic section, as in a file of debugging information");
     }
     read_segments();
-    const std::string section_names = content(sections_[header_.names_section]).text();
     std::vector<Bytes> data;
     for (const elf::Section& section : sections_) {
-      const std::string_view name = up_to_zero(
-          std::string_view(section_names).substr(0, uint64_t{section.name} + 80), section.name);
+      const std::string_view name = name_of(section);
       if (name == ".note.gnu.property" && header_.machine == elf::kAmd64) {
         binary_.x86_level = x86_level_in(Bytes(content(section).start(kMegabyte)));
       } else if (section.type == elf::kNotes && !binary_.record && section.size < kMegabyte) {
@@ -97,11 +104,25 @@ class ElfReader {
         binary_.pybind11 = find_pybind11_key(content(section));
       }
     }
+    if (depth == Depth::kAll && binary_.record.compiles_on_demand) {
+      ++binary_.gpu.images[source_targets(binary_.record)];
+    }
     binary_.record.calls = binary_.record.is_lean ? find_calls(data) : Strings();
     return std::move(binary_);
   }
 
+  std::string section_named(std::string_view name) const {
+    const auto found =
+        std::ranges::find(sections_, name, [&](const elf::Section& each) { return name_of(each); });
+    return found != sections_.end() ? content(*found).text() : "";
+  }
+
  private:
+  std::string_view name_of(const elf::Section& section) const {
+    return up_to_zero(std::string_view(section_names_).substr(0, uint64_t{section.name} + 80),
+                      section.name);
+  }
+
   Bytes content(const elf::Section& section) const {
     return section.type == elf::kNoBits ? file_.part(0, 0)
                                         : file_.part(section.offset, section.size);
@@ -231,6 +252,7 @@ class ElfReader {
   elf::Header header_;
   NameBudget budget_;
   std::vector<elf::Section> sections_;
+  std::string section_names_;
   std::string names_;
   std::map<int, VersionNeed> versions_;
   bool has_static_thread_storage_ = false;
@@ -253,5 +275,9 @@ bool is_linked_elf(std::string_view start) {
 }
 
 Binary parse_elf(const Bytes& file, Depth depth) { return ElfReader(file).read(depth); }
+
+std::string elf_section(const Bytes& file, std::string_view name) {
+  return ElfReader(file).section_named(name);
+}
 
 }  // namespace torchwick

@@ -12,4 +12,7 @@ bool is_linked_elf(std::string_view start);
 
 Binary parse_elf(const Bytes& file, Depth depth);
 
+// Empty if it has none of that name.
+std::string elf_section(const Bytes& file, std::string_view name);
+
 }  // namespace torchwick

@@ -31,6 +31,7 @@ struct GpuTarget {
   std::string name;  // sm_90a for SASS, compute_90 for PTX, or gfx90a:xnack+
   Version ptx;       // the ISA version of PTX
   GpuPacking packing = GpuPacking::kAnyDriver;
+  bool is_source = false;  // it is compiled on demand, and so serves the GPUs that PTX would
 
   auto operator<=>(const GpuTarget&) const = default;
 };

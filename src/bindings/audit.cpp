@@ -89,6 +89,8 @@ JsonObject gpu_record(const Needs& needs) {
   return JsonObject()
       .with("targets", names)
       .with("runs_on", gpus)
+      .with("on_demand",
+            needs.binary->record.compiles_on_demand ? needs.binary->record.toolkit : Version())
       .with("ptx", targets.empty() ? Version() : std::ranges::max(targets, {}, &GpuTarget::ptx).ptx)
       .with("cuda_major", needs.cuda_major != 0 ? nb::cast(needs.cuda_major) : nb::none())
       .with("driver", needs.oldest_driver() ? describe_driver(needs.oldest_driver()) : "");

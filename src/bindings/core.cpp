@@ -6,6 +6,7 @@
 
 #include "bindings/audit.h"
 #include "bindings/check.h"
+#include "bindings/on_demand.h"
 #include "bindings/protocol.h"
 #include "bindings/python_observer.h"
 #include "bindings/record.h"
@@ -137,6 +138,7 @@ void bind_requests(nb::module_& module) {
       .def_rw("with_sycl", &Request::with_sycl)
       .def_rw("torch_xpu_list", &Request::torch_xpu_list, nb::for_setter(nb::arg("list").none()))
       .def_rw("headers", &Request::headers)
+      .def_rw("device_code", &Request::device_code)
       .def_rw("torch_target", &Request::torch_target)
       .def_rw("arch", &Request::arch)
       .def_rw("packaging", &Request::packaging)
@@ -264,6 +266,7 @@ NB_MODULE(_core, module) {
   bind_wheels(module);
   bind_check(module);
   bind_wrap(module);
+  bind_on_demand(module);
   prediction_missed = PyErr_NewException(
       (nb::cast<std::string>(module.attr("__name__")) + ".PredictionMissed").c_str(),
       PyExc_RuntimeError, nullptr);

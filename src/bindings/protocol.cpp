@@ -39,6 +39,7 @@ void each_member(Of<Spec> auto& spec, const auto& pass) {
   pass("project_folder", spec.project_folder);
   pass("gpu", spec.gpu);
   pass("headers", spec.headers);
+  pass("device_code", spec.device_code);
 }
 
 void each_member(Of<WorkRequest> auto& request, const auto& pass) {

@@ -37,6 +37,7 @@ void bind_record(nb::module_& module) {
       .def_ro("sycl", &BuildRecord::sycl)
       .def_ro("dll_folders", &BuildRecord::dll_folders)
       .def_ro("registers_operators", &BuildRecord::registers_operators)
+      .def_ro("compiles_on_demand", &BuildRecord::compiles_on_demand)
       .def_prop_ro("oldest_torch", as_text(&BuildRecord::oldest_torch))
       .def_prop_ro("oldest_python", as_text(&BuildRecord::oldest_python))
       .def_prop_ro("toolkit", as_text(&BuildRecord::toolkit))

@@ -76,7 +76,7 @@ class UnitCheck {
         workspace_(workspace) {
     const BuildTools& tools = workspace.tools;
     unit_.is_for_nvcc = unit_.source.is_device && tools.kit;
-    unit_.runs_step_by_step = unit_.is_for_nvcc && !with_device_code;
+    reads_only_host_ = unit_.is_for_nvcc && !with_device_code;
     append(unit_.arguments, parsing_flags(unit_, tools));
     // Otherwise the real one could be found, in a folder of torch's that the project names.
     for (const Include& include : names.includes_in_order) {
@@ -85,7 +85,7 @@ class UnitCheck {
       }
     }
     key_ = Hasher()
-               .add_all({"check", unit_.runs_step_by_step ? "host" : "all", tools.torch.identity(),
+               .add_all({"check", reads_only_host_ ? "host" : "all", tools.torch.identity(),
                          object_key(unit_, tools, workspace.spec.flag_folder())})
                .finish();
   }
@@ -115,7 +115,7 @@ class UnitCheck {
     const std::string listing = folder_ + "/unit.d";
     const Strings listing_flags = workspace_.tools.adapter_for(unit_.source).listing_flags(listing);
     const Job whole = last_job(command_of(concat({words, listing_flags})), listing);
-    if (!unit_.runs_step_by_step || !can_split_nvcc(words)) {
+    if (!reads_only_host_ || !can_split_nvcc(words)) {
       return {whole};
     }
     const Strings dry_run = concat({without_options(words, {"-t", "--threads"}), {"--dryrun"}});
@@ -149,11 +149,7 @@ class UnitCheck {
     if (!steps) {
       return {whole};
     }
-    const auto front_end = std::ranges::find_if(
-        steps->jobs, [](const Job& job) { return job.command.words[0].ends_with("/cudafe++"); });
-    if (front_end == steps->jobs.end() || front_end->after.size() != 1) {
-      return {whole};
-    }
+    const Job* front_end = &steps->jobs[steps->front_end];
     write_file(steps->module_id_file, "_00000000_7_unit_cu_00000000");
     const Command& command = steps->jobs[front_end->after[0]].command;
     const std::string depfile = option_values(command.words, {"-MF"}).back();
@@ -224,6 +220,7 @@ class UnitCheck {
   const Names& names_;
   const Catalogue& catalogue_;
   Workspace& workspace_;
+  bool reads_only_host_ = false;
   std::string key_;
   // By header, what it means if the compiler reads it.
   std::multimap<std::string, Obstacle> stand_ins_;

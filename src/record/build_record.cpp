@@ -26,7 +26,8 @@ BuildRecord BuildRecord::parse(std::string_view text) {
           .rocm = version("rocm"),
           .sycl = fields.get("sycl"),
           .dll_folders = split(fields.get("dll_folders"), "\n"),
-          .registers_operators = !fields.get("operators").empty()};
+          .registers_operators = !fields.get("operators").empty(),
+          .compiles_on_demand = fields.get("device_code") == "on-demand"};
 }
 
 std::string BuildRecord::text() const {
@@ -50,7 +51,8 @@ std::string BuildRecord::text() const {
                     {"rocm", rocm.text()},
                     {"sycl", sycl},
                     {"dll_folders", join(dll_folders, "\n")},
-                    {"operators", registers_operators ? "yes" : ""}}};
+                    {"operators", registers_operators ? "yes" : ""},
+                    {"device_code", compiles_on_demand ? "on-demand" : ""}}};
   std::erase_if(fields.lines, [](const auto& line) { return line.second.empty(); });
   return fields.text();
 }

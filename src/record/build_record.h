@@ -46,6 +46,8 @@ struct BuildRecord {
   std::string sycl;     // the compiler's version
   Strings dll_folders;  // Windows has no run path
   bool registers_operators = false;
+  // It holds its kernels' source, and needs torchwick and the toolkit's nvcc when it runs.
+  bool compiles_on_demand = false;
 };
 
 }  // namespace torchwick

@@ -13,8 +13,9 @@ namespace torchwick {
 struct Resources {
   static constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
   int64_t cores = kUnlimited;
-  int64_t memory = kUnlimited;     // bytes that can still be used
-  int64_t processes = kUnlimited;  // that can still be started
+  int64_t memory = kUnlimited;      // bytes that can still be used
+  int64_t processes = kUnlimited;   // that can still be started
+  int64_t idle_cores = kUnlimited;  // of the whole machine at this moment, with the caller's own
 };
 
 // /proc and /sys are read under `root`.

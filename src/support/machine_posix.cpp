@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <thread>
 
@@ -59,6 +60,10 @@ Resources available_resources(const std::string& root) {
   if (const auto free =
           leading_number(line_after(content_of(root + "/proc/meminfo"), "MemAvailable:"))) {
     resources.memory = *free * 1024;
+  }
+  // Its fourth word starts with the number of threads that can run.
+  if (const Strings load = split(content_of(root + "/proc/loadavg"), " "); load.size() > 3) {
+    resources.idle_cores = sysconf(_SC_NPROCESSORS_ONLN) + 1 - leading_number(load[3]).value_or(0);
   }
   // Each line is "id:controllers:path". A limit on any ancestor applies too.
   for (const std::string& line : split(content_of(root + "/proc/self/cgroup"), "\n")) {

@@ -24,4 +24,19 @@ class Observer {
   virtual void waiting(const std::string& /*status*/) {}
 };
 
+// Passes every event on.
+class ForwardingObserver : public Observer {
+ public:
+  explicit ForwardingObserver(Observer& next) : next_(next) {}
+
+  void detail(const std::string& message) override { next_.detail(message); }
+  void compiling(const std::string& name) override { next_.compiling(name); }
+  void warnings(const std::string& text) override { next_.warnings(text); }
+  void notice(const std::string& message) override { next_.notice(message); }
+  void waiting(const std::string& status) override { next_.waiting(status); }
+
+ private:
+  Observer& next_;
+};
+
 }  // namespace torchwick

@@ -14,8 +14,8 @@
 #pragma once
 
 #include <dlfcn.h>
-#include <torchwick/glue/jump.h>
 #include <torchwick/glue/python.h>
+#include <torchwick/glue/slots.h>
 
 #ifdef TORCHWICK_CUDART_PATH
 #define TORCHWICK_DEFINE_SLOT(name) void* torchwick_slot_##name = nullptr;
@@ -24,11 +24,7 @@
   void __real_##name();             \
   void* torchwick_slot_##name = reinterpret_cast<void*>(__real_##name);
 #endif
-#define TORCHWICK_FORWARD(name)                                                        \
-  TORCHWICK_DEFINE_SLOT(name)                                                          \
-  asm(".pushsection .text\n.p2align 2\n.globl __wrap_" #name "\n.hidden __wrap_" #name \
-      "\n.type __wrap_" #name ", %function\n__wrap_" #name                             \
-      ":\n" TORCHWICK_JUMP("torchwick_slot_" #name) ".popsection\n");
+#define TORCHWICK_FORWARD(name) TORCHWICK_DEFINE_SLOT(name) TORCHWICK_JUMP_THROUGH_SLOT(name)
 #define TORCHWICK_SLOT(name) {#name, &torchwick_slot_##name},
 
 #pragma GCC visibility push(hidden)

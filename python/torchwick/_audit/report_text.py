@@ -62,6 +62,7 @@ def _need_rows(binary: Report) -> dict[str, object]:
         "CUDA major": gpu["cuda_major"],
         "GPU code": ", ".join(gpu["targets"]) + (f" (PTX {gpu['ptx']})" if gpu["ptx"] else ""),
         "GPUs": "; ".join(gpu["runs_on"]),
+        "on demand": gpu["on_demand"] and f"with torchwick and CUDA {gpu['on_demand']}'s nvcc",
         "driver": gpu["driver"] and f"{gpu['driver']} or newer",
         "also links": ", ".join(binary["outside_libraries"]),
     }

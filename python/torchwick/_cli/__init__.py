@@ -18,6 +18,7 @@ from torchwick._cli.audit import add_audit_commands
 from torchwick._cli.check import add_check_command
 from torchwick._cli.failure import report_failure
 from torchwick._cli.run import run_script
+from torchwick._cli.warm import add_device_code_option, add_warm_command
 from torchwick._cli.wheels import add_wheel_commands, build_wheel
 from torchwick._cli.wrap import add_wrap_commands
 from torchwick._environment import unserved_platform
@@ -80,6 +81,7 @@ def _build_files(options: argparse.Namespace, executor: Executor | None) -> None
             extra_include_paths=options.include,
             verbose=options.verbose,
             headers=options.headers,
+            device_code=options.device_code,
             force=options.force,
             arch=options.arch,
             torch_target=options.torch_target,
@@ -155,6 +157,7 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("--name", help="the module's name (default: OUT up to its first dot)")
     build.add_argument("--arch", metavar="LIST", help="GPUs, such as 9.0, gfx90a or pvc")
     build.add_argument("--headers", choices=("auto", "lean", "full"), default="auto")
+    add_device_code_option(build)
     build.add_argument(
         "-I", "--include", action="append", metavar="FOLDER", help="search for headers"
     )
@@ -176,6 +179,7 @@ def _parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser("run", help="run a script with torchwick in place of torch's builder")
     run.add_argument("-m", dest="module", action="store_true", help="SCRIPT is a module's name")
+    add_device_code_option(run)
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGUMENT ...]")
 
     cache = commands.add_parser("cache", help="list, measure, prune, clear or move the cache")
@@ -194,6 +198,7 @@ def _parser() -> argparse.ArgumentParser:
     import_.set_defaults(handler=_import_cache)
     import_.add_argument("file", type=Path, metavar="FILE")
 
+    add_warm_command(commands)
     add_check_command(commands)
     add_audit_commands(commands)
     add_wheel_commands(commands)

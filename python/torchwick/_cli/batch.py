@@ -23,6 +23,7 @@ _DEFAULTS = {
     "arch": "arch",
     "cflags": "extra_cflags",
     "cuda_flags": "extra_cuda_cflags",
+    "device_code": "device_code",
     "embed_runtime": "embed_runtime",
     "force": "force",
     "headers": "headers",

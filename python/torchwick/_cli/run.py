@@ -45,6 +45,8 @@ def _run_python(script: str, is_module: bool) -> int:
 
 def run_script(options: argparse.Namespace) -> int:
     script, *arguments = options.words
+    if options.device_code:
+        os.environ["TORCHWICK_DEVICE_CODE"] = options.device_code
     install()
     install_in_spawned_children()
     sys.argv = [script, *arguments]

@@ -41,6 +41,7 @@ def build_wheel(options: argparse.Namespace) -> None:
     variables = {
         "TORCHWICK_ARCH": options.arch,
         "TORCHWICK_HEADERS": None if options.headers == "auto" else options.headers,
+        "TORCHWICK_DEVICE_CODE": options.device_code,
         "TORCHWICK_EXECUTOR": options.executor,
         "TORCHWICK_VERBOSE": "1" if options.verbose else None,
     }

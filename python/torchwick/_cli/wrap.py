@@ -6,6 +6,7 @@ import argparse
 import os
 from pathlib import Path
 
+from torchwick._cli.warm import add_device_code_option
 from torchwick._wrapper.other_builders import CMAKE_FOLDER
 
 
@@ -22,7 +23,12 @@ def _wrap(options: argparse.Namespace) -> None:
 
         note_command(command, trial)
     elif command.next == "build":
-        build_binary(command, options.headers, embeds_runtime=options.runtime is None)
+        build_binary(
+            command,
+            options.headers,
+            options.device_code or "",
+            embeds_runtime=options.runtime is None,
+        )
     elif command.next == "run":
         os.execvp(words[0], words)
 
@@ -41,6 +47,7 @@ def add_wrap_commands(commands: argparse._SubParsersAction[argparse.ArgumentPars
     wrap = commands.add_parser("wrap", help="stand in front of the compiler in a Makefile")
     wrap.set_defaults(handler=_wrap)
     wrap.add_argument("--headers", choices=("auto", "lean", "full"), default="auto")
+    add_device_code_option(wrap)
     wrap.add_argument("--root", default=".", metavar="FOLDER", help="the project's folder")
     # The path from the binary to its wheel's runtime, which it then does not embed.
     wrap.add_argument("--runtime", help=argparse.SUPPRESS)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 Headers = Literal["auto", "lean", "full"]
+DeviceCode = Literal["ahead", "on-demand"]
 Texts = str | Sequence[str]
 Flags = Texts | None
 Paths = AnyPath | Sequence[AnyPath]
@@ -35,6 +36,7 @@ def load(
     keep_intermediates: bool = True,
     *,
     headers: Headers = "auto",
+    device_code: DeviceCode | None = None,
     force: bool = False,
     arch: Texts | None = None,
     torch_target: str | None = None,
@@ -42,11 +44,11 @@ def load(
 ) -> Any:
     """Builds source files and loads the result, as `torch.utils.cpp_extension.load` does.
 
-    `headers` chooses torchwick's lean headers, torch's full ones, or lean where they serve. `force`
-    ignores the cache. `arch` takes the place of TORCH_CUDA_ARCH_LIST, PYTORCH_ROCM_ARCH or
-    TORCH_XPU_ARCH_LIST. `torch_target`, such as
-    "2.10", is the oldest release that source written for `torch::stable` must run on. With an
-    `executor`, its workers compile the files.
+    `headers` chooses torchwick's lean headers, torch's full ones, or lean where they serve. With
+    `device_code="on-demand"`, each CUDA kernel is compiled at its first use. `force` ignores the
+    cache. `arch` takes the place of TORCH_CUDA_ARCH_LIST, PYTORCH_ROCM_ARCH or TORCH_XPU_ARCH_LIST.
+    `torch_target`, such as "2.10", is the oldest release that source written for `torch::stable`
+    must run on. With an `executor`, its workers compile the files.
 
     Gives the module, or the binary's path if `is_python_module` is false.
     """
@@ -76,6 +78,7 @@ def load_inline(
     gil_not_used: bool = False,
     *,
     headers: Headers = "auto",
+    device_code: DeviceCode | None = None,
     force: bool = False,
     arch: Texts | None = None,
     torch_target: str | None = None,
@@ -105,6 +108,7 @@ def build(
     keep_intermediates: bool = True,
     *,
     headers: Headers = "auto",
+    device_code: DeviceCode | None = None,
     force: bool = False,
     arch: Texts | None = None,
     torch_target: str | None = None,
@@ -144,6 +148,7 @@ def build_inline(
     gil_not_used: bool = False,
     *,
     headers: Headers = "auto",
+    device_code: DeviceCode | None = None,
     force: bool = False,
     arch: Texts | None = None,
     torch_target: str | None = None,

@@ -75,6 +75,9 @@ def make_request(arguments: Arguments) -> _core.Request:
     if not isinstance(target := arguments["torch_target"] or "", str):
         raise TypeError(f'torch_target must be a string such as "2.10", and it is {target!r}')
     request.torch_target = target
+    if not isinstance(device_code := arguments.get("device_code") or "", str):
+        raise TypeError(f'device_code must be "ahead" or "on-demand", and it is {device_code!r}')
+    request.device_code = device_code
     request.files = paths_in(arguments, "sources")
     if "cpp_sources" in arguments:
         request.code = _inline_code(arguments)

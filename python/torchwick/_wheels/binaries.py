@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 import shutil
@@ -51,6 +52,14 @@ def _add_import_check(binary: Path, record: BuildRecord) -> None:
     (folder / "__init__.py").write_text(text, "utf-8")
     if (types := folder.with_name(f"{folder.name}.pyi")).exists():
         shutil.copyfile(types, folder / "__init__.pyi")
+
+
+def records_in(stage: Path) -> list[BuildRecord]:
+    records = []
+    for binary in sorted(stage.rglob("*.so")):
+        with contextlib.suppress(ValueError, OSError):  # another tool's
+            records.append(read_binary(binary)[0])
+    return records
 
 
 def place_binaries(stage: Path) -> None:

@@ -32,7 +32,7 @@ def _tied_record() -> BuildRecord:
 class BuildExtension(build_ext):
     """Builds torch extensions, lean where they can be, and leaves others to setuptools.
 
-    It takes torch's options `no_python_abi_suffix` and `use_ninja`, and `headers` and
+    It takes torch's options `no_python_abi_suffix` and `use_ninja`, and `headers`, `device_code` and
     `carry_runtime`.
     """
 
@@ -49,6 +49,7 @@ class BuildExtension(build_ext):
         self.no_python_abi_suffix = False
         self.use_ninja = True
         self.headers = "auto"
+        self.device_code = ""
         self.carry_runtime = True
         super().__init__(*args, **kwargs)
 
@@ -111,7 +112,9 @@ class BuildExtension(build_ext):
 
     def _build_from_torchs_commands(self, extension: setuptools.Extension) -> None:
         runtime = carried_runtime(extension, self)
-        with compilers_wrapped(f"--headers={self._headers_for(extension)}", f"--runtime={runtime}"):
+        options = [f"--headers={self._headers_for(extension)}", f"--runtime={runtime}"]
+        options += [f"--device-code={self.device_code}"] if self.device_code else []
+        with compilers_wrapped(*options):
             self._build_with_torch([extension])
         try:
             record = read_binary(self.get_ext_fullpath(extension.name))[0]

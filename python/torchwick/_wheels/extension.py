@@ -11,7 +11,13 @@ from pathlib import Path
 
 from torchwick import _core
 from torchwick._core import BuildRecord
-from torchwick._environment import has_abi_flags, kit_folders, python_environment, torch_xpu_list
+from torchwick._environment import (
+    device_code_unless_set,
+    has_abi_flags,
+    kit_folders,
+    python_environment,
+    torch_xpu_list,
+)
 from torchwick._info import read_binary
 from torchwick._jit.builds import ExecutionOptions
 from torchwick._jit.executors import from_environment
@@ -50,6 +56,8 @@ class Extension:
     with_cuda: bool | None = None
     with_sycl: bool | None = None
     headers: str = "auto"
+    device_code: str = ""
+    """What the project asks for. TORCHWICK_DEVICE_CODE takes its place."""
     torch_target: str = ""
     oldest_python: str = ""
     arch: str | None = None
@@ -80,6 +88,7 @@ class Extension:
         request.sycl_flags = words(self.sycl_flags)
         request.ldflags = words(self.link_flags)
         request.headers = self.headers
+        request.device_code = device_code_unless_set(self.device_code)
         request.torch_target = self.torch_target
         if self.with_cuda is not None:
             request.with_cuda = self.with_cuda

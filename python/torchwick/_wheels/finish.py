@@ -18,7 +18,7 @@ from torchwick._audit.report_text import finding_lines
 from torchwick._paths import to_engine
 from torchwick._reporter import say
 from torchwick._wheels.archive import pack_wheel
-from torchwick._wheels.binaries import place_binaries
+from torchwick._wheels.binaries import place_binaries, records_in
 
 
 @dataclass
@@ -106,9 +106,17 @@ def write_wheel(stage: Path, tag: str, folder: Path, *, audited: bool = True) ->
         return Path(draft, name).replace(folder / name)
 
 
+def _state_compilers(stage: Path) -> None:
+    toolkits = {record.toolkit for record in records_in(stage) if record.compiles_on_demand}
+    if toolkits:
+        lines = [f"Requires-External: nvcc (=={toolkit}.*)" for toolkit in sorted(toolkits)]
+        replace_fields(dist_info_in(stage) / "METADATA", r"Requires-External: nvcc\b", lines)
+
+
 def finish_wheel(stage: Path, folder: Path) -> Path:
     release = current_release.get() or Release(with_local_version=False)
     place_binaries(stage)
+    _state_compilers(stage)
     tag, label = name_for(stage)
     if release.with_local_version and label:
         _label(stage, label)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import tempfile
 from email.parser import HeaderParser
 from pathlib import Path
@@ -10,22 +9,18 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from torchwick import _core
-from torchwick._info import read_binary
 from torchwick._reporter import say
 from torchwick._wheels import requirements
 from torchwick._wheels.archive import unpack_wheel
+from torchwick._wheels.binaries import records_in
 from torchwick._wheels.finish import dist_info_in, finish_wheel, replace_fields
 
 
 def _state_requirements(stage: Path) -> None:
-    records = []
-    for binary in stage.rglob("*.so"):
-        with contextlib.suppress(ValueError, OSError):  # another tool's
-            records.append(read_binary(binary)[0])
     metadata = dist_info_in(stage) / "METADATA"
     stated = HeaderParser().parsestr(metadata.read_text("utf-8")).get_all("Requires-Dist", [])
     own = [str(Requirement(text)) for text in stated]
-    if (needed := requirements.merged(own, records)) != own:
+    if (needed := requirements.merged(own, records_in(stage))) != own:
         say(f"the wheel requires {' and '.join(text for text in needed if text not in own)}")
         replace_fields(metadata, "(?i)Requires-Dist:", [f"Requires-Dist: {n}" for n in needed])
 

@@ -132,6 +132,7 @@ class Project:
             with_sycl=any(path.endswith(".sycl") for path in sources),
             rules=[self._rule(rule, sources) for rule in table.get("files", [])],
             headers=table.get("headers", "auto"),
+            device_code=table.get("device-code", ""),
             has_own_standard=True,
             torch_target=table.get("torch-target", ""),
             arch=";".join(arch) if isinstance(arch, list) else arch,

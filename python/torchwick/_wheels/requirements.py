@@ -48,7 +48,7 @@ def _is_enough(
     stated: SpecifierSet | None, need: Requirement, records: Sequence[BuildRecord]
 ) -> bool:
     allowed = need.specifier
-    if need.name == "torchwick":
+    if need.name == "torchwick" and not any(record.compiles_on_demand for record in records):
         # A project may admit an older runtime than this one, if that has the binaries' table.
         table = max(record.table for record in records if not record.runtime)
         allowed = SpecifierSet(">=" + _core.supported(f"runtime_with_table_{table}"))

@@ -40,6 +40,7 @@ _EXTENSION_KEYS = {
     "sycl-flags": _TEXTS,
     "link-flags": _TEXTS,
     "headers": ("auto", "lean", "full"),
+    "device-code": ("ahead", "on-demand"),
     "cuda": ("required", "optional"),
     "dlink": bool,
     "torch-target": str,

@@ -240,6 +240,7 @@ def describe(extension: Any, command: Any) -> Extension:
         with_cuda=with_cuda,
         with_sycl=with_sycl,
         headers=command.headers,
+        device_code=command.device_code,
         force=bool(command.force),
         oldest_python=command.oldest_python() if extension.py_limited_api else "",
         common_flags=common,

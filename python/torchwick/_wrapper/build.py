@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from torchwick import _core
-from torchwick._environment import python_environment, runtime_file
+from torchwick._environment import device_code_unless_set, python_environment, runtime_file
 from torchwick._jit.builds import ExecutionOptions
 from torchwick._jit.executors import from_environment
 from torchwick._paths import from_engine, remove_at_exit, to_engine
@@ -27,12 +27,15 @@ def variables_for(command: _core.WrappedCommand) -> dict[str, str]:
     return {name: from_engine(value) for name, value in named.items() if value}
 
 
-def build_binary(command: _core.WrappedCommand, headers: str, embeds_runtime: bool) -> None:
+def build_binary(
+    command: _core.WrappedCommand, headers: str, device_code: str, embeds_runtime: bool
+) -> None:
     os.environ.update(variables_for(command))
     environment = python_environment()
     environment.torch_root = command.torch_root
     request = command.request
     request.headers = headers
+    request.device_code = device_code_unless_set(device_code)
     if embeds_runtime:
         request.embedded_runtime = to_engine(runtime_file())
     if arch := os.environ.get("TORCHWICK_ARCH"):

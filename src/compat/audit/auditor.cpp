@@ -288,6 +288,13 @@ Findings Auditor::judge(const Needs& needs, const Package& package,
     append(findings, check_glibc(needs, glibc_));
   }
   append(findings, judge_gpu(needs));
+  if (const BuildRecord& record = needs.binary->record; record.compiles_on_demand) {
+    findings.push_back({Level::kNote, "on-demand",
+                        "it holds its kernels' source, and compiles each at its first use, which "
+                        "needs torchwick and the nvcc of CUDA " +
+                            record.toolkit.text(),
+                        "after `torchwick warm`, it needs no nvcc"});
+  }
   return findings;
 }
 

@@ -236,6 +236,15 @@ Findings check_claims(const Claims& claims, const std::vector<Needs>& all, const
                         "its lean binaries",
                         "require the torchwick that built it, or a newer one"});
   }
+  for (const Needs& needs : all) {
+    if (needs.binary->record.compiles_on_demand && !claims.requires_torchwick) {
+      findings.push_back(
+          {Level::kFault, "claim-runtime",
+           needs.binary->path +
+               " compiles its kernels on demand, and the wheel does not require torchwick",
+           "add torchwick to its dependencies, or compile its kernels ahead"});
+    }
+  }
   if (const auto lacking =
           std::ranges::find_if(all, &RuntimeNeed::needs_torchwick, &Needs::runtime);
       lacking != all.end() && !claims.requires_torchwick) {

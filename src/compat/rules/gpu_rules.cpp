@@ -66,7 +66,7 @@ std::optional<bool> serves(const GpuTarget& target, const std::string& gpu,
   if (code.number == device.number || code.suffix == "a" || code.number > device.number) {
     return code.number == device.number;
   }
-  if (target.ptx && code.suffix.empty()) {
+  if ((target.ptx || target.is_source) && code.suffix.empty()) {
     return true;
   }
   if (code.number / 10 != device.number / 10 || code.is_embedded()) {
@@ -269,6 +269,9 @@ Version oldest_toolkit(const GpuCode& code) {
 
 Strings describe_gpus(const GpuCode& code) {
   Strings gpus;
+  const std::set<GpuTarget> targets = all_targets(code);
+  const char* origin =
+      std::ranges::any_of(targets, &GpuTarget::is_source) ? " from source" : " from PTX";
   std::string last_plain = "sm_0";
   for (const std::string& name : target_names(code)) {
     if (name.starts_with("sm_") && serves({last_plain, {}}, name, {}).value_or(false)) {
@@ -286,7 +289,7 @@ Strings describe_gpus(const GpuCode& code) {
                         : target.suffix == "a" || target.is_embedded()
                             ? " only"
                             : " to " + std::to_string(target.number / 10) + ".x") +
-                       (is_ptx ? " from PTX" : ""));
+                       (is_ptx ? origin : ""));
   }
   return gpus;
 }

@@ -181,7 +181,7 @@ Strings requirements_for(const std::vector<BuildRecord>& records, const std::str
   std::string only;
   bool needs_runtime = false;
   for (const BuildRecord& record : records) {
-    needs_runtime |= record.is_lean && record.runtime.empty();
+    needs_runtime |= (record.is_lean && record.runtime.empty()) || record.compiles_on_demand;
     only = record.torch.empty() ? only : record.torch.substr(0, record.torch.find('+'));
     range.narrow({oldest_torch_of(record), record.newest_torch});
   }

@@ -24,7 +24,7 @@ std::string prepared_note(const Store& store, const std::string& key) {
 // Some lock servers take only 32-bit offsets.
 BuildLock::BuildLock(const Store& store, const std::string& key, Observer& observer,
                      Clock::duration patience)
-    : observer_(observer),
+    : ForwardingObserver(observer),
       note_(prepared_note(store, key)),
       lock_(store.path("lock"), std::stoll(key.substr(0, 7), nullptr, 16)) {
   const auto read_note = [&] { return try_read_file(note_).value_or(""); };
@@ -73,7 +73,7 @@ void BuildLock::waiting(const std::string& status) {
   if (Clock::now() - last_beat_ > 1s) {
     write_note("holder", describe_this_process());
   }
-  observer_.waiting(status);
+  ForwardingObserver::waiting(status);
 }
 
 void BuildLock::fail(const std::string& message) {

@@ -14,7 +14,7 @@
 namespace torchwick {
 
 // The build reports its progress through the lock, which keeps the heartbeat going.
-class BuildLock : public Observer {
+class BuildLock : public ForwardingObserver {
  public:
   using Clock = std::chrono::steady_clock;
 
@@ -23,10 +23,6 @@ class BuildLock : public Observer {
             Clock::duration patience = std::chrono::seconds(30));
   ~BuildLock() override;
 
-  void detail(const std::string& message) override { observer_.detail(message); }
-  void compiling(const std::string& name) override { observer_.compiling(name); }
-  void warnings(const std::string& text) override { observer_.warnings(text); }
-  void notice(const std::string& message) override { observer_.notice(message); }
   void waiting(const std::string& status) override;
   // Leaves the error for those who are waiting.
   void fail(const std::string& message);
@@ -34,7 +30,6 @@ class BuildLock : public Observer {
  private:
   void write_note(const std::string& kind, const std::string& text);
 
-  Observer& observer_;
   std::string note_;
   FileLock lock_;
   Clock::time_point last_beat_;

@@ -39,6 +39,32 @@ void describe_tools(const BuildSetup& setup, Observer& observer) {
   observer.detail(tools.gpu->description() + (setup.spec.has_device_source() ? device : ""));
 }
 
+// Tells whoever has waited long for kernels that they need not.
+class LongBuildHint : public ForwardingObserver {
+ public:
+  LongBuildHint(const BuildSetup& setup, Observer& next)
+      : ForwardingObserver(next),
+        name_(setup.spec.name),
+        is_due_(setup.tools.kit && setup.spec.has_device_source() && !setup.spec.device_link &&
+                setup.spec.device_code == DeviceCode::kAhead) {}
+
+  void waiting(const std::string& status) override {
+    if (is_due_ && contains(status, ".cu") && std::chrono::steady_clock::now() > due_) {
+      is_due_ = false;
+      notice(name_ +
+             " is taking long. With device_code=\"on-demand\" or TORCHWICK_DEVICE_CODE=on-demand, "
+             "only the kernels that are used get compiled, each at its first use");
+    }
+    ForwardingObserver::waiting(status);
+  }
+
+ private:
+  std::string name_;
+  bool is_due_;
+  std::chrono::steady_clock::time_point due_ =
+      std::chrono::steady_clock::now() + std::chrono::minutes(2);
+};
+
 // Makes a binary that the cache does not have.
 struct Builder {
   const BuildSetup& setup;
@@ -167,7 +193,7 @@ struct Builder {
 
   Result keep(const Plan& plan, const Product& binary, const std::string& reason) const {
     for (const std::string& notice :
-         {plan.notice, old_source_notice(spec.name, plan.lean.replacements)}) {
+         concat({plan.notices, {old_source_notice(spec.name, plan.lean.replacements)}})) {
       if (!notice.empty()) {
         probes.observer.notice(notice);
       }
@@ -191,7 +217,8 @@ Result build_here(const BuildSetup& setup, const ProbeContext& probes,
   const std::string key = setup.cache_key();
   const BinaryCache cache(spec, setup.tools.python, probes.environment, key, setup.tools.programs);
   Result result = cache.make_once(key, probes.observer, [&](Observer& observer) {
-    const ProbeContext watched = {probes.environment, observer, probes.remember};
+    LongBuildHint hint(setup, observer);
+    const ProbeContext watched = {probes.environment, hint, probes.remember};
     Workspace workspace(spec, setup.tools, cache.store(), watched, options);
     return Builder{setup, cache, workspace}.make();
   });

@@ -12,6 +12,7 @@ std::string object_key(const Unit& unit, const Toolchain& tools,
   const std::string& compilers = unit.source.is_device ? tools.gpu_identity : tools.cxx_identity;
   return Hasher()
       .add_all({"object", kEngineDigest, compilers, digest_of(unit, tools), current_folder})
+      .add(unit.device_steps == DeviceSteps::kOnDemand ? "on-demand" : "")
       .finish();
 }
 
@@ -24,6 +25,12 @@ std::optional<Product> Compilation::find_cached() const {
 Entry Compilation::entry_for(const Product& product) const {
   return {programs.noted_in({{{"kind", "object"}, {"name", unit.source.name}}}),
           product.observed.inputs, product.file};
+}
+
+void Compilation::say_compiled_ahead() const {
+  workspace.probes.observer.notice(
+      "the kernels of " + unit.source.name +
+      " are compiled ahead, not on demand: with these flags, nvcc's steps cannot be run apart");
 }
 
 void Compilation::finish(Product product) {

@@ -15,6 +15,8 @@ struct Compilation {
   Entry entry_for(const Product& product) const;
   // Takes the object, and stores it if its inputs are known.
   void finish(Product product);
+  // For a unit that was planned to be compiled on demand.
+  void say_compiled_ahead() const;
   bool is_finished() const { return !object.file.empty(); }
 
   const Plan& plan;
@@ -24,6 +26,7 @@ struct Compilation {
   std::string key = object_key(unit, workspace.tools, workspace.spec.flag_folder());
   ProgramDigest& programs = workspace.tools.programs_for(unit.source);
   const Product* header = nullptr;  // precompiled
+  int64_t cores = 1;                // that its kernels may be shared among
   Product object = {};
 };
 

@@ -1,6 +1,7 @@
 #include "engine/exec/compile_job.h"
 
 #include "engine/exec/compile_inputs.h"
+#include "engine/exec/later_steps.h"
 #include "engine/exec/launcher_job.h"
 #include "engine/exec/line_markers.h"
 #include "engine/exec/nvcc_steps.h"
@@ -88,29 +89,39 @@ struct CompileRun {
     };
   }
 
+  Job by_nvcc(const Job& whole) const {
+    if (unit.device_steps == DeviceSteps::kOnDemand) {
+      compilation.say_compiled_ahead();
+    }
+    return whole;
+  }
+
   // `listing` is what nvcc would do for the job `whole`.
   std::vector<Job> split_up(const Job& whole, const std::string& listing) const {
     std::optional<NvccSteps> steps = read_nvcc_steps(listing, whole.command);
     if (!steps) {
-      return {whole};
+      return {by_nvcc(whole)};
     }
     write_file(steps->module_id_file, unit.id);
     const FolderNames names = workspace.placed(plan.marker_names);
+    // Each run over a part of the file warns about the rest of it again.
+    const auto shown = std::make_shared<std::set<std::string>>();
     for (Job& job : steps->jobs) {
       job.expected_memory *= plan.is_lean() ? 1 : 7;
       job.label = whole.label;
       const Strings& words = job.command.words;
       const Strings texts =
           !names.empty() && has_item(words, "-E") ? option_values(words, {"-o"}) : Strings();
-      job.on_success = [&workspace = workspace, names, texts](const Outcome& outcome) {
+      job.on_success = [&workspace = workspace, names, texts, shown](const Outcome& outcome) {
         for (const std::string& file : texts) {
           rename_line_markers(file, names);
         }
-        return workspace.show_warnings(outcome);
+        return shown->insert(outcome.err).second ? workspace.show_warnings(outcome)
+                                                 : std::vector<Job>();
       };
     }
     steps->jobs.back().on_success = last_step(steps->depfiles);
-    return steps->jobs;
+    return jobs_for_steps(compilation, *steps, folder);
   }
 };
 
@@ -148,8 +159,8 @@ Job compile_job(Compilation& compilation) {
     insert_before_input(*list, assembler_listing_flags(unit, workspace.tools, run.folder));
   }
   shorten(whole.command.words, adapter.program().size(), adapter, run.folder);
-  if (!unit.runs_step_by_step || !can_split_nvcc(words) || lists_too_little) {
-    return whole;
+  if (unit.device_steps == DeviceSteps::kByNvcc || !can_split_nvcc(words) || lists_too_little) {
+    return run.by_nvcc(whole);
   }
   // The scheduler runs the steps side by side in place of nvcc's own threads.
   words = concat({without_options(words, {"-t", "--threads"}), {"--dryrun"}});

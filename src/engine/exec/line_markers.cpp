@@ -4,30 +4,36 @@
 
 namespace torchwick {
 
-void rename_line_markers(const std::string& file, const FolderNames& names) {
-  const std::string text = read_file(file);
-  if (!contains_any(text, {"__builtin_FILE", "__builtin_source_location"})) {
-    return;
+std::string with_markers_renamed(const std::string& text, const FolderNames& names) {
+  // As a preprocessor writes a path between quotes.
+  FolderNames quoted = names;
+  for (auto& [folder, name] : quoted) {
+    folder = replace_all(replace_all(folder, "\\", "\\\\"), "\"", "\\\"") + "/";
   }
   std::string renamed;
-  for (size_t start = 0; start < text.size();) {
-    std::string line =
-        text.substr(start, std::min(text.find('\n', start), text.size() - 1) + 1 - start);
-    start += line.size();
-    if (const size_t quote = line.find('"');
-        line.starts_with("# ") && quote != std::string::npos && is_digit(line[2])) {
-      for (const auto& [folder, name] : std::views::reverse(names)) {
-        // As a preprocessor writes a path between quotes.
-        const std::string old = replace_all(replace_all(folder, "\\", "\\\\"), "\"", "\\\"");
-        if (line.compare(quote + 1, old.size() + 1, old + "/") == 0) {
-          line.replace(quote + 1, old.size(), name);
-          break;
-        }
+  size_t copied = 0;
+  for (size_t line = 0; line < text.size();
+       line = std::min(text.find("\n# ", line), text.size()) + 1) {
+    const size_t quote = text.find_first_of("\"\n", line);
+    if (quote == std::string::npos || text[quote] != '"' || !is_digit(text[line + 2])) {
+      continue;
+    }
+    for (const auto& [folder, name] : std::views::reverse(quoted)) {
+      if (text.compare(quote + 1, folder.size(), folder) == 0) {
+        renamed.append(text, copied, quote + 1 - copied).append(name);
+        copied = quote + folder.size();
+        break;
       }
     }
-    renamed += line;
   }
-  write_file(file, renamed);
+  return renamed.append(text, copied);
+}
+
+void rename_line_markers(const std::string& file, const FolderNames& names) {
+  const std::string text = read_file(file);
+  if (contains_any(text, {"__builtin_FILE", "__builtin_source_location"})) {
+    write_file(file, with_markers_renamed(text, names));
+  }
 }
 
 std::string with_real_places(const std::string& diagnostics, const FolderNames& names) {

@@ -8,6 +8,8 @@ namespace torchwick {
 
 // It leaves alone a file in which nothing asks for a file's name.
 void rename_line_markers(const std::string& file, const FolderNames& names);
+// Whether or not the code asks for its file's name.
+std::string with_markers_renamed(const std::string& text, const FolderNames& names);
 
 // Puts the real folders back where the lines of a diagnostic start.
 std::string with_real_places(const std::string& diagnostics, const FolderNames& names);

@@ -1,6 +1,7 @@
 #include "engine/exec/nvcc_steps.h"
 
-#include "support/paths.h"
+#include "engine/spec/lists.h"
+#include "support/error.h"
 #include "support/shell_words.h"
 #include "toolchain/flags.h"
 
@@ -47,6 +48,43 @@ bool has_usual_shape(const NvccSteps& steps) {
     return job.after.empty() == has_item(job.command.words, "-E") &&
            has_item(job.command.words, "-c") == (&job == &steps.jobs.back());
   });
+}
+
+// Gives whether each kind of step is there.
+bool find_roles(NvccSteps& steps) {
+  int64_t singles = 0;
+  for (size_t i = 0; i < steps.jobs.size(); ++i) {
+    const Strings& words = steps.jobs[i].command.words;
+    const std::string program = base_name(words[0]);
+    if (program == "cudafe++" || program == "fatbinary") {
+      (program == "fatbinary" ? steps.fatbinary : steps.front_end) = i;
+      ++singles;
+    } else if (program == "cicc") {
+      steps.passes.push_back({std::string(line_after(last_value(words, {"-arch"}), "_")), i});
+    }
+    for (NvccPass& pass : steps.passes) {
+      if (program == "ptxas" && has_item(steps.jobs[i].after, pass.cicc)) {
+        pass.ptxas.push_back(i);
+      }
+    }
+  }
+  steps.embedded_fatbin =
+      last_value(steps.jobs[steps.fatbinary].command.words, {"--embedded-fatbin"});
+  return singles == 2 && !steps.passes.empty();
+}
+
+auto& input_in(auto& words) {
+  // An option's own file, such as the original source, comes earlier and ends otherwise.
+  const auto found = std::find_if(words.rbegin(), words.rend(), [&](const std::string& word) {
+    return ends_with_any(word, {".ii", ".ptx", ".cudafe1.cpp"}) && *(&word - 1) != "-o";
+  });
+  return found != words.rend() ? *found : throw Error(words[0] + " has no input in nvcc's listing");
+}
+
+auto& output_in(auto& words) {
+  const auto option = std::find(words.begin(), words.end() - 1, "-o");
+  return option + 1 != words.end() ? *(option + 1)
+                                   : throw Error(words[0] + " has no output in nvcc's listing");
 }
 
 }  // namespace
@@ -96,7 +134,45 @@ std::optional<NvccSteps> read_nvcc_steps(std::string_view listing, const Command
     steps.jobs.push_back({"", {words, environment, nvcc.folder}, expected_memory(words), 1, {}});
   }
   connect(steps.jobs);
-  return has_usual_shape(steps) ? std::optional(std::move(steps)) : std::nullopt;
+  return has_usual_shape(steps) && find_roles(steps) ? std::optional(std::move(steps))
+                                                     : std::nullopt;
+}
+
+bool can_add_assembly(const NvccSteps& steps) {
+  const Strings& cicc = steps.jobs[steps.passes[0].cicc].command.words;
+  const Strings& host = steps.jobs.back().command.words;
+  return !steps.embedded_fatbin.empty() && !has_item(cicc, "--device-c") &&
+         !has_item(cicc, "-olto") &&
+         leading_number(
+             line_after(join(steps.jobs[0].command.words, " "), "__CUDACC_VER_MAJOR__=")) >= 12 &&
+         std::ranges::none_of(host, [](const std::string& word) {
+           return starts_with_any(word, {"-flto", "-gsplit-dwarf", "-masm"});
+         });
+}
+
+std::string& input_of(Command& command) { return input_in(command.words); }
+std::string& output_of(Command& command) { return output_in(command.words); }
+const std::string& input_of(const Command& command) { return input_in(command.words); }
+const std::string& output_of(const Command& command) { return output_in(command.words); }
+
+Strings own_flags(const Command& command) {
+  const Strings flags =
+      without_options({command.words.begin() + 1, command.words.end()},
+                      {"-o", "--orig_src_file_name", "--orig_src_path_name", "--include_file_name",
+                       "--module_id_file_name", "--gen_c_file_name", "--stub_file_name",
+                       "--gen_device_file_name", "--embedded-fatbin", "--create", "--ident"});
+  return mapped(filtered(flags,
+                         [](const std::string& word) {
+                           return word.starts_with('-') || !ends_with_any(word, {".ii", ".ptx"});
+                         }),
+                [](const std::string& word) { return word.substr(0, word.find(",file=")); });
+}
+
+Strings with_outputs_at(const Strings& words, const std::string& stem) {
+  return concat({without_options(words, {"-o", "--gen_c_file_name", "--stub_file_name",
+                                         "--gen_device_file_name"}),
+                 {"--gen_c_file_name", stem + ".c", "--stub_file_name", stem + ".stub.c",
+                  "--gen_device_file_name", stem + ".gpu", "-o", stem + ".ptx"}});
 }
 
 }  // namespace torchwick

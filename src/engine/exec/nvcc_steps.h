@@ -10,11 +10,23 @@
 
 namespace torchwick {
 
+// The steps for one virtual architecture, as positions among the jobs.
+struct NvccPass {
+  std::string architecture;  // such as 90a
+  size_t cicc = 0;
+  std::vector<size_t> ptxas = {};
+};
+
 struct NvccSteps {
   // Without labels and callbacks. The last makes the object.
   std::vector<Job> jobs;
   Strings depfiles;
   std::string module_id_file;
+
+  size_t front_end = 0;  // cudafe++, which writes the host's code
+  size_t fatbinary = 0;
+  std::vector<NvccPass> passes;
+  std::string embedded_fatbin;  // the source that fatbinary writes, and the host's code includes
 };
 
 // Whether the listing of this command will be safe to read back.
@@ -22,5 +34,19 @@ bool can_split_nvcc(const Strings& words);
 
 // `nvcc` is the command whose --dryrun printed `listing`.
 std::optional<NvccSteps> read_nvcc_steps(std::string_view listing, const Command& nvcc);
+
+// Whether the modules, or what stands for them, can be added once the host's side is assembly.
+bool can_add_assembly(const NvccSteps& steps);
+
+// These are for any step but a preprocessor and fatbinary.
+std::string& input_of(Command& command);
+std::string& output_of(Command& command);
+const std::string& input_of(const Command& command);
+const std::string& output_of(const Command& command);
+
+// A step's words without its program and its files.
+Strings own_flags(const Command& command);
+// cicc's words, with all that it writes named after `stem`. The PTX is in STEM.ptx.
+Strings with_outputs_at(const Strings& words, const std::string& stem);
 
 }  // namespace torchwick

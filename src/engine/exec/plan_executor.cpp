@@ -52,6 +52,25 @@ void reuse_cached(Compilation& compilation) {
   compilation.workspace.probes.observer.detail(compilation.unit.source.name + " is unchanged");
 }
 
+// How many of the idle cores each CUDA file may share its kernels among.
+int64_t cores_for_each_file(const std::vector<Compilation>& all, const Workspace& workspace) {
+  int64_t cuda_files = 0;
+  int64_t others = -2;  // the glue and the bindings are soon done
+  for (const Compilation& each : all) {
+    (each.unit.is_for_nvcc ? cuda_files : others) += each.is_finished() ? 0 : 1;
+  }
+  const Environment& environment = workspace.probes.environment;
+  if (const std::optional<int64_t> asked = count_in(environment, "TORCHWICK_KERNEL_JOBS");
+      asked || cuda_files == 0) {
+    return asked.value_or(1);
+  }
+  const Resources resources = available_resources();
+  const ResourcePool* pool = workspace.options.allowance.share;
+  const int64_t idle = std::min({find_limits(environment, resources).jobs, resources.idle_cores,
+                                 pool != nullptr ? pool->free_jobs() : Resources::kUnlimited});
+  return (idle - std::max<int64_t>(others, 0)) / cuda_files;
+}
+
 Product link_directly(const Plan& plan, const std::vector<Product>& objects, Workspace& workspace) {
   try {
     return link_binary(plan, objects, workspace);
@@ -128,10 +147,12 @@ std::vector<Product> compile_units(const Plan& plan, Workspace& workspace) {
       plan.precompiled_header && std::ranges::any_of(all, needs_header)
           ? find_precompiled_header(*plan.precompiled_header, plan, workspace)
           : PrecompiledHeader();
+  const int64_t cores = cores_for_each_file(all, workspace);
   std::vector<Job> jobs;
   for (Compilation& each : all) {
     if (!each.is_finished()) {
       each.header = header.ready && needs_header(each) ? &*header.ready : nullptr;
+      each.cores = cores;
       // Device code takes longest, so it starts first.
       jobs.insert(each.unit.source.is_device ? jobs.begin() : jobs.end(), compile_job(each));
     }

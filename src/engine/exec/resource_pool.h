@@ -20,6 +20,10 @@ class ResourcePool {
 
   int64_t jobs() const { return limits_.jobs; }
   uint64_t memory() const { return limits_.memory; }
+  int64_t free_jobs() const {
+    const std::scoped_lock lock(mutex_);
+    return limits_.jobs - used_.jobs;
+  }
 
   // Takes room for one job, waiting at most that long. A job that is alone always fits.
   bool take(uint64_t memory, std::chrono::milliseconds patience) {
@@ -55,7 +59,7 @@ class ResourcePool {
   Limits used_ = {0, 0};
   std::thread::id next_;
   std::chrono::steady_clock::time_point next_until_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable freed_;
 };
 

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <deque>
 #include <list>
+#include <numeric>
 
 #include "engine/spec/lists.h"
 #include "support/error.h"
@@ -58,7 +59,7 @@ class Scheduler {
  public:
   Scheduler(const std::vector<Job>& jobs, Limits limits, Observer& observer, Allowance& allowance)
       : limits_(limits), observer_(observer), allowance_(allowance) {
-    add(jobs);
+    add(jobs, nullptr);
   }
 
   void run() {
@@ -66,7 +67,9 @@ class Scheduler {
       while (start_next()) {
       }
       if (running_.empty()) {
-        observer_.waiting("waiting for other builds to make room");
+        if (!queue_.empty()) {
+          observer_.waiting("waiting for other builds to make room");
+        }
         continue;
       }
       const Clock::time_point before = Clock::now();
@@ -81,7 +84,8 @@ class Scheduler {
       observer_.waiting("[" + std::to_string(tasks_.size() - queue_.size() - running_.size()) +
                         "/" + std::to_string(tasks_.size()) + "] " + join(labels, ", "));
       measure();
-      running_.remove_if([&](Running& running) { return finish(running); });
+      while (finish_one()) {
+      }
       allowance_.seconds_used += std::chrono::duration<double>(Clock::now() - before).count();
       if (allowance_.seconds > 0 && allowance_.seconds_used > allowance_.seconds &&
           !(queue_.empty() && running_.empty())) {
@@ -94,7 +98,8 @@ class Scheduler {
  private:
   struct Task : Job {
     size_t list_start = 0;  // in tasks_
-    bool done = false;
+    Task* parent = nullptr;
+    size_t unfinished = 1;  // itself, and the jobs that it gave
     bool wants_whole_share = false;
   };
 
@@ -111,12 +116,49 @@ class Scheduler {
   };
 
   // What a job gives goes first, so that one file is finished before the next is begun.
-  void add(const std::vector<Job>& jobs) {
+  void add(const std::vector<Job>& jobs, Task* parent) {
     const size_t list_start = tasks_.size();
     const auto older = queue_.begin();
     for (const Job& job : jobs) {
-      queue_.insert(older, &tasks_.emplace_back(Task{job, list_start}));
+      queue_.insert(older, &tasks_.emplace_back(Task{job, list_start, parent}));
     }
+  }
+
+  // Takes what a job gives once its own part is over.
+  void go_on(Task& job, const std::vector<Job>& more) {
+    job.unfinished = more.size() + 1;
+    add(more, &job);
+    for (Task* task = &job; task != nullptr && --task->unfinished == 0; task = task->parent) {
+      // Its callbacks may hold much memory.
+      static_cast<Job&>(*task) = {};
+    }
+  }
+
+  void succeed(Task& job, const Outcome& outcome) {
+    try {
+      go_on(job, job.on_success(outcome));
+    } catch (const JobFailure& failure) {
+      recover(job.command.words.empty() ? &job : job.parent, {1, 0, 0, "", failure.report});
+    }
+  }
+
+  // Called while a JobFailure is handled, with the first job that may take it.
+  void recover(Task* job, const Outcome& outcome) {
+    while (job != nullptr && !job->on_failure) {
+      job = job->parent;
+    }
+    if (job == nullptr) {
+      throw;
+    }
+    const auto descends = [&](const Task* task) {
+      while (task != nullptr && task != job) {
+        task = task->parent;
+      }
+      return task != nullptr;
+    };
+    queue_.remove_if(descends);
+    running_.remove_if([&](const Running& running) { return descends(&running.job); });
+    go_on(*job, std::exchange(job->on_failure, nullptr)(outcome));
   }
 
   uint64_t memory_for(const Job& job) const {
@@ -135,11 +177,17 @@ class Scheduler {
 
   bool start_next() {
     const auto next = std::ranges::find_if(queue_, [&](const Task* task) {
-      return std::ranges::all_of(
-          task->after, [&](size_t position) { return tasks_[task->list_start + position].done; });
+      return std::ranges::all_of(task->after, [&](size_t position) {
+        return tasks_[task->list_start + position].unfinished == 0;
+      });
     });
     if (next == queue_.end() || !has_room_for(**next)) {
       return false;
+    }
+    if (Task& job = **next; job.command.words.empty()) {
+      queue_.erase(next);
+      succeed(job, {});
+      return true;
     }
     const uint64_t memory =
         (*next)->wants_whole_share ? allowance_.share->memory() : memory_for(**next);
@@ -171,26 +219,31 @@ class Scheduler {
     }
   }
 
-  bool finish(Running& running) {
-    const std::optional<Outcome> outcome = running.process.poll();
+  // Gives whether a program had ended.
+  bool finish_one() {
+    std::optional<Outcome> outcome;
+    const auto ended = std::ranges::find_if(
+        running_, [&](Running& running) { return (outcome = running.process.poll()).has_value(); });
     if (!outcome) {
       return false;
     }
-    Task& job = running.job;
+    Task& job = ended->job;
+    const uint64_t peak =
+        std::max(outcome->peak_memory, ended->peak / static_cast<uint64_t>(job.threads));
+    const bool had_company = ended->had_company;
+    running_.erase(ended);
     if (outcome->succeeded()) {
-      if (const uint64_t peak =
-              std::max(outcome->peak_memory, running.peak / static_cast<uint64_t>(job.threads))) {
+      if (peak != 0) {
         measured_[job.expected_memory] = std::max(measured_[job.expected_memory], peak);
       }
-      job.done = true;
-      add(job.on_success(*outcome));
+      succeed(job, *outcome);
       return true;
     }
     try {
-      observer_.notice(prepare_retry(job, running.had_company, *outcome));
+      observer_.notice(prepare_retry(job, had_company, *outcome));
       queue_.push_front(&job);
     } catch (const JobFailure&) {
-      add(job.on_failure ? job.on_failure(*outcome) : throw);
+      recover(&job, *outcome);
     }
     return true;
   }
@@ -232,7 +285,7 @@ class Scheduler {
                        : "Raise the limit on processes (ulimit -u, pids.max):\n") +
                   outcome.report());
     }
-    limits_.jobs = std::max<int64_t>(1, std::min(limits_.jobs, std::ssize(running_)) / 2);
+    limits_.jobs = std::max<int64_t>(1, std::min(limits_.jobs, std::ssize(running_) + 1) / 2);
     return problem + "; trying again with " + std::to_string(limits_.jobs) +
            " at a time (see MAX_JOBS)";
   }
@@ -251,22 +304,33 @@ class Scheduler {
 
 }  // namespace
 
+std::optional<int64_t> count_in(const Environment& environment, const std::string& variable) {
+  const std::string setting(trim(environment.get(variable)));
+  if (!std::ranges::all_of(setting, is_digit)) {
+    throw UsageError(variable + " is \"" + setting + "\"; set it to a whole number, or unset it");
+  }
+  return leading_number(setting);
+}
+
 Limits find_limits(const Environment& environment, const Resources& resources) {
   Limits limits = {std::min(resources.cores, resources.processes / kProcessesPerJob),
                    static_cast<uint64_t>(std::max<int64_t>(resources.memory, 0)) / 10 * 9};
-  if (const std::string setting(trim(environment.get("MAX_JOBS"))); !setting.empty()) {
-    if (!std::ranges::all_of(setting, is_digit)) {
-      throw UsageError("MAX_JOBS is \"" + setting + "\"; set it to a whole number, or unset it");
-    }
-    // To ninja, and so to torch, zero means no limit.
-    const int64_t jobs = leading_number(setting).value_or(0);
-    limits.jobs = jobs == 0 ? limits.jobs : std::min(limits.jobs, jobs);
+  // To ninja, and so to torch, zero means no limit.
+  if (const int64_t jobs = count_in(environment, "MAX_JOBS").value_or(0); jobs != 0) {
+    limits.jobs = std::min(limits.jobs, jobs);
   }
   if (const std::string setting = environment.get("TORCHWICK_MAX_MEMORY"); !setting.empty()) {
     limits.memory = std::min(limits.memory, parse_size(setting, "TORCHWICK_MAX_MEMORY"));
   }
   limits.jobs = std::max<int64_t>(limits.jobs, 1);
   return limits;
+}
+
+std::vector<Job> followed_by(std::vector<Job> jobs, Job last) {
+  last.after.resize(jobs.size());
+  std::iota(last.after.begin(), last.after.end(), 0);
+  jobs.push_back(std::move(last));
+  return jobs;
 }
 
 void run_jobs(const std::vector<Job>& jobs, Limits limits, Observer& observer,

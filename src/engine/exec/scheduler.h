@@ -10,19 +10,31 @@
 namespace torchwick {
 
 struct Job {
-  // May give more jobs.
+  // May give more jobs. The job that gave them is finished only when they are.
   using Callback = std::function<std::vector<Job>(const Outcome&)>;
 
   std::string label;
-  Command command;
+  Command command;               // without words, the job only calls on_success
   uint64_t expected_memory = 0;  // of one thread; a guess until a job has been measured
   int64_t threads = 1;
   Callback on_success;
   // The positions, in this job's own list, of jobs that must finish first.
   std::vector<size_t> after = {};
   bool has_launcher = false;  // the first word is a compiler cache, which the job can do without
-  Callback on_failure = nullptr;  // if set, this takes the place of a JobFailure
+  // If set, this takes the place of a JobFailure: its own, or that of any job that it led to. The
+  // rest of those are stopped first.
+  Callback on_failure = nullptr;
 };
+
+// A job that runs no program.
+inline Job job_giving(const std::string& label, std::function<std::vector<Job>()> next,
+                      std::vector<size_t> after = {}) {
+  return {label,           {}, 0, 1, [next = std::move(next)](const Outcome&) { return next(); },
+          std::move(after)};
+}
+
+// The jobs, and then one that waits for all of them.
+std::vector<Job> followed_by(std::vector<Job> jobs, Job last);
 
 // What one build may use, over all of its runs of jobs.
 struct Allowance {
@@ -30,6 +42,9 @@ struct Allowance {
   double seconds = 0;             // during which its commands run; zero for no limit
   double seconds_used = 0;
 };
+
+// The whole number in a variable; nothing if it is not set.
+std::optional<int64_t> count_in(const Environment& environment, const std::string& variable);
 
 // The least of MAX_JOBS, TORCHWICK_MAX_MEMORY and what the machine has.
 Limits find_limits(const Environment& environment, const Resources& resources);

@@ -3,6 +3,7 @@
 
 #include "engine/cache/dependencies.h"
 #include "engine/exec/scheduler.h"
+#include "engine/kernels/held_source.h"
 #include "engine/plan/build_tools.h"
 #include "support/temporary_folder.h"
 
@@ -52,6 +53,7 @@ class Workspace {
   DependencyTracker tracker{{folder.path(), tools.python.own_headers}};
   // A job may be given other names for the user's files. By its label, these give theirs back.
   std::map<std::string, std::function<std::string(std::string)>> restorers;
+  PackedPieces packed_pieces;
 
  private:
   size_t folders_ = 0;

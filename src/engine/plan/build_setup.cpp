@@ -75,6 +75,8 @@ std::string digest_of(const Spec& spec) {
                               spec.device_link.value_or(Strings{"none"})}) {
     hasher.add_all(list);
   }
+  hasher.add(spec.device_code == DeviceCode::kOnDemand && spec.has_device_source() ? "on-demand"
+                                                                                   : "");
   hasher.add(spec.packaging ? spec.packaging->carried_runtime : "");
   hasher.add(spec.embedded_runtime.empty() ? "" : file_digest(spec.embedded_runtime));
   for (const Source& source : spec.sources) {

@@ -11,6 +11,13 @@ namespace torchwick {
 // Folders, and what a binary calls them. The last that fits wins.
 using FolderNames = std::vector<std::pair<std::string, std::string>>;
 
+// How nvcc's steps are run.
+enum class DeviceSteps : uint8_t {
+  kByNvcc,
+  kSideBySide,  // see exec/nvcc_steps.h
+  kOnDemand,    // see exec/holding_jobs.h
+};
+
 struct Unit {
   Source source;
   // All but the program, the input and the output.
@@ -24,8 +31,9 @@ struct Unit {
   std::string id = {};  // tells this file's private kernels from those of the binary's other files
   int64_t threads = 1;
   bool is_for_nvcc = false;
-  bool runs_step_by_step = false;  // see exec/nvcc_steps.h
-  Strings whole_run_flags = {};    // for nvcc, if it runs its steps itself after all
+  DeviceSteps device_steps = DeviceSteps::kByNvcc;
+  bool is_reproducible = false;  // its object must not depend on the cache or on the machine's load
+  Strings whole_run_flags = {};  // for nvcc, if it runs its steps itself after all
   bool uses_compiler_cache = false;
   std::string launcher = {};  // that cache's program, unless the compiler is a link to it
 };
@@ -67,7 +75,7 @@ struct Plan {
   std::vector<Unit> units;  // the last is the glue, which holds the record
   BuildRecord record;
   std::string glue_macros;
-  std::string notice;     // of a change to the user's flags
+  Strings notices;        // of changes to what the user asked for
   Version borrowed_cuda;  // the toolkit's, if the binary carries no CUDA runtime
   // A header that is compiled first, for the units that use it.
   std::optional<Unit> precompiled_header;

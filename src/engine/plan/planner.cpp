@@ -3,6 +3,7 @@
 #include "engine/lean/obstacles.h"
 #include "engine/lean/old_source.h"
 #include "engine/lean/old_thrust.h"
+#include "engine/plan/on_demand.h"
 #include "engine/plan/own_runtime.h"
 #include "engine/plan/plan_parts.h"
 #include "engine/plan/platforms/platform.h"
@@ -134,8 +135,8 @@ void link_torch(const Spec& spec, const BuildTools& tools, LinkPlan& link) {
 void require_standard(int year, const Spec& spec, Plan& plan) {
   for (Unit& unit : plan.units) {
     if (const std::string change = raise_standard(unit.arguments, year); !change.empty()) {
-      plan.notice =
-          spec.name + " is compiled as " + change + ", which torch's interface no longer allows";
+      plan.notices = {spec.name + " is compiled as " + change +
+                      ", which torch's interface no longer allows"};
     }
   }
 }
@@ -175,6 +176,7 @@ Plan completed(Plan plan, const Spec& spec, const BuildTools& tools,
   if (tools.gpu) {
     tools.gpu->plan_link(spec, tools, plan);
   }
+  plan_on_demand(spec, tools, environment, plan);
   const Platform& platform = platform_of(spec.target);
   platform.plan_link(spec, tools, plan);
   append(plan.link.arguments, user_link_flags(spec, tools, plan.is_lean()));

@@ -1,5 +1,6 @@
 #include "engine/plan/steps.h"
 
+#include "engine/plan/on_demand.h"
 #include "support/hash.h"
 #include "toolchain/flags.h"
 #include "toolchain/launcher.h"
@@ -44,8 +45,9 @@ void make_reproducible(const Spec& spec, const Toolchain& tools, Plan& plan) {
   }
   for (Unit& unit : plan.units) {
     const Source& source = unit.source;
-    unit.id = module_id(
-        Hasher().add_all({spec.name, replace_all(source.path, project, ""), source.text}).finish());
+    unit.id =
+        module_id(Hasher().add_all({spec.name, replace_all(source.name, project, "")}).finish());
+    unit.is_reproducible = true;
     if (unit.is_for_nvcc && tools.kit && tools.kit->major >= 13) {
       unit.whole_run_flags = {"--frandom-seed=" + unit.id};
     }
@@ -70,13 +72,19 @@ void plan_steps(const Spec& spec, const BuildTools& tools, const Environment& en
                            !tools.compiler_for(true).speaks_msvc() &&
                            environment.get("TORCHWICK_PLAIN_NVCC").empty();
   for (Unit& unit : plan.units) {
-    unit.id = module_id(digest_of(unit, tools));
+    // It is in kernels' names, so it must outlast an edit.
+    unit.id = module_id(
+        digest_of({{unit.source.name, "", "", false, "", ""}, unit.arguments, {}}, tools));
     unit.is_for_nvcc = unit.source.is_device && tools.kit;
     unit.threads = unit.is_for_nvcc ? threads_of(unit, tools) : 1;
-    unit.runs_step_by_step = unit.is_for_nvcc && splits_nvcc;
+    const bool is_on_demand = unit.is_for_nvcc && spec.device_code == DeviceCode::kOnDemand &&
+                              why_not_on_demand(unit, spec, tools, environment).empty();
+    unit.device_steps = is_on_demand                      ? DeviceSteps::kOnDemand
+                        : unit.is_for_nvcc && splits_nvcc ? DeviceSteps::kSideBySide
+                                                          : DeviceSteps::kByNvcc;
     unit.launcher = launcher_for(unit.source, tools);
     unit.uses_compiler_cache =
-        !spec.force && can_use_launcher(tools) &&
+        !spec.force && !is_on_demand && can_use_launcher(tools) &&
         (!unit.launcher.empty() || is_compiler_cache(tools.adapter_for(unit.source).program()[0]));
   }
   if (is_for_wheel) {

@@ -25,12 +25,26 @@ size_t end_after(std::string_view text, std::string_view closer, size_t start) {
   return at == std::string_view::npos ? text.size() : at + closer.size();
 }
 
+// The end of a comment or of a line's continuation; `start` if there is neither.
+size_t end_of_gap(std::string_view text, size_t start) {
+  const std::string_view rest = text.substr(start);
+  if (starts_with_any(rest, {"\\\n", "\\\r\n"})) {
+    return end_after(text, "\n", start);
+  }
+  if (rest.starts_with("/*")) {
+    return end_after(text, "*/", start + 2);
+  }
+  return rest.starts_with("//") ? std::min(text.find_first_of("\r\n", start), text.size()) : start;
+}
+
 size_t end_of_token(std::string_view text, size_t start) {
   if (text[start] == '"' || text[start] == '\'') {
     return end_of_literal(text, start);
   }
   if (!is_name_character(text[start])) {
-    return start + (starts_with_any(text.substr(start), {"::", "->"}) ? 2 : 1);
+    const char next = start + 1 < text.size() ? text[start + 1] : ' ';
+    return start +
+           ((text[start] == ':' && next == ':') || (text[start] == '-' && next == '>') ? 2 : 1);
   }
   size_t end = start;
   while (end < text.size() &&
@@ -38,7 +52,7 @@ size_t end_of_token(std::string_view text, size_t start) {
           (is_digit(text[start]) && (text[end] == '\'' || text[end] == '.')))) {
     ++end;
   }
-  if (text.substr(end).starts_with('"') &&
+  if (end < text.size() && text[end] == '"' &&
       is_one_of(text.substr(start, end - start), {"R", "LR", "uR", "UR", "u8R"})) {
     const std::string_view rest = text.substr(end + 1, kLongestDelimiter);
     return end_after(text, ")" + std::string(rest.substr(0, rest.find('('))) + "\"", end);
@@ -94,24 +108,26 @@ std::string Tokens::header_name(size_t i) const {
 
 std::vector<Token> tokenize(std::string_view text) {
   std::vector<Token> tokens;
+  tokens.reserve(text.size() / 4);
   bool starts_line = true;
   int32_t line = 1;
   for (size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size();) {
-    const std::string_view rest = text.substr(at);
-    size_t end = at + 1;
-    if (static_cast<unsigned char>(rest[0]) <= ' ') {
-      starts_line |= rest[0] == '\n' || rest[0] == '\r';
-    } else if (starts_with_any(rest, {"\\\n", "\\\r\n"})) {
-      end = end_after(text, "\n", at);
-    } else if (rest.starts_with("/*")) {
-      end = end_after(text, "*/", at + 2);
-    } else if (rest.starts_with("//")) {
-      end = std::min(text.find_first_of("\r\n", at), text.size());
-    } else {
-      end = end_of_token(text, at);
-      tokens.push_back({text.substr(at, end - at), line, std::exchange(starts_line, false)});
+    const char first = text[at];
+    if (static_cast<unsigned char>(first) <= ' ') {
+      starts_line |= first == '\n' || first == '\r';
+      line += first == '\n' ? 1 : 0;
+      ++at;
+      continue;
     }
-    line += static_cast<int32_t>(std::ranges::count(rest.substr(0, end - at), '\n'));
+    size_t end = first == '\\' || first == '/' ? end_of_gap(text, at) : at;
+    const bool is_token = end == at;
+    if (is_token) {
+      end = end_of_token(text, at);
+      tokens.push_back({{text.data() + at, end - at}, line, std::exchange(starts_line, false)});
+    }
+    if (!is_token || !is_name_character(text[end - 1]) || end == text.size()) {
+      line += static_cast<int32_t>(std::count(text.data() + at, text.data() + end, '\n'));
+    }
     at = end;
   }
   return tokens;

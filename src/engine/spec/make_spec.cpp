@@ -43,6 +43,16 @@ Headers parse_headers(const std::string& argument, const Environment& environmen
   return choice == "auto" ? Headers::kAuto : choice == "lean" ? Headers::kLean : Headers::kFull;
 }
 
+DeviceCode parse_device_code(const std::string& argument, const Environment& environment) {
+  const std::string choice =
+      argument.empty() ? lower_case(trim(environment.get("TORCHWICK_DEVICE_CODE"))) : argument;
+  if (!is_one_of(choice, {"", "ahead", "on-demand"})) {
+    throw UsageError((argument.empty() ? "TORCHWICK_DEVICE_CODE" : "device_code") +
+                     (" is \"" + choice + "\"; use ahead or on-demand"));
+  }
+  return choice == "on-demand" ? DeviceCode::kOnDemand : DeviceCode::kAhead;
+}
+
 // torch reads the major release from the macro's top byte, and the minor one from the next.
 std::string target_flag(const std::string& release) {
   const int64_t minor =
@@ -140,6 +150,7 @@ Spec make_spec(const Request& request, const TorchInstall& torch, const Environm
   Spec spec;
   static_cast<Options&>(spec) = request;
   spec.headers = parse_headers(request.headers, environment);
+  spec.device_code = parse_device_code(request.device_code, environment);
   if (request.code) {
     spec.sources = inline_sources(*request.code);
   }

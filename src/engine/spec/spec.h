@@ -11,6 +11,8 @@ namespace torchwick {
 
 enum class Headers : uint8_t { kAuto, kLean, kFull };
 
+enum class DeviceCode : uint8_t { kAhead, kOnDemand };
+
 enum class Gpu : uint8_t { kNone, kCuda, kHip, kSycl };
 
 // The arguments of load_inline that become source files.
@@ -85,6 +87,7 @@ struct Request : Options {
   std::optional<bool> with_sycl;
   std::string torch_target;
   std::string headers = "auto";
+  std::string device_code;  // empty for the default
 };
 
 struct Source {
@@ -119,6 +122,7 @@ struct Spec : Options {
   std::string build_folder;  // empty unless the caller chose one
   Gpu gpu = Gpu::kNone;
   Headers headers = Headers::kAuto;
+  DeviceCode device_code = DeviceCode::kAhead;
   Strings flag_changes;      // how flags for nvcc were translated
   Strings notices;           // for whoever has it compiled
   Strings hipified_folders;  // torch's hipify translates the files in these

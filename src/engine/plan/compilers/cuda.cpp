@@ -61,7 +61,7 @@ bool can_borrow_runtime(const Spec& spec, const CudaKit& kit, const Toolchain& t
   // What torch's runtime lacks comes from the toolkit, which a worker's caller need not have.
   const bool is_on_worker = !tools.python.mirror.empty();
   return spec.stays_in_cache() && !kit.shared_runtime.empty() && !may_hide &&
-         !tools.is_for_other_platform() &&
+         !tools.is_for_other_platform() && spec.device_code == DeviceCode::kAhead &&
          (is_on_worker ? tools.torch.has_runtime_of({kit.major, kit.minor})
                        : tools.torch.cuda_major() == kit.major);
 }

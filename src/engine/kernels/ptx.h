@@ -1,0 +1,48 @@
+// A file of PTX, as cicc writes it, cut into its kernels, functions and variables.
+#pragma once
+
+#include <set>
+
+#include "engine/kernels/shortened.h"
+
+namespace torchwick {
+
+struct PtxPart {
+  enum class Kind : uint8_t {
+    kKernel,
+    kFunction,
+    kDriverFunction,  // such as vprintf
+    kLiteral,         // the compiler's own string or table, which nothing changes
+    kVariable,
+    kDynamicShared,
+    kDebugging,
+    kUnknown,
+  };
+
+  Kind kind = Kind::kUnknown;
+  std::string name;
+  // Without comments, and without the numbers that tell how many functions came before.
+  std::string text;
+  std::set<std::string> uses = {};          // the names of other parts
+  std::optional<KernelMark> left_out = {};  // for a kernel whose body was
+  bool calls_through_pointer = false;
+  bool has_others_shared_memory = false;  // a function's variable, which only it was seen to use
+};
+
+struct PtxFile {
+  static PtxFile parse(std::string_view text);
+
+  const PtxPart* find(std::string_view name) const;
+  // The kernel, and all that it uses however indirectly.
+  std::set<const PtxPart*> used_by(const PtxPart& kernel) const;
+  // Whether the kernel behaves the same in a module of its own. It does not if it uses a variable,
+  // which the host and other kernels may use too, or if functions' addresses are passed about.
+  bool can_run_apart(const PtxPart& kernel) const;
+
+  std::string head;  // the version and the target
+  std::vector<PtxPart> parts;
+  std::map<std::string, size_t, std::less<>> positions;
+  bool has_unknown_part = false;
+};
+
+}  // namespace torchwick

@@ -1,0 +1,102 @@
+#include "engine/plan/on_demand.h"
+
+#include "binary/archive.h"
+#include "engine/plan/plan_parts.h"
+#include "toolchain/flags.h"
+
+namespace torchwick {
+namespace {
+
+// The functions of CUDA's runtime that take a kernel or a variable, by which argument that is.
+const std::vector<std::pair<const char*, const char*>> kHooked = {
+    {"0, kAddress",
+     "cudaLaunchKernel cudaLaunchCooperativeKernel cudaFuncSetCacheConfig cudaFuncSetAttribute "
+     "cudaFuncSetSharedMemConfig cudaFuncGetParamInfo cudaFuncGetParamCount cudaMemcpyToSymbol "
+     "cudaMemcpyToSymbolAsync"},
+    {"1, kAddress",
+     "__cudaGetKernel cudaGetKernel cudaGetFuncBySymbol cudaLaunchKernelExC cudaFuncGetAttributes "
+     "cudaFuncGetName cudaOccupancyMaxActiveBlocksPerMultiprocessor "
+     "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags "
+     "cudaOccupancyAvailableDynamicSMemPerBlock cudaOccupancyMaxPotentialClusterSize "
+     "cudaOccupancyMaxActiveClusters cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync "
+     "cudaGetSymbolAddress cudaGetSymbolSize cudaGraphMemcpyNodeSetParamsToSymbol"},
+    {"2, kAddress",
+     "cudaGraphMemcpyNodeSetParamsFromSymbol cudaGraphExecMemcpyNodeSetParamsToSymbol"},
+    {"3, kAddress", "cudaGraphExecMemcpyNodeSetParamsFromSymbol"},
+    {"4, kAddress", "cudaGraphAddMemcpyNodeToSymbol"},
+    {"5, kAddress", "cudaGraphAddMemcpyNodeFromSymbol"},
+    {"0, kKernelNode", "cudaLaunchCooperativeKernelMultiDevice"},
+    {"1, kKernelNode", "cudaGraphKernelNodeSetParams"},
+    {"2, kKernelNode", "cudaGraphExecKernelNodeSetParams"},
+    {"4, kKernelNode", "cudaGraphAddKernelNode"},
+    {"1, kAnyNode", "cudaGraphNodeSetParams"},
+    {"2, kAnyNode", "cudaGraphExecNodeSetParams"},
+    {"5, kAnyNode", "cudaGraphAddNode cudaGraphAddNode_v2"},
+    {"0, kModule", "__cudaInitModule"}};
+
+// Empty for a function that needs no hook.
+std::string hook_for(const std::string& symbol, const CudaKit& kit) {
+  if (symbol == "cudaGraphAddNode" && kit.major < 13) {
+    return "4, kAnyNode";
+  }
+  // These are the forms for each thread's own default stream.
+  const std::string name = replace_all(replace_all(symbol, "_ptsz", ""), "_ptds", "");
+  const auto found = std::ranges::find_if(kHooked, [&](const auto& row) {
+    return contains(" " + std::string(row.second) + " ", " " + name + " ");
+  });
+  return found != kHooked.end() ? found->first : "";
+}
+
+}  // namespace
+
+std::string why_not_on_demand(const Unit& unit, const Spec& spec, const BuildTools& tools,
+                              const Environment& environment) {
+  const Strings flags = with_nested_flags(unit.arguments, spec.flag_folder());
+  if (!tools.kit || tools.kit->major < 12 || tools.kit->static_runtime.empty() ||
+      tools.compiler_for(true).target().is_windows()) {
+    return "that needs Linux, and CUDA 12 or later with its libcudart_static.a";
+  }
+  if (spec.is_standalone) {
+    return "a program has no Python from which to call torchwick";
+  }
+  if (spec.device_link ||
+      has_item(option_values(flags, {"-rdc", "--relocatable-device-code"}), "true") ||
+      has_item(flags, "-dc") || has_item(flags, "--device-c")) {
+    return "relocatable device code is linked as a whole";
+  }
+  return environment.get("TORCHWICK_PLAIN_NVCC").empty() ? "" : "TORCHWICK_PLAIN_NVCC is set";
+}
+
+void plan_on_demand(const Spec& spec, const BuildTools& tools, const Environment& environment,
+                    Plan& plan) {
+  for (const Unit& unit : plan.units) {
+    if (spec.device_code != DeviceCode::kOnDemand || !unit.source.is_device) {
+      continue;
+    }
+    const std::string reason = why_not_on_demand(unit, spec, tools, environment);
+    plan.record.compiles_on_demand |= reason.empty();
+    if (!reason.empty()) {
+      add_once(plan.notices,
+               "kernels of " + spec.name + " are compiled ahead, not on demand: " + reason);
+    }
+  }
+  if (!plan.record.compiles_on_demand) {
+    return;
+  }
+  std::string macros =
+      "#define TORCHWICK_NAME " + c_literal(spec.name) + "\n#define TORCHWICK_HOOKS(X)";
+  for (const std::string& symbol : archive_symbols(tools.kit->static_runtime)) {
+    if (const std::string hook = hook_for(symbol, *tools.kit); !hook.empty()) {
+      macros += join({" X(", symbol, ", ", hook, ")"}, "");
+      // A lean binary has a slot for every function.
+      append(plan.link.libraries, plan.is_lean() ? Strings() : Strings{"-Wl,--wrap=" + symbol});
+    }
+  }
+  macros += plan.is_lean() ? "\n" : "\n#define TORCHWICK_OWN_SLOTS\n";
+  Unit& unit = plan.units.emplace_back(glue_unit({}, macros, "on_demand.h", tools));
+  append(unit.arguments, {"-std=c++17", "-O1"});
+  // Its modules are never unregistered.
+  append(plan.link.libraries, {"-Wl,-z,nodelete", "-ldl", "-lpthread"});
+}
+
+}  // namespace torchwick

@@ -1,0 +1,16 @@
+// A plan's part in compiling kernels on demand. See include/torchwick/glue/on_demand.h.
+#pragma once
+
+#include "engine/plan/build_tools.h"
+
+namespace torchwick {
+
+// Why this unit's kernels are compiled ahead though the spec asks otherwise; empty if they are not.
+std::string why_not_on_demand(const Unit& unit, const Spec& spec, const BuildTools& tools,
+                              const Environment& environment);
+
+// Takes a plan that has its sources' units and its kit's part of the link.
+void plan_on_demand(const Spec& spec, const BuildTools& tools, const Environment& environment,
+                    Plan& plan);
+
+}  // namespace torchwick
