@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <span>
@@ -48,8 +49,9 @@ class Process {
   // The resident memory of the program and its descendants now.
   uint64_t memory() const;
 
-  // Returns when one of them may have news, or after a few hundredths of a second.
-  static void wait_for_any(std::span<Process* const> processes);
+  // Returns when one of them may have news, or after `patience`.
+  static void wait_for_any(std::span<Process* const> processes,
+                           std::chrono::milliseconds patience = std::chrono::milliseconds(50));
 
  private:
   void collect();

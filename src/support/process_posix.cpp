@@ -198,9 +198,10 @@ uint64_t Process::memory() const {
   return total;
 }
 
-void Process::wait_for_any(std::span<Process* const> processes) {
+void Process::wait_for_any(std::span<Process* const> processes,
+                           std::chrono::milliseconds patience) {
   std::vector<pollfd> watched;
-  timespec timeout = {0, 50'000'000};
+  timespec timeout = {0, std::chrono::nanoseconds(patience).count()};
   for (const Process* process : processes) {
     for (const Descriptor& pipe : process->pipes_) {
       watched.push_back({pipe.get(), POLLIN, 0});

@@ -134,7 +134,8 @@ std::optional<Outcome> Process::poll() {
 uint64_t Process::memory() const { return job_facts(job_.get()).PeakJobMemoryUsed; }
 
 // An unnamed pipe cannot be waited for, so the pause is short enough to keep it from filling.
-void Process::wait_for_any(std::span<Process* const> processes) {
+void Process::wait_for_any(std::span<Process* const> processes,
+                           std::chrono::milliseconds patience) {
   std::vector<HANDLE> handles;
   for (const Process* process : processes) {
     if (process->id_ <= 0) {
@@ -142,8 +143,13 @@ void Process::wait_for_any(std::span<Process* const> processes) {
     }
     handles.push_back(process->handle_.get());
   }
+  if (handles.empty()) {
+    Sleep(static_cast<DWORD>(patience.count()));
+    return;
+  }
   WaitForMultipleObjects(std::min<DWORD>(at_most_a_dword(handles.size()), MAXIMUM_WAIT_OBJECTS),
-                         handles.data(), FALSE, 10);
+                         handles.data(), FALSE,
+                         static_cast<DWORD>(std::min<int64_t>(patience.count(), 10)));
 }
 
 std::string describe_this_process() {

@@ -32,8 +32,8 @@ def _tied_record() -> BuildRecord:
 class BuildExtension(build_ext):
     """Builds torch extensions, lean where they can be, and leaves others to setuptools.
 
-    It takes torch's options `no_python_abi_suffix` and `use_ninja`, and `headers`, `device_code` and
-    `carry_runtime`.
+    It takes torch's options `no_python_abi_suffix` and `use_ninja`, and `headers`, `device_code`
+    and `carry_runtime`.
     """
 
     @classmethod

@@ -25,8 +25,7 @@ HeldFile::Target held_target(DeviceText& text, const HeldFile& held, Preprocesse
                            : without_options(own_flags(steps.jobs[ptxas[0]].command), {"-arch"});
   FolderNames names = workspace.placed(file.compilation.plan.marker_names);
   names.emplace_back(file.folder, "build");
-  target.pieces =
-      add_pieces(with_markers_renamed(text.outline.text(), names), workspace.packed_pieces);
+  target.pieces = workspace.packed_pieces.add(with_markers_renamed(text.outline.text(), names));
   const std::string flags = Hasher()
                                 .add_all({held.toolkit.text(), target.name})
                                 .add_all(target.cicc_flags)
@@ -71,7 +70,8 @@ std::vector<Job> holding_jobs(const std::shared_ptr<PreprocessedFile>& file) {
   Job host = file->host_compile("held_file.h");
   host.after = {0, 1};
   return followed_by(
-      {file->cicc_for_host(&none), file->front_end(), host, file->job_giving(describe, {0})},
+      {file->cicc_for_host(&none), file->front_end(), host,
+       on_own_thread(file->job_giving(describe, {0}))},
       file->job_giving([file, records] { return std::vector{file->assembler(*records)}; }));
 }
 

@@ -46,12 +46,13 @@ std::vector<Job> jobs_for_steps(Compilation& compilation, const NvccSteps& steps
     file->shorten(headers);
     return file;
   };
-  Job later = job_giving(unit.source.name, [read, is_on_demand] {
+  Job later = on_own_thread(job_giving(unit.source.name, [read, is_on_demand] {
     const auto file = read(is_on_demand ? Reach::Headers::kAll : Reach::Headers::kSystem);
-    return is_on_demand                    ? holding_jobs(file)
-           : can_part_kernels(file->steps) ? kernel_jobs(file)
-                                           : shortened_steps(*file);
-  });
+    return is_on_demand ? holding_jobs(file)
+           : can_part_kernels(file->steps)
+               ? std::vector{file->job_giving([file] { return kernel_jobs(file); })}
+               : shortened_steps(*file);
+  }));
   later.on_failure = [&compilation, steps, read, is_on_demand](const Outcome& outcome) {
     compilation.workspace.probes.observer.detail(
         compilation.unit.source.name +

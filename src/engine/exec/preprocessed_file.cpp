@@ -1,5 +1,7 @@
 #include "engine/exec/preprocessed_file.h"
 
+#include <future>
+
 #include "toolchain/flags.h"
 
 namespace torchwick {
@@ -39,13 +41,15 @@ DeviceText::DeviceText(const NvccSteps& steps, NvccPass pass)
            has_item(cicc_flags, "-generate-line-info") || has_item(cicc_flags, "-g")) {}
 
 PreprocessedFile::PreprocessedFile(Compilation& compilation, NvccSteps listed, std::string folder)
-    : compilation(compilation),
-      steps(std::move(listed)),
-      folder(std::move(folder)),
-      host_(read_file(input_of(steps.jobs[steps.front_end].command))) {
+    : compilation(compilation), steps(std::move(listed)), folder(std::move(folder)) {
+  auto host = std::async(std::launch::async | std::launch::deferred, [&] {
+    return std::make_unique<const Outline>(
+        read_file(input_of(steps.jobs[steps.front_end].command)));
+  });
   for (const NvccPass& pass : steps.passes) {
     texts.emplace_back(steps, pass);
   }
+  host_ = host.get();
 }
 
 void PreprocessedFile::shorten(std::optional<Reach::Headers> headers) {
@@ -55,12 +59,12 @@ void PreprocessedFile::shorten(std::optional<Reach::Headers> headers) {
     reached_.push_back(headers ? text.reach.of_file(*headers) : all_of(text.outline));
     append(for_host, device_variables(text.outline));
   }
-  host_reached_ = headers ? Reach(host_).of_file(*headers, for_host) : all_of(host_);
+  host_reached_ = headers ? Reach(*host_).of_file(*headers, for_host) : all_of(*host_);
 }
 
 Job PreprocessedFile::front_end() const {
   Job job = without_waits(steps.jobs[steps.front_end]);
-  write_file(input_of(job.command) = folder + "/host.ii", shortened(host_, host_reached_));
+  write_file(input_of(job.command) = folder + "/host.ii", shortened(*host_, host_reached_));
   return job;
 }
 

@@ -59,7 +59,7 @@ class PreprocessedFile {
  private:
   Job cicc_job(size_t text, const std::string& name, const std::vector<KernelMark>* kept) const;
 
-  Outline host_;
+  std::unique_ptr<const Outline> host_;
   Reached host_reached_;
   std::vector<Reached> reached_;
 };

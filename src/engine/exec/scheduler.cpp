@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <csignal>
 #include <deque>
+#include <future>
 #include <list>
 #include <numeric>
 
@@ -76,10 +77,12 @@ class Scheduler {
       std::vector<Process*> processes;
       Strings labels;
       for (Running& running : running_) {
-        processes.push_back(&running.process);
+        append(processes,
+               running.process ? std::vector{&*running.process} : std::vector<Process*>());
         add_once(labels, running.job.label);
       }
-      Process::wait_for_any(processes);
+      Process::wait_for_any(processes,
+                            std::chrono::milliseconds(processes.size() < running_.size() ? 1 : 50));
       // This comes before the outcomes are read, since Ctrl-C reaches the compilers too.
       observer_.waiting("[" + std::to_string(tasks_.size() - queue_.size() - running_.size()) +
                         "/" + std::to_string(tasks_.size()) + "] " + join(labels, ", "));
@@ -105,12 +108,27 @@ class Scheduler {
 
   struct Running {
     Running(Task& job, ResourcePool* share, uint64_t memory)
-        : job(job),
-          room(share, [memory](ResourcePool* owner) { owner->give_back(memory); }),
-          process(job.command) {}
+        : job(job), room(share, [memory](ResourcePool* owner) { owner->give_back(memory); }) {
+      if (job.has_own_thread) {
+        // If no thread can be started, the work is done when its result is asked for.
+        given = std::async(std::launch::async | std::launch::deferred, job.on_success, Outcome());
+      } else {
+        process.emplace(job.command);
+      }
+    }
+
+    std::optional<Outcome> poll() {
+      if (process) {
+        return process->poll();
+      }
+      const bool is_busy = given.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
+      return is_busy ? std::nullopt : std::optional(Outcome());
+    }
+
     Task& job;
     std::unique_ptr<ResourcePool, std::function<void(ResourcePool*)>> room;
-    Process process;
+    std::optional<Process> process;
+    std::future<std::vector<Job>> given;
     uint64_t peak = 0;
     bool had_company = false;
   };
@@ -134,9 +152,9 @@ class Scheduler {
     }
   }
 
-  void succeed(Task& job, const Outcome& outcome) {
+  void succeed(Task& job, const Outcome& outcome, std::future<std::vector<Job>> given = {}) {
     try {
-      go_on(job, job.on_success(outcome));
+      go_on(job, given.valid() ? given.get() : job.on_success(outcome));
     } catch (const JobFailure& failure) {
       recover(job.command.words.empty() ? &job : job.parent, {1, 0, 0, "", failure.report});
     }
@@ -184,7 +202,7 @@ class Scheduler {
     if (next == queue_.end() || !has_room_for(**next)) {
       return false;
     }
-    if (Task& job = **next; job.command.words.empty()) {
+    if (Task& job = **next; job.command.words.empty() && !job.has_own_thread) {
       queue_.erase(next);
       succeed(job, {});
       return true;
@@ -197,7 +215,9 @@ class Scheduler {
       return false;
     }
     running_.emplace_back(**next, allowance_.share, memory);
-    observer_.detail(quote_words((*next)->command.words));
+    if (!(*next)->has_own_thread) {
+      observer_.detail(quote_words((*next)->command.words));
+    }
     queue_.erase(next);
     for (Running& running : running_) {
       running.had_company |= running_.size() > 1;
@@ -213,7 +233,7 @@ class Scheduler {
     last_measured_ = Clock::now();
     largest_running_ = 0;
     for (Running& running : running_) {
-      running.peak = std::max(running.peak, running.process.memory());
+      running.peak = std::max(running.peak, running.process ? running.process->memory() : 0);
       largest_running_ =
           std::max(largest_running_, running.peak / static_cast<uint64_t>(running.job.threads));
     }
@@ -223,7 +243,7 @@ class Scheduler {
   bool finish_one() {
     std::optional<Outcome> outcome;
     const auto ended = std::ranges::find_if(
-        running_, [&](Running& running) { return (outcome = running.process.poll()).has_value(); });
+        running_, [&](Running& running) { return (outcome = running.poll()).has_value(); });
     if (!outcome) {
       return false;
     }
@@ -231,12 +251,13 @@ class Scheduler {
     const uint64_t peak =
         std::max(outcome->peak_memory, ended->peak / static_cast<uint64_t>(job.threads));
     const bool had_company = ended->had_company;
+    std::future<std::vector<Job>> given = std::move(ended->given);
     running_.erase(ended);
     if (outcome->succeeded()) {
       if (peak != 0) {
         measured_[job.expected_memory] = std::max(measured_[job.expected_memory], peak);
       }
-      succeed(job, *outcome);
+      succeed(job, *outcome, std::move(given));
       return true;
     }
     try {

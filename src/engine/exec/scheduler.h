@@ -24,6 +24,8 @@ struct Job {
   // If set, this takes the place of a JobFailure: its own, or that of any job that it led to. The
   // rest of those are stopped first.
   Callback on_failure = nullptr;
+  // For a job without words whose on_success takes long, and shares nothing with other jobs.
+  bool has_own_thread = false;
 };
 
 // A job that runs no program.
@@ -31,6 +33,11 @@ inline Job job_giving(const std::string& label, std::function<std::vector<Job>()
                       std::vector<size_t> after = {}) {
   return {label,           {}, 0, 1, [next = std::move(next)](const Outcome&) { return next(); },
           std::move(after)};
+}
+
+inline Job on_own_thread(Job job) {
+  job.has_own_thread = true;
+  return job;
 }
 
 // The jobs, and then one that waits for all of them.

@@ -100,6 +100,7 @@ class DeclarationReader {
                               (tokens_[at_ - 1] == "template" && tokens_[at_ - 2] == "::");
     if (!has_parameters_) {
       owner_ = is_qualified && at_ > found_.first + 1 ? name_ : "";
+      owner_arguments_ = owner_.empty() ? 0 : arguments_;
       name_ = tokens_[at_];
       arguments_ = tokens_[at_ + 1] == "<" ? at_ + 1 : 0;
     }
@@ -144,9 +145,13 @@ class DeclarationReader {
     if (!name_.empty()) {
       found_.names.push_back(std::exchange(name_, ""));
       found_.owner = owner_;
-      found_.specialized_for = arguments_ != 0 ? leading_types(arguments_, true) : NameList();
+      take_specialization(arguments_ != 0 ? arguments_ : owner_arguments_);
       found_.kind = is_alias_ ? Kind::kAlias : Kind::kVariable;
     }
+  }
+
+  void take_specialization(size_t arguments) {
+    found_.specialized_for = arguments != 0 ? leading_types(arguments, true) : NameList();
   }
 
   // The first name of each item in a list, where that is all of the item's type.
@@ -235,6 +240,7 @@ class DeclarationReader {
 
   void read_operator() {
     found_.owner = tokens_[at_ - 1] == "::" ? name_ : "";
+    take_specialization(found_.owner.empty() ? 0 : arguments_);
     name_ = "";
     is_operator_ = true;
     if (tokens_[at_ + 1] == "\"\"") {
@@ -379,6 +385,7 @@ class DeclarationReader {
   std::string_view name_;
   std::string_view owner_;
   size_t arguments_ = 0;  // the `<` after name_
+  size_t owner_arguments_ = 0;
 
   bool has_ended_ = false;
   bool is_unclear_ = false;

@@ -60,16 +60,26 @@ std::string text_of_file(const HeldFile& file) {
 
 }  // namespace
 
-Strings add_pieces(std::string_view text, PackedPieces& packed) {
+Strings PackedPieces::add(std::string_view text) {
   Strings names;
   while (!text.empty()) {
     const std::string_view piece = text.substr(0, end_of_piece(text));
     text.remove_prefix(piece.size());
-    if (const std::string& name = names.emplace_back(digest(piece)); !packed.contains(name)) {
-      packed[name] = record_of('T', name, piece);
+    const std::string& name = names.emplace_back(digest(piece));
+    std::unique_lock lock(mutex_);
+    if (!records_.contains(name)) {
+      lock.unlock();
+      std::string record = record_of('T', name, piece);
+      lock.lock();
+      records_.emplace(name, std::move(record));
     }
   }
   return names;
+}
+
+const std::string& PackedPieces::record(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  return records_.at(name);
 }
 
 std::string write_records(const HeldFile& file, const PackedPieces& packed,
@@ -90,7 +100,7 @@ std::string write_records(const HeldFile& file, const PackedPieces& packed,
   for (const std::string& name : pieces) {
     const std::string symbol = "__torchwick_text_" + name;
     const size_t start = records.size();
-    records += packed.at(name);
+    records += packed.record(name);
     // A linker that drops unused sections keeps what the file's record refers to.
     assembly += section + ", \"a\", %progbits\n.reloc __torchwick_held_file, BFD_RELOC_NONE, " +
                 symbol + "\n";

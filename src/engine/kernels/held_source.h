@@ -10,6 +10,8 @@
 // Binaries stay in use after an upgrade, so a new meaning needs a new letter or a new key.
 #pragma once
 
+#include <mutex>
+
 #include "engine/kernels/shortened.h"
 #include "support/version.h"
 
@@ -42,11 +44,17 @@ struct HeldFile {
   std::string id = {};  // its record's name
 };
 
-// The content of records, by their names. One serves all of a build's files.
-using PackedPieces = std::map<std::string, std::string>;
+// Records of text. One serves all of a build's files, on any thread.
+class PackedPieces {
+ public:
+  // Cuts the text and packs its pieces. Gives their names.
+  Strings add(std::string_view text);
+  const std::string& record(const std::string& name) const;
 
-// Cuts the text and packs its pieces. Gives their names.
-Strings add_pieces(std::string_view text, PackedPieces& packed);
+ private:
+  std::map<std::string, std::string> records_;
+  mutable std::mutex mutex_;
+};
 
 // Writes records into `folder`, and gives the assembly that takes them in. It defines
 // __torchwick_held_file, the start of the file's own record.

@@ -13,6 +13,18 @@ bool marks_system_header(std::string_view marker) {
   return contains(marker.substr(marker.rfind('"') + 1), "3");
 }
 
+// As `using std::vector;` does, and `using vector = std::vector<T, Allocator>;`.
+bool passes_name_on(Tokens tokens, const Declaration& alias) {
+  for (size_t i = 0; i < tokens.size() && alias.names.size() == 1; ++i) {
+    if (tokens[i] == alias.names[0] && tokens[i - 1] == "::") {
+      const size_t next = tokens[i + 1] == "<" ? tokens.closer(i + 1) + 1 : i + 1;
+      return tokens[next] == ";" && tokens.has("using") &&
+             (tokens[i - 2] == "std" || !tokens.has("="));
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Outline::Outline(std::string text) : text_(std::move(text)), tokens_(tokenize(text_)) {
@@ -53,9 +65,22 @@ size_t Outline::open_scope(size_t first, std::vector<size_t>& open) {
   if (all[brace] != "{") {
     return first;
   }
-  const Scope& outer = scopes_[open.back()];
-  const bool is_standard = outer.is_standard || is_one_of(all[keyword + 1], {"std", "__gnu_cxx"});
-  scopes_.push_back({outer.path + join(all.between(first, brace + 1).texts(), " "), is_standard});
+  Scope scope = scopes_[open.back()];
+  scope.path += join(all.between(first, brace + 1).texts(), " ");
+  for (size_t i = keyword + 1; all[keyword] == "namespace" && i < brace; ++i) {
+    i = is_one_of(all[i], {"(", "["}) ? all.closer(i) : i;
+    if (!all.is_name(i) || all[i + 1] == "(" || all[i] == "inline") {
+      continue;
+    }
+    if (all[first] == "inline" || all[i - 1] == "inline") {
+      inline_namespaces_.insert(all[i]);
+    }
+    scope.is_standard |= is_one_of(all[i], {"std", "__gnu_cxx"});
+    if (all[i] != "std" && !inline_namespaces_.contains(all[i])) {
+      scope.namespaces.push_back(all[i]);
+    }
+  }
+  scopes_.push_back(std::move(scope));
   open.push_back(scopes_.size() - 1);
   return brace + 1;
 }
@@ -81,9 +106,11 @@ void Outline::read_items() {
     item.is_system = first != nullptr && marks_system_header(first->text) &&
                      marks_system_header(last->text) && file_in(first->text) != main_file;
     item.is_in_main_file = first == nullptr || file_in(first->text) == main_file;
-    if (item.kind == Declaration::Kind::kClass || item.kind == Declaration::Kind::kAlias) {
-      (item.kind == Declaration::Kind::kClass ? classes_ : aliases_)
-          .insert(item.names.begin(), item.names.end());
+    if (item.kind == Declaration::Kind::kClass) {
+      classes_.insert(item.names.begin(), item.names.end());
+    } else if (item.kind == Declaration::Kind::kAlias &&
+               !passes_name_on(all.between(i, item.end), item)) {
+      aliases_.insert(item.names.begin(), item.names.end());
     }
     i = item.end;
     items_.push_back(std::move(item));

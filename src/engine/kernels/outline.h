@@ -15,6 +15,7 @@ class Outline {
 
   struct Scope {
     std::string path;          // how it was opened, and those around it
+    NameList namespaces = {};  // those that hide what is in it from code that does not name them
     bool is_standard = false;  // within std, or CUDA's copy of it
   };
 
@@ -66,6 +67,7 @@ class Outline {
   std::vector<Item> items_;
   std::vector<Scope> scopes_ = {{}};
   NameViews namespaces_;
+  NameViews inline_namespaces_;
   NameViews classes_;
   NameViews aliases_;
 };

@@ -102,6 +102,9 @@ class Reach::Search {
     while (!unread_.empty()) {
       const Item& item = reach_.outline_.items()[unread_.back()];
       unread_.pop_back();
+      for (const std::string_view name : reach_.outline_.scopes()[item.scope].namespaces) {
+        add_name(name);
+      }
       const bool is_opaque = kernel_ != nullptr && reach_.is_opaque_to_kernel(item, *kernel_);
       read(reach_.outline_.tokens().between(item.first, is_opaque ? item.body : item.end));
     }
@@ -150,6 +153,7 @@ Reach::Reach(const Outline& outline) : outline_(outline) {
     NameList& classes = wanted_classes_.emplace_back(item.specialized_for);
     append(classes, is_standard && !is_member ? item.parameter_types : NameList());
     std::erase_if(classes, [&](std::string_view name) { return !outline.is_only_class(name); });
+    append(classes, outline.scopes()[item.scope].namespaces);
     for (const NameList* list : {&names, &classes}) {
       for (const std::string_view name : *list) {
         waiting_for_[name].push_back(wanted_names_.size() - 1);
@@ -212,6 +216,7 @@ NameList device_variables(const Outline& outline) {
   for (const Item& item : outline.items()) {
     if (item.kind == Declaration::Kind::kVariable && item.is_for_device) {
       append(names, item.names);
+      append(names, outline.scopes()[item.scope].namespaces);
     }
   }
   return names;

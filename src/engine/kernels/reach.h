@@ -6,6 +6,7 @@
 // being named is reached from the start: operators, directives, whatever puts something into the
 // object, and whatever was not understood.
 //
+// What is in a namespace is reached only once that is named, or something else in it is reached.
 // Within std, an operator or an overload for a class is reached only once that class is, and so is
 // any specialization for one. Otherwise `swap` alone would bring in every container.
 #pragma once
@@ -42,14 +43,16 @@ class Reach {
   class Search;
 
   const Outline& outline_;
-  // For each item, the names of which one must be reached, and the classes that all must be.
+  // For each item, the names of which one must be reached, and the classes and namespaces that all
+  // must be.
   std::vector<NameList> wanted_names_;
   std::vector<NameList> wanted_classes_;
   std::unordered_map<std::string_view, std::vector<size_t>> waiting_for_;
   NameViews device_functions_;  // a definition need not say again that it is for the device
 };
 
-// The names of the file's variables in device memory, which nvcc's code for the host registers.
+// The names of the file's variables in device memory and of their namespaces, which nvcc's code for
+// the host registers.
 NameList device_variables(const Outline& outline);
 
 }  // namespace torchwick
