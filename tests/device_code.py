@@ -1,17 +1,41 @@
 """Reads a binary's GPU machine code, for comparing two builds."""
 
 import re
-import shutil
-import subprocess
+import struct
 from pathlib import Path
 
+# nvcc puts a digest of the file into private names.
+_FILE_ID = re.compile(r"\d+_(GLOBAL__N_|INTERNAL)_[0-9a-f]{8}_\d+_\w+?_cu_[0-9a-f]{8}")
 
-def kernels_in(binary, nvcc, without="\0"):
-    """Each kernel's instructions and their encodings, sorted and without the kernels' names."""
-    tool = shutil.which("cuobjdump") or Path(nvcc).with_name("cuobjdump")
-    listing = subprocess.check_output([tool, "-sass", binary], text=True)
+
+def _sections(content, start=0):
+    (table,) = struct.unpack_from("<Q", content, start + 40)
+    count, names = struct.unpack_from("<HH", content, start + 60)
+    rows = [
+        struct.unpack_from("<IIQQQQIIQQ", content, start + table + 64 * i) for i in range(count)
+    ]
+    for name, kind, _, _, offset, size, _, _, alignment, _ in rows:
+        first = start + rows[names][4] + name
+        stored = b"" if kind == 8 else content[start + offset : start + offset + size]
+        yield content[first : content.index(0, first)].decode(), (size, alignment, stored)
+
+
+def machine_code(binary):
+    """By section and architecture: each kernel's instructions, constants and shared memory."""
+    fatbins = dict(_sections(Path(binary).read_bytes()))[".nv_fatbin"][2]
+    code = {}
+    for image in re.finditer(rb"\x7fELF\x02\x01\x01", fatbins):
+        flags = fatbins[image.start() + 48 : image.start() + 52].hex()
+        for name, section in _sections(fatbins, image.start()):
+            if re.match(r"\.(text|nv\.constant2|nv\.shared(?!\.reserved))\.", name):
+                code[f"{_FILE_ID.sub('', name)} {flags}"] = section
+    return code
+
+
+def kernels_in(binary, without="\0"):
+    """Each kernel's instructions, sorted and without the kernels' names."""
     return sorted(
-        re.findall(r"/\* (0x[0-9a-f]{16}) \*/", part)
-        for part in listing.split("Function : ")[1:]
-        if without not in part.split("\n")[0]
+        section[2]
+        for name, section in machine_code(binary).items()
+        if name.startswith(".text") and without not in name
     )

@@ -11,7 +11,7 @@ import torchwick
 from both_ways import is_slow
 from cuda_runtimes import carries_runtime, needs_same_cuda, pretend_other_torch
 from device_code import kernels_in
-from helpers import NVCC, logged, needs_gpu, needs_lean, run_python
+from helpers import logged, needs_gpu, needs_lean, run_python
 from outcomes import outcome
 
 pytestmark = [needs_lean, needs_gpu, pytest.mark.xdist_group("gpu")]
@@ -62,7 +62,7 @@ def test_kernels_match_torch(kernels):
 
 
 def test_device_code_is_the_same(kernels):
-    lean, full = (kernels_in(module.__file__, NVCC, without="family") for module in kernels)
+    lean, full = (kernels_in(module.__file__, without="family") for module in kernels)
     assert len(lean) == 7
     assert lean == full
 

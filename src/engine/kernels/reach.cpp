@@ -1,5 +1,7 @@
 #include "engine/kernels/reach.h"
 
+#include <set>
+
 namespace torchwick {
 namespace {
 
@@ -141,6 +143,7 @@ class Reach::Search {
 };
 
 Reach::Reach(const Outline& outline) : outline_(outline) {
+  std::set<std::pair<std::string_view, std::string_view>> overloaded;
   for (const Item& item : outline.items()) {
     const bool is_standard = item.is_system && outline.scopes()[item.scope].is_standard;
     if (item.is_for_device) {
@@ -151,7 +154,10 @@ Reach::Reach(const Outline& outline) : outline_(outline) {
     NameList& names = wanted_names_.emplace_back(
         is_member && outline.is_only_class(item.owner) ? NameList{item.owner} : item.names);
     NameList& classes = wanted_classes_.emplace_back(item.specialized_for);
-    append(classes, is_standard && !is_member ? item.parameter_types : NameList());
+    // A name with no overload left would be an error wherever it is qualified.
+    const bool is_first = is_standard && !names.empty() &&
+                          overloaded.emplace(outline.scopes()[item.scope].path, names[0]).second;
+    append(classes, is_standard && !is_member && !is_first ? item.parameter_types : NameList());
     std::erase_if(classes, [&](std::string_view name) { return !outline.is_only_class(name); });
     append(classes, outline.scopes()[item.scope].namespaces);
     for (const NameList* list : {&names, &classes}) {
