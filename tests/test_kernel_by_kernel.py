@@ -21,12 +21,18 @@ __device__ float helper(float x);
 float helper(float x) { return x * kScale; }
 template <class T> struct Traits { static constexpr int value = 4; };
 template <> struct Traits<Plus> { static constexpr int value = 5; };
+__device__ float swapped(float x) {
+  static __shared__ float all[2];
+  all[threadIdx.x] = x;
+  __syncthreads();
+  return all[1 - threadIdx.x];
+}
 struct Pair { float a, b; };
 __device__ float operator*(Pair p, int) { return p.a * p.b * 6; }
 
 __global__ void first(float* x) { x[0] = helper(x[1]); }
 namespace { __global__ void second(float* x) { x[0] = sinf(x[1]) + 7; } }
-static __global__ void third(float* x) { x[0] = Pair{x[1], x[2]} * 1; }
+static __global__ void third(float* x) { x[0] = swapped(Pair{x[1], x[2]} * 1); }
 template <class F, int N> __global__ void each(float* x) { x[N] = F()(x[0]) * Traits<F>::value; }
 __global__ void aligned(float* x) { extern __shared__ __align__(64) float a[]; x[0] = a[8]; }
 __global__ void unaligned(float* x) {
@@ -34,7 +40,7 @@ __global__ void unaligned(float* x) {
   extern __shared__ float u[];
   c[threadIdx.x] = x[2];
   __syncthreads();
-  x[0] = u[9] + c[1];
+  x[0] = swapped(u[9] + c[1]);
 }
 
 void launch(float* x) {
@@ -117,7 +123,7 @@ def test_only_the_kernels_that_an_edit_reaches_are_compiled_again(monkeypatch):
     [
         ("+ 12", "+ 22"),
         ("total = 11", "total = 21"),
-        ("helper(x[1])", "total"),
+        ("x[0] = a[8];", "static int calls; x[0] = a[++calls];"),
         ("helper(x[1])", 'printf("a string comes before the table of sinf")'),
         ("__align__(64)", "__align__(128)"),
         ("x[0] = a[8];", ""),

@@ -165,10 +165,15 @@ class KernelJobs : public std::enable_shared_from_this<KernelJobs> {
         }
       }
     }
-    if (made_.kernels.size() != order_.size() || !settle_surroundings(groups) ||
+    // The common module may depend on which kernel is the last.
+    const auto needs_whole = [&](const auto& each) {
+      return made_.kernels.at(each.first).placement == Placement::kTogether ||
+             (each.first == first_.back().last_kernel && !earlier_.kernels.contains(each.first) &&
+              !made_.together().empty());
+    };
+    if (made_.kernels.size() != order_.size() || std::ranges::any_of(group_of, needs_whole) ||
         made_.together() != (takes_earlier_ ? earlier_.together() : Strings()) ||
-        std::ranges::any_of(made_.together(),
-                            [&](const auto& name) { return group_of.contains(name); })) {
+        !settle_surroundings(groups)) {
       return compile_whole();
     }
     std::vector<Job> jobs;
@@ -211,7 +216,9 @@ class KernelJobs : public std::enable_shared_from_this<KernelJobs> {
         file_->give_up("not every architecture has the kernel " + name);
       }
       module.placement = std::max(module.placement, placement_of(*kernel, ptx));
-      module.uses.insert(kernel->uses.begin(), kernel->uses.end());
+      std::ranges::copy_if(
+          kernel->uses, std::inserter(module.uses, module.uses.end()),
+          [&](const std::string& used) { return ptx.find(used)->kind != PtxPart::Kind::kShared; });
     }
     return module;
   }

@@ -11,11 +11,40 @@ bool takes_slot(const PtxPart& part) {
 }
 
 std::string stand_in_for(const PtxPart& part) {
-  if (part.kind == PtxPart::Kind::kDriverFunction) {
-    return part.text;
-  }
   const bool is_global = contains(part.text.substr(0, part.text.find(part.name)), ".global");
   return is_global ? ".global .b8 " + part.name + ";\n" : "";
+}
+
+Strings shared_outside(const PtxPart& kernel, const PtxFile& file) {
+  Strings declarations;
+  for (const std::string& name : kernel.uses) {
+    const PtxPart& used = *file.find(name);
+    append(declarations, used.kind == PtxPart::Kind::kShared ? Strings{used.text} : Strings());
+  }
+  return declarations;
+}
+
+// ptxas places a kernel's own variables first, and then the module's. Which of those a function's
+// variable is depends on the other kernels, and does not matter if it is the only one, and the
+// last.
+bool has_plain_shared_memory(const PtxPart& kernel, const PtxFile& file) {
+  const Strings& inside = kernel.others_shared;
+  return inside.size() + shared_outside(kernel, file).size() <= 1 &&
+         (inside.empty() || kernel.text.rfind("\n.shared ") + 1 == kernel.text.find(inside[0]));
+}
+
+int64_t strictest_alignment(const Surroundings& around) {
+  int64_t strictest = 1;
+  for (const std::string& declaration : around.dynamic_shared) {
+    strictest = std::max(strictest, leading_number(line_after(declaration, ".align")).value_or(1));
+  }
+  return strictest;
+}
+
+std::string aligned(const std::string& declaration, int64_t alignment) {
+  const std::string own =
+      std::to_string(leading_number(line_after(declaration, ".align")).value_or(1));
+  return replace_all(declaration, ".align " + own, ".align " + std::to_string(alignment));
 }
 
 bool is_subsequence(const Strings& some, const Strings& all) {
@@ -30,14 +59,17 @@ bool is_subsequence(const Strings& some, const Strings& all) {
 
 Placement placement_of(const PtxPart& kernel, const PtxFile& file) {
   using enum PtxPart::Kind;
-  // Where several kernels share a function's shared memory, ptxas places it for all of them.
-  if (kernel.has_others_shared_memory || !file.can_run_apart(kernel)) {
+  if (!has_plain_shared_memory(kernel, file) || !file.can_run_apart(kernel) ||
+      (file.calls_driver && kernel.name == file.last_kernel)) {
     return Placement::kTogether;
   }
   Placement placement = Placement::kApart;
   for (const std::string& name : kernel.uses) {
     const PtxPart& used = *file.find(name);
-    if (used.kind == kFunction || used.kind == kVariable || !used.uses.empty()) {
+    // Strings are numbered through the whole file.
+    const bool is_table = used.kind == kLiteral && !contains_any(name, {"$str", "_unnamed_"});
+    if (used.kind != kDynamicShared && used.kind != kShared &&
+        (!is_table || file.calls_driver || !used.uses.empty())) {
       return Placement::kTogether;
     }
     placement = takes_slot(used) ? Placement::kApartWithSlots : placement;
@@ -80,9 +112,13 @@ std::string module_for(const PtxPart& kernel, const PtxFile& file, const Surroun
     text += kernel.uses.contains(name) ? file.find(name)->text : around.stand_ins[i];
   }
   for (const std::string& declaration : around.dynamic_shared) {
-    text += declaration;
+    text += aligned(declaration, strictest_alignment(around));
   }
-  return text + kernel.text;
+  // The module is the same wherever cicc has put that variable.
+  text += join(concat({kernel.others_shared, shared_outside(kernel, file)}), "");
+  return text + (kernel.others_shared.empty()
+                     ? kernel.text
+                     : replace_all(kernel.text, kernel.others_shared[0], ""));
 }
 
 std::string module_with_all_it_uses(const PtxPart& kernel, const PtxFile& file) {
@@ -102,9 +138,13 @@ bool has_variables(const PtxFile& file) {
 }
 
 std::string common_module(const PtxFile& file, const std::set<std::string>& apart) {
+  const int64_t alignment = strictest_alignment(Surroundings::of(file));
   std::string text = file.head;
   for (const PtxPart& part : file.parts) {
-    text += part.kind == PtxPart::Kind::kKernel && apart.contains(part.name) ? "" : part.text;
+    if (part.kind != PtxPart::Kind::kKernel || !apart.contains(part.name)) {
+      text +=
+          part.kind == PtxPart::Kind::kDynamicShared ? aligned(part.text, alignment) : part.text;
+    }
   }
   return text;
 }

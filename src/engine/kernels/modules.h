@@ -2,11 +2,15 @@
 // instructions that it would have in the whole file.
 //
 // Those depend on two things outside the kernel. Dynamic shared memory starts at the strictest
-// alignment that any kernel asks for. And the address of a string, a table or a function of the
-// driver's is read from a slot, which every variable before it moves along. So each module has all
-// of the first, and if it needs any slot, a stand-in for each variable that it does not use.
+// alignment that any kernel asks for, so each module asks for that. And the address of a table is
+// read from a slot, which every variable before it moves along. So a module that needs a slot has a
+// stand-in for each variable that it does not use.
 //
-// The other kernels stay together in the common module, with the variables.
+// The slots of the driver's functions, such as vprintf, come first if the file's last kernel calls
+// them, and otherwise last. In a file with such calls, that kernel and all that use slots stay
+// together.
+//
+// Kernels that stay together are in the common module, with the variables.
 #pragma once
 
 #include "engine/kernels/ptx.h"

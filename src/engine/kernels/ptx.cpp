@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "support/hash.h"
-
 namespace torchwick {
 namespace {
 
@@ -47,7 +45,7 @@ PartKind kind_of(std::string_view text, std::string_view name) {
     return words[0] == ".extern" ? PartKind::kDriverFunction : PartKind::kFunction;
   }
   if (has_item(words, ".shared")) {
-    return words[0] == ".extern" ? PartKind::kDynamicShared : PartKind::kVariable;
+    return words[0] == ".extern" ? PartKind::kDynamicShared : PartKind::kShared;
   }
   if (has_item(words, ".global") || has_item(words, ".const")) {
     const bool is_literal =
@@ -97,31 +95,37 @@ void read_parts(std::string_view text, PtxFile& file) {
   file.has_unknown_part = !part.text.empty();
 }
 
-// What a symbol is called wherever its function or its text stands in the file.
-std::string lasting_name(std::string_view word,
-                         const std::map<std::string, std::string, std::less<>>& literals) {
+// What a label is called wherever its function stands in the file.
+std::string_view without_position(std::string_view word) {
   if (word.starts_with("$L__BB") && contains(word.substr(6), "_")) {
-    return "$L__BB0" + std::string(word.substr(word.find('_', 6)));
+    return "$L__BB";
   }
-  if (word.starts_with("__local_depot")) {
-    return "__local_depot0";
-  }
-  const auto literal = literals.find(word);
-  return literal != literals.end() ? literal->second : std::string(word);
+  return word.starts_with("__local_depot") ? "__local_depot" : "";
 }
 
-// Strings are numbered in the order of their use. These names come from their content.
-std::map<std::string, std::string, std::less<>> name_literals(const PtxFile& file) {
-  std::map<std::string, std::string, std::less<>> names;
-  std::map<std::string, int> counts;
-  for (const PtxPart& part : file.parts) {
-    if (part.kind == PartKind::kLiteral && contains_any(part.name, {"str", "unnamed"})) {
-      const std::string name =
-          "$str_" + digest(replace_all(part.text, part.name, "")).substr(0, 16);
-      names[part.name] = name + "_" + std::to_string(counts[name]++);
+// Takes the numbers of functions out of its labels, and notes what it uses.
+void read_body(PtxPart& part, const PtxFile& file) {
+  const std::string original = std::exchange(part.text, "");
+  size_t copied = 0;
+  for_each_symbol(original, [&](std::string_view word) {
+    if (const std::string_view prefix = without_position(word); !prefix.empty()) {
+      const size_t number = static_cast<size_t>(word.data() - original.data()) + prefix.size();
+      part.text.append(original, copied, number - copied).append("0");
+      copied = original.find_first_not_of("0123456789", number);
+    } else if (word != part.name && file.positions.contains(word)) {
+      part.uses.emplace(word);
     }
+  });
+  part.text.append(original, copied);
+  part.calls_through_pointer = contains_any(part.text, {".callprototype", ".calltargets"});
+  const std::string own_prefix =
+      "_ZZ" + (part.name.starts_with("_Z") ? part.name.substr(2)
+                                           : std::to_string(part.name.size()) + part.name);
+  for (size_t at = 0; (at = part.text.find("\n.shared ", at + 1)) != std::string::npos;) {
+    const std::string line = part.text.substr(at + 1, part.text.find('\n', at + 1) - at);
+    append(part.others_shared,
+           declared_name(line).starts_with(own_prefix) ? Strings() : Strings{line});
   }
-  return names;
 }
 
 }  // namespace
@@ -129,42 +133,19 @@ std::map<std::string, std::string, std::less<>> name_literals(const PtxFile& fil
 PtxFile PtxFile::parse(std::string_view text) {
   PtxFile file;
   read_parts(text, file);
-  for (PtxPart& part : file.parts) {
+  for (size_t i = 0; i < file.parts.size(); ++i) {
+    PtxPart& part = file.parts[i];
     part.name = declared_name(part.text);
     part.kind = kind_of(part.text, part.name);
     file.has_unknown_part |= part.kind == PartKind::kUnknown;
-  }
-  const auto literals = name_literals(file);
-  for (size_t i = 0; i < file.parts.size(); ++i) {
-    if (PtxPart& part = file.parts[i]; part.kind != PartKind::kDebugging) {
-      part.name = lasting_name(part.name, literals);
+    file.calls_driver |= part.kind == PartKind::kDriverFunction;
+    file.last_kernel = part.kind == PartKind::kKernel ? part.name : file.last_kernel;
+    if (part.kind != PartKind::kDebugging) {
       file.positions[part.name] = i;
     }
   }
   for (PtxPart& part : file.parts) {
-    const std::string own_prefix =
-        "_ZZ" + (part.name.starts_with("_Z") ? part.name.substr(2)
-                                             : std::to_string(part.name.size()) + part.name);
-    const std::string original = std::exchange(part.text, "");
-    size_t copied = 0;
-    for_each_symbol(original, [&](std::string_view word) {
-      if (word[0] == '$' || word.starts_with("__") || word.starts_with("_$")) {
-        const auto start = static_cast<size_t>(word.data() - original.data());
-        const std::string name = lasting_name(word, literals);
-        part.text.append(original, copied, start - copied).append(name);
-        copied = start + word.size();
-        word = std::string_view(part.text).substr(part.text.size() - name.size());
-      }
-      if (word != part.name && file.positions.contains(word)) {
-        part.uses.emplace(word);
-      }
-    });
-    part.text.append(original, copied);
-    part.calls_through_pointer = contains_any(part.text, {".callprototype", ".calltargets"});
-    for (size_t at = 0; (at = part.text.find("\n.shared ", at + 1)) != std::string::npos;) {
-      part.has_others_shared_memory |=
-          !declared_name(std::string_view(part.text).substr(at + 1)).starts_with(own_prefix);
-    }
+    read_body(part, file);
   }
   return file;
 }
@@ -196,8 +177,7 @@ bool PtxFile::can_run_apart(const PtxPart& kernel) const {
              (part->kind == PartKind::kLiteral || contains(part->text, name + ";"));
     };
     return part->calls_through_pointer || (part->kind == PartKind::kKernel && part != &kernel) ||
-           (part->kind == PartKind::kVariable && !contains(part->text.substr(0, 20), ".shared")) ||
-           std::ranges::any_of(part->uses, is_address);
+           part->kind == PartKind::kVariable || std::ranges::any_of(part->uses, is_address);
   };
   return !has_unknown_part && std::ranges::none_of(used_by(kernel), ties_it);
 }

@@ -1,6 +1,7 @@
 // A file of PTX, as cicc writes it, cut into its kernels, functions and variables.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "engine/kernels/shortened.h"
@@ -14,6 +15,7 @@ struct PtxPart {
     kDriverFunction,  // such as vprintf
     kLiteral,         // the compiler's own string or table, which nothing changes
     kVariable,
+    kShared,
     kDynamicShared,
     kDebugging,
     kUnknown,
@@ -26,7 +28,9 @@ struct PtxPart {
   std::set<std::string> uses = {};          // the names of other parts
   std::optional<KernelMark> left_out = {};  // for a kernel whose body was
   bool calls_through_pointer = false;
-  bool has_others_shared_memory = false;  // a function's variable, which only it was seen to use
+  // Its declarations of shared memory that is not its own, but a function's or the file's. cicc
+  // moves a variable into a kernel if no other uses it.
+  Strings others_shared = {};
 };
 
 struct PtxFile {
@@ -42,6 +46,8 @@ struct PtxFile {
   std::string head;  // the version and the target
   std::vector<PtxPart> parts;
   std::map<std::string, size_t, std::less<>> positions;
+  std::string last_kernel;
+  bool calls_driver = false;
   bool has_unknown_part = false;
 };
 
