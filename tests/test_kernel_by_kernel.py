@@ -21,7 +21,7 @@ __device__ float helper(float x);
 float helper(float x) { return x * kScale; }
 template <class T> struct Traits { static constexpr int value = 4; };
 template <> struct Traits<Plus> { static constexpr int value = 5; };
-__device__ float swapped(float x) {
+template <class T> __device__ T swapped(T x) {
   static __shared__ float all[2];
   all[threadIdx.x] = x;
   __syncthreads();
@@ -86,6 +86,19 @@ def test_idle_cores_share_the_kernels(monkeypatch, jobs, expected):
     assert runs(messages, "cicc") == expected
     assert len([name for name in code if name.startswith(".text")]) == 8
     assert code == by_plain_nvcc(monkeypatch, FILE)
+
+
+def test_kernels_that_fold_a_shared_address_are_compiled_in_one_run(monkeypatch):
+    monkeypatch.setenv("TORCHWICK_KERNEL_JOBS", "8")
+    text = """
+        template <int N> __global__ void folds(size_t* x) {
+          extern __shared__ float room[];
+          *x = __cvta_generic_to_shared(room) + N;
+        }
+        __global__ void other() {}
+        void* kernels[] = {(void*)folds<1>, (void*)folds<2>, (void*)folds<3>};
+    """
+    assert runs(build(text)[1], "cicc") == 1 + 2
 
 
 def test_one_job_at_a_time_compiles_a_new_file_once(monkeypatch):

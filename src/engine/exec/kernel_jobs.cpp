@@ -1,6 +1,7 @@
 #include "engine/exec/kernel_jobs.h"
 
 #include "engine/exec/earlier_modules.h"
+#include "engine/kernels/groups.h"
 #include "support/hash.h"
 #include "toolchain/flags.h"
 
@@ -11,24 +12,6 @@ namespace {
 constexpr int64_t kFewestCoresToShare = 3;
 // One kernel that is smaller compiles in about the time that listing it takes.
 constexpr size_t kSmallestFatbinToKeep = 32 << 10;
-
-// A guess that saves a round: where these are, the parts seldom show what the whole would give.
-bool is_likely_to_stay_whole(const Outline& outline) {
-  return std::ranges::any_of(outline.items(), [&](const Outline::Item& item) {
-    const Tokens tokens = outline.tokens().between(item.first, item.end);
-    return item.is_in_main_file && item.is_for_device &&
-           (item.kind == Declaration::Kind::kVariable || tokens.has("__assert_fail") ||
-            tokens.has("printf"));
-  });
-}
-
-bool may_have_several_kernels(const Outline& outline) {
-  int64_t count = 0;
-  for (const Outline::Item& item : outline.items()) {
-    count += item.is_kernel() && item.has_body() ? 1 + static_cast<int>(item.is_template) : 0;
-  }
-  return count > 1;
-}
 
 class KernelJobs : public std::enable_shared_from_this<KernelJobs> {
  public:
@@ -97,32 +80,33 @@ class KernelJobs : public std::enable_shared_from_this<KernelJobs> {
     if (!lists_first_) {
       return divide(first_);
     }
-    std::set<KernelMark> marks;
+    std::set<KernelMark> all;
+    std::set<KernelMark> changed;
     for (const std::string& name : order_) {
       const auto earlier = earlier_.kernels.find(name);
-      if (takes_earlier_ && earlier != earlier_.kernels.end() &&
-          earlier->second.key == key_of({name})) {
-        made_.kernels.insert(*earlier);
-        continue;
-      }
+      const bool is_kept = takes_earlier_ && earlier != earlier_.kernels.end() &&
+                           earlier->second.key == key_of({name});
       for (const PtxFile& ptx : first_) {
         const PtxPart* kernel = ptx.find(name);
         if (kernel == nullptr || !kernel->left_out) {
           return compile_whole();
         }
-        marks.insert(*kernel->left_out);
+        all.insert(*kernel->left_out);
+        if (is_kept) {
+          made_.kernels.insert(*earlier);
+        } else {
+          changed.insert(*kernel->left_out);
+        }
       }
     }
     takes_earlier_ = !made_.kernels.empty();
-    if (!takes_earlier_ && (!shares_cores_ || marks.size() < 2)) {
-      return compile_whole();
-    }
     const int64_t cores = shares_cores_ ? file_->compilation.cores / std::ssize(file_->texts) : 1;
-    groups_ = std::min(marks.size(), static_cast<size_t>(std::max<int64_t>(cores, 1)));
-    std::vector<std::vector<KernelMark>> groups(groups_);
-    size_t next = 0;
-    for (const KernelMark& mark : marks) {
-      groups[next++ % groups_].push_back(mark);
+    const std::vector<KernelGroup> groups =
+        groups_of(changed, all, static_cast<size_t>(std::max<int64_t>(cores, 1)),
+                  file_->texts.back().outline);
+    groups_ = groups.size();
+    if (!takes_earlier_ && groups_ < 2) {
+      return compile_whole();
     }
     std::vector<Job> jobs;
     for (size_t i = 0; i < groups_; ++i) {
@@ -158,8 +142,7 @@ class KernelJobs : public std::enable_shared_from_this<KernelJobs> {
     std::map<std::string, size_t> group_of;
     for (size_t i = 0; i < groups_; ++i) {
       for (const PtxPart& part : groups.emplace_back(file_->ptx_of(group_name(i))).back().parts) {
-        if (part.kind == PtxPart::Kind::kKernel && !part.left_out &&
-            !made_.kernels.contains(part.name)) {
+        if (part.kind == PtxPart::Kind::kKernel && !part.left_out) {
           made_.kernels[part.name] = describe(part.name, groups[i]);
           group_of[part.name] = i;
         }
