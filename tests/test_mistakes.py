@@ -3,7 +3,7 @@
 import pytest
 
 import torchwick
-from helpers import fake_compiler, logged, needs, needs_lean, needs_nvcc
+from helpers import logged, needs, needs_lean, needs_nvcc, script, write
 
 pytestmark = needs_lean
 
@@ -19,8 +19,22 @@ MISTAKES = {
     "header": "#include <ATen/CUDAContext.h>",
     "redefinition": "void f() {}\nvoid f() {}",
     "count": "void scale_rows(int, int);\nvoid go(torch::Tensor x) { scale_rows(x.size(0)); }",
+    "keyword": "auto f(torch::Tensor x) { return torch::zeros(1, device=x.device()); }",
+    "assert": '#include <cassert>\nvoid f(int n) { assert(n, "why"); }',
+    "sizes": "auto f(torch::Tensor x) { return x.sizes().prod(); }",
+    "dispatched type": "int f() { return sizeof(scalar_t); }",
+    "stream": "int f(int n, cudaStream_t stream);",
     "number": "float f(torch::Tensor x) { float a = x[0]; return a; }",
 }
+CUDA_MISTAKES = [
+    "auto f() { return at::cuda::getCurrentCUDAStream(); }",
+    "#include <torch/extension.h>\n#include <ATen/cuda/CUDAContext.h>\nauto s = torch::cuda::getCurrentCUDAStream();",
+    "void f() { AT_CUDA_CHECK(cudaGetLastError()); }",
+    "template <class T> __global__ void both(T*, T*) {}\nvoid f(float* a, int* b) { both<<<1, 1>>>(a, b); }",
+    "__global__ void k(int n) { __shared__ float rows[n]; }",
+    "__global__ void k(int* x) { *x = blockIdx.w; }",
+    "__global__ void k(at::PackedTensorAccessor64<float, 1> a) { a.numel(); }",
+]
 # Each compiles with torch's headers and not with the lean ones.
 CURABLE = {
     "member": "auto f(torch::Tensor x) { return x.grad_fn(); }",
@@ -44,10 +58,7 @@ CURABLE = {
 
 def tries_full_headers(monkeypatch, compiler, *sources, **options):
     """A full compile is stopped at once, which spares the test its minute."""
-    stop = 'case "$*" in *torchwick_generated*) ;; *) exit 1;; esac'
-    wrapper = fake_compiler("cxx", stop)
-    if compiler != "g++":
-        wrapper.write_text(wrapper.read_text().rpartition("exec")[0] + f'exec {compiler} "$@"\n')
+    wrapper = script("cxx", f'case "$*" in */torch/include*) exit 1;; esac\nexec {compiler} "$@"')
     monkeypatch.setenv("CXX", str(wrapper))
     with (
         logged() as messages,
@@ -105,6 +116,11 @@ def test_bindings_that_do_not_fit_the_source(monkeypatch, source):
         (MISTAKES["number"], True),
         ("thrust::complex<float> z;", False),
         (CURABLE["member"], False),
+        *((code, True) for code in CUDA_MISTAKES),
+        (
+            "#include <c10/cuda/CUDAGuard.h>\nvoid f() { c10::cuda::getCurrentCUDAStream().capture(); }",
+            False,
+        ),
     ],
 )
 def test_cuda_source(monkeypatch, code, is_mistake):
@@ -127,3 +143,32 @@ def test_torchs_headers_agree(monkeypatch, shared_folder, kind):
             torchwick.build_inline("k", MISTAKES[kind], **options)
     else:
         assert torchwick.build_inline("k", CURABLE[kind[1:]], **options).exists()
+
+
+@pytest.mark.slow
+@needs_nvcc
+@pytest.mark.parametrize("code", CUDA_MISTAKES)
+def test_torchs_headers_agree_on_cuda(code):
+    with pytest.raises(RuntimeError, match=r"cuda\.cu\(\d\): error"):
+        torchwick.build_inline("k", "", code, headers="full", extra_cflags=["-E"])
+
+
+def test_a_c_function_that_the_source_defines_for_cpp_needs_no_full_build():
+    declared = 'extern "C" int add();\nint f() { return add(); }'
+    with logged() as messages:
+        binary = torchwick.build(
+            "k", [write("a.cpp", declared), write("b.cpp", "int add() { return 1; }")]
+        )
+    assert torchwick.build_info(binary).headers == "lean"
+    assert any("is unlikely to load" in message for message in messages)
+
+
+@pytest.mark.parametrize("name", ["a.cpp", pytest.param("a.cu", marks=needs_nvcc)])
+def test_a_doubtful_error_is_shown_at_once_and_only_its_file_is_tried_again(capfd, name):
+    """With C++20's words, the source might read otherwise under another standard."""
+    sources = [write(name, "consteval int f() { return missing; }"), write("b.cpp", "")]
+    with logged() as messages, pytest.raises(RuntimeError, match="missing"):
+        torchwick.build("k", sources)
+    assert "so torch's own headers are tried:" in capfd.readouterr().err
+    retry = messages[next(i for i, m in enumerate(messages) if "needs torch's own" in m) :]
+    assert not [m for m in retry if "b.cpp" in m or "/cicc " in m]

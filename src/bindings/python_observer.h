@@ -38,6 +38,7 @@ class PythonObserver : public Observer {
     }
   }
   void notice(const std::string& message) override { tell("notice", message); }
+  void likely_error(const std::string& text) override { tell("likely_error", text); }
   void waiting(const std::string& status) override {
     // Taking the GIL from a busy thread costs milliseconds.
     if (const auto now = std::chrono::steady_clock::now();

@@ -149,12 +149,11 @@ class UnitCheck {
     if (!steps) {
       return {whole};
     }
-    const Job* front_end = &steps->jobs[steps->front_end];
-    write_file(steps->module_id_file, "_00000000_7_unit_cu_00000000");
-    const Command& command = steps->jobs[front_end->after[0]].command;
+    const std::vector<Job> jobs = front_end_jobs(*steps, "_00000000_7_unit_cu_00000000");
+    const Command& command = jobs[0].command;
     const std::string depfile = option_values(command.words, {"-MF"}).back();
     Job preprocessor = last_job(command, depfile);
-    preprocessor.on_success = [next = last_job(front_end->command, depfile)](const Outcome&) {
+    preprocessor.on_success = [next = last_job(jobs[1].command, depfile)](const Outcome&) {
       return std::vector{next};
     };
     return {preprocessor};

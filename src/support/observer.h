@@ -20,6 +20,8 @@ class Observer {
   virtual void warnings(const std::string& /*text*/) {}
   // What a user should know even of a build that succeeds.
   virtual void notice(const std::string& /*message*/) {}
+  // An error that a slower attempt is about to confirm, or to cure.
+  virtual void likely_error(const std::string& /*text*/) {}
   // Called several times a second during a wait. Throwing from it cancels the work.
   virtual void waiting(const std::string& /*status*/) {}
 };
@@ -33,6 +35,7 @@ class ForwardingObserver : public Observer {
   void compiling(const std::string& name) override { next_.compiling(name); }
   void warnings(const std::string& text) override { next_.warnings(text); }
   void notice(const std::string& message) override { next_.notice(message); }
+  void likely_error(const std::string& text) override { next_.likely_error(text); }
   void waiting(const std::string& status) override { next_.waiting(status); }
 
  private:

@@ -132,7 +132,7 @@ class Extension:
         return "" if kit_folders(kit) else compiler
 
     def lacks_torch(self) -> bool:
-        return self.prediction.interface != "lean" and not self._environment.torch_root
+        return not self._environment.torch_root and self.prediction.interface != "lean"
 
     def require_torch(self) -> None:
         if self.lacks_torch():

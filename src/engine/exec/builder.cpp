@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "engine/exec/plan_executor.h"
+#include "engine/exec/suspect_file.h"
 #include "engine/lean/diagnostics.h"
 #include "engine/lean/mistakes.h"
 #include "engine/lean/obstacles.h"
@@ -73,6 +74,7 @@ struct Builder {
   const Spec& spec = setup.spec;
   const BuildTools& tools = setup.tools;
   const ProbeContext& probes = workspace.probes;
+  std::optional<JobFailure> suspect = {};  // a lean error that is probably the source's own
 
   Result make() {
     if (tools.guessed_architectures) {
@@ -152,8 +154,11 @@ struct Builder {
       throw Error("Error building extension '" + spec.name + "', in " + failure.label + ": " +
                   reason + "\n" + advice + "\n" + failure.report);
     }
-    if (spec.headers == Headers::kAuto &&
-        is_plain_mistake(failure.report, plan.lean.names, spec, tools, probes)) {
+    const Blame blame =
+        spec.headers == Headers::kAuto
+            ? blame_for(failure.report, failure.label, plan.lean.names, spec, tools, probes)
+            : Blame::kLeanHeaders;
+    if (blame == Blame::kSource) {
       throw Error("Error building extension '" + spec.name + "', in " + failure.label + ": " +
                   reason + "\n" + failure.report +
                   "\ntorch's own headers would not cure this, so they were not tried; "
@@ -163,6 +168,7 @@ struct Builder {
     if (plan.lean.has_release_variants && !choices.for_one_release && tools.torch.installed()) {
       return make_lean({true, choices.unforeseen_headers, choices.lacking_in_thrust});
     }
+    suspect = blame == Blame::kUnsure ? std::optional(failure) : std::nullopt;
     throw NotLean{reason, failure.report};
   }
 
@@ -181,6 +187,12 @@ struct Builder {
                              " may not load; add -stdlib=libstdc++ to CXX");
     }
     try {
+      if (suspect) {
+        probes.observer.likely_error(spec.name +
+                                     " does not build lean, so torch's own headers are tried:\n" +
+                                     suspect->report);
+        try_suspect_file(suspect->label, plan, workspace);
+      }
       const Product binary = make_binary(plan, workspace);
       check_linked_lean_libraries(binary.file, binary.observed.inputs.paths(), spec, tools,
                                   probes.environment);

@@ -144,6 +144,12 @@ std::optional<NvccSteps> read_nvcc_steps(std::string_view listing, const Command
                                                      : std::nullopt;
 }
 
+std::vector<Job> front_end_jobs(const NvccSteps& steps, const std::string& module_id) {
+  write_file(steps.module_id_file, module_id);
+  Job front_end = steps.jobs[steps.front_end];
+  return followed_by({steps.jobs[front_end.after.at(0)]}, front_end);
+}
+
 bool can_add_assembly(const NvccSteps& steps) {
   const Strings& cicc = steps.jobs[steps.passes[0].cicc].command.words;
   const Strings& host = steps.jobs.back().command.words;

@@ -35,6 +35,9 @@ bool can_split_nvcc(const Strings& words);
 // `nvcc` is the command whose --dryrun printed `listing`.
 std::optional<NvccSteps> read_nvcc_steps(std::string_view listing, const Command& nvcc);
 
+// The host's preprocessor and cudafe++, which between them read all of the file, kernels included.
+std::vector<Job> front_end_jobs(const NvccSteps& steps, const std::string& module_id);
+
 // Whether the modules, or what stands for them, can be added once the host's side is assembly.
 bool can_add_assembly(const NvccSteps& steps);
 

@@ -96,6 +96,10 @@ Diagnostic first_error(const std::string& diagnostics, const Spec& spec, const T
   Diagnostic error;
   error.line = *first;
   error.message = line_after(line_after(*first, "error"), ": ");
+  error.details = join(
+      {first + 1, std::find_if(first + 1, lines.end(),
+                               [](const std::string& line) { return !line.starts_with(' '); })},
+      "\n");
   // An error inside a header leads to the user's line through the notes before it (gcc) or after
   // it (clang and nvcc).
   Strings nearby(std::make_reverse_iterator(first + 1), lines.rend());

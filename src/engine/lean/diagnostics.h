@@ -12,7 +12,8 @@ struct Diagnostic {
   // The nearest place in the user's code, as file:line, and what is there. Empty if there is none.
   std::string place;
   std::string code;
-  std::string statement;          // that line, and those before it back to the last statement's end
+  std::string statement;     // that line, and those before it back to the last statement's end
+  std::string details = {};  // the indented lines after it, such as its code with macros expanded
   bool is_in_users_code = false;  // rather than in a header that the place leads to
 };
 

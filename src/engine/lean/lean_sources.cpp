@@ -6,6 +6,7 @@
 #include "engine/lean/old_source.h"
 #include "engine/lean/other_binaries.h"
 #include "engine/lean/stable_source.h"
+#include "support/parallel.h"
 
 namespace torchwick {
 namespace {
@@ -53,19 +54,23 @@ LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& s
 
   bool is_for_one_release = for_one_release;
   facts.is_tied_by_operators = for_one_release;
-  for (const ScannedSource& each : scanned) {
-    const ConditionalNeeds needs = match_conditionals(each, catalogue, tools);
-    append(lean.obstacles, needs.obstacles);
-    facts.reads_torchs_interface |= !needs.lean_headers.empty() || facts.reads_stable_headers;
+  auto surveys = mapped_in_parallel(scanned, [&](const ScannedSource& each) {
+    ConditionalNeeds needs = match_conditionals(each, catalogue, tools);
     NamedHeaders named =
         generate_named_headers(each.names, needs,
                                {language_of(each.source, spec.gpu), for_one_release,
                                 facts.reads_stable_headers, spec.gpu == Gpu::kHip, catches},
                                catalogue, tools.torch);
+    return std::tuple(std::move(needs), std::move(named), find_old_source(each, catalogue, tools));
+  });
+  for (size_t i = 0; i < scanned.size(); ++i) {
+    const ScannedSource& each = scanned[i];
+    auto& [needs, named, old] = surveys[i];
+    append(lean.obstacles, needs.obstacles);
+    facts.reads_torchs_interface |= !needs.lean_headers.empty() || facts.reads_stable_headers;
     is_for_one_release |= named.uses_torch_version;
     facts.is_tied_by_operators &= !named.uses_torch_version && !named.has_release_arithmetic;
     facts.depends_on_install |= needs.depends_on_install || named.depends_on_install;
-    const OldSource old = find_old_source(each, catalogue, tools);
     named.files["torchwick_named/features.h"] += old.macros;
     for (const std::string& replacement : old.replacements) {
       add_once(facts.replacements, replacement);

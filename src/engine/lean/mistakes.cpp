@@ -3,8 +3,10 @@
 #include "engine/lean/diagnostics.h"
 #include "engine/lean/dispatch_macros.h"
 #include "engine/lean/torch_names.h"
+#include "engine/scan/torch_paths.h"
 #include "support/process.h"
 #include "support/temporary_folder.h"
+#include "toolchain/flags.h"
 
 namespace torchwick {
 namespace {
@@ -14,15 +16,51 @@ struct Judge {
   const Names& names;
   const Diagnostic& error;
   std::function<bool(const std::string&)> is_in_c_library;
+  const std::set<std::string>& includes;  // of the file that failed
+  bool sees_torchs_cuda;
   std::string message = with_plain_quotes(error.message);
   Strings quoted = quoted_in(message);
 
+  Names statement = scan({"", "", error.statement, false, "", ""}, {}, {});
+
   bool is_mistake() const {
-    return error.is_in_users_code && !quoted.empty() && is_about_a_name()
-               ? is_unknown_name()
-               : is_misuse_of_tensor() ||
-                     (error.is_in_users_code &&
-                      (is_syntax() || is_redeclaration() || is_about_plain_code()));
+    if (!error.is_in_users_code) {
+      return is_misuse_of_tensor();
+    }
+    if (!quoted.empty() && is_about_a_name()) {
+      return is_unknown_name() || is_not_included();
+    }
+    return is_misuse_of_tensor() || is_syntax() || is_redeclaration() || is_about_plain_code() ||
+           is_call_of_own_function() || (says({"name followed by \"::\""}) && is_not_included());
+  }
+
+  // Whether it is plainly about something that only torch's own headers have.
+  bool is_lack() const {
+    return is_about_a_name() && std::ranges::any_of(quoted, [&](const std::string& name) {
+             return names.has(name) && index.has(name, "dgtsm");
+           });
+  }
+
+  // Only torch's headers for CUDA have these.
+  bool is_not_included() const {
+    const bool is_in_cuda_namespace =
+        contains_any(error.details, {"at::cuda::getCurrentCUDA", "c10::cuda::getCurrentCUDA"});
+    const bool is_about_namespace =
+        says({"name followed by \"::\"", "cuda\" has not been declared"});
+    return !sees_torchs_cuda &&
+           (is_about_namespace ? is_in_cuda_namespace
+                               : !says({"member"}) &&
+                                     (quoted[0] == "cudaStream_t" ||
+                                      starts_with_any(quoted[0], {"AT_CUDA_CHECK", "C10_CUDA_"})));
+  }
+
+  // No header of torch's adds an overload, and no argument needs a conversion of torch's.
+  bool is_call_of_own_function() const {
+    const std::string_view arguments = line_after(error.details, "argument types are: ");
+    return says({"no instance of function template", "no instance of overloaded function"}) &&
+           quoted.size() == 1 && names.has(quoted[0]) &&
+           (!index.has(quoted[0], "dgtsmk") || quoted[0].starts_with("cublas")) &&
+           !arguments.empty() && !contains_any(arguments, {"::", "{"});
   }
 
   bool says(Choices phrases) const { return contains_any(message, phrases); }
@@ -43,11 +81,16 @@ struct Judge {
                                              quoted[owner_is_first ? given - 1 : 0]);
     }
     const std::string& name = quoted[0];
-    const NameUse use = names.use_of(name);
-    // A call can find a function in its arguments' namespaces.
-    const bool reaches_namespaces = names.opens_namespaces || use.before_parenthesis;
-    return names.has(name) && !index.has(name, reaches_namespaces ? "dgts" : "dg") &&
-           !use.qualified && !is_in_c_library(name);
+    // A macro may have put it there.
+    const NameUse use = (statement.has(name) ? statement : names).use_of(name);
+    // A call can find a function in its arguments' namespaces. As in Python's `device=x.device()`,
+    // another use of the name may be the call.
+    const bool is_keyword = use.is_assigned && !use.called;
+    const bool reaches_namespaces =
+        names.opens_namespaces || (use.before_parenthesis && !is_keyword);
+    const bool is_torchs = index.has(name, reaches_namespaces ? "dgts" : "dg");
+    return names.has(name) && !is_torchs && (!use.qualified || is_keyword) &&
+           !is_in_c_library(name);
   }
 
   bool is_unknown_member(const std::string& owner_text, const std::string& name) const {
@@ -59,9 +102,28 @@ struct Judge {
     if (is_one_of(owner, {"at::Tensor", "torch::Tensor"})) {
       return !index.has(name, "dm");
     }
+    // With these headers it is a namespace of its own, and not at::cuda by another name.
+    const auto is_included = [&](const char* header) { return includes.contains(header); };
+    if (owner == "torch::cuda" && name.starts_with("getCurrentCUDA")) {
+      return is_included("torch/extension.h") || is_included("torch/torch.h");
+    }
+    if (owner_text.starts_with("at::GenericPackedTensorAccessor<")) {
+      return !index.has(name, "d") && !contains_any(name, {"size", "stride", "data", "transpose",
+                                                           "operator", "Ptr", "bounds"});
+    }
     if (is_one_of(owner, {"at", "c10", "torch", "at::cuda", "c10::cuda", "torch::cuda", "py",
                           "pybind11"})) {
       return !index.has(name, "dt");
+    }
+    if (is_one_of(owner, {"uint3", "dim3", "float2", "float3", "float4"})) {
+      return !index.has(name, "d");
+    }
+    // The tables have every member that these lack.
+    if (const std::string type =
+            replace_all(owner_text.substr(0, owner_text.find('<')), "IntArray", "Array");
+        is_one_of(type, {"c10::ArrayRef", "c10::TensorOptions"})) {
+      return !index.has(name, "d") &&
+             !has_item(index.classes_lacking(name), std::string(line_after(type, "::")));
     }
     return owner == "std" && !index.has(name, "ds");
   }
@@ -86,12 +148,27 @@ struct Judge {
 
   // A name that is missing gives one of the messages above before it can give one of these.
   bool is_syntax() const {
-    return says({"expected \";\"", "expected \",\" or \";\"", "expected a \";\"",
-                 "expected a \")\"", "expected a \"]\"", "expected \")\" before \";\"",
-                 "expected \")\" before \"{\"", "expected \"]\"", "expected \"}\"",
-                 "expected a \"}\"", "expected primary-expression", "expected an expression",
-                 "expected expression", "expected initializer before", "missing terminating",
-                 "missing closing quote", "stray \"", "unrecognized token"});
+    return says({"expected \";\"",
+                 "expected \",\" or \";\"",
+                 "expected a \";\"",
+                 "expected a \")\"",
+                 "expected a \"]\"",
+                 "expected \")\" before \";\"",
+                 "expected \")\" before \"{\"",
+                 "expected \"]\"",
+                 "expected \"}\"",
+                 "expected a \"}\"",
+                 "expected primary-expression",
+                 "expected an expression",
+                 "expected expression",
+                 "expected initializer before",
+                 "missing terminating",
+                 "missing closing quote",
+                 "expected an identifier",
+                 "a variable length array cannot have static",
+                 "macro \"assert\" passed",
+                 "stray \"",
+                 "unrecognized token"});
   }
 
   bool is_redeclaration() const {
@@ -104,7 +181,6 @@ struct Judge {
 
   // An error about types or arguments, in a statement where torch's headers have no say.
   bool is_about_plain_code() const {
-    const Names statement = scan({"", "", error.statement, false, "", ""}, {}, {});
     const bool calls_torch = std::ranges::any_of(statement.uses, [&](const auto& entry) {
       const auto& [name, use] = entry;
       return (use.before_parenthesis || use.qualified || use.in_std) && index.has(name, "dgtsm") &&
@@ -115,7 +191,9 @@ struct Judge {
                  "cannot be used to initialize an entity", "cannot be assigned to an entity",
                  "must be a modifiable lvalue", "must have a constant value", "must have integral",
                  "invalid conversion from", "assignment of read-only", "arguments, but",
-                 "requires a pointer"});
+                 "requires a pointer", "must have pointer-to-class type but it has type",
+                 "must have class type but it has type",
+                 "must have pointer-to-object type but it has type"});
   }
 };
 
@@ -123,11 +201,23 @@ struct Judge {
 bool may_read_otherwise(const Names& names, const TorchNames& index) {
   return std::ranges::any_of(names.uses, [&](const auto& entry) {
     const std::string& name = entry.first;
+    const Home home = index.home_of(name).value_or(Home());
     return is_one_of(name, {"concept", "requires", "char8_t", "consteval", "constinit", "co_await",
                             "co_return", "co_yield"}) ||
-           (index.has(name, "d") && index.home_of(name).value_or(Home()).header.empty() &&
-            dispatch_macro(name).empty());
+           (index.has(name, "d") && home.header.empty() && dispatch_macro(name).empty() &&
+            !starts_with_any(name,
+                             {"AT_CUDA_CHECK", "C10_CUDA_CHECK", "C10_CUDA_KERNEL_LAUNCH_CHECK"}));
   });
+}
+
+// torch's other headers compile without a toolkit, unless USE_CUDA tells them that there is one.
+bool may_see_torchs_cuda(const Names& own, const Strings& flags) {
+  return own.has("USE_CUDA") || contains(join(flags, " "), "USE_CUDA") ||
+         !forced_includes_in(flags).empty() ||
+         std::ranges::any_of(own.includes, [](const std::string& header) {
+           return is_in_real_folder(header) &&
+                  contains_any(lower_case(header), {"cuda", "cudnn", "thc"});
+         });
 }
 
 // The tables were made with one C library and one set of flags, so this asks the compiler at hand.
@@ -157,7 +247,8 @@ bool lacks_only_own_functions(const std::string& diagnostics, const Names& names
                               const Spec& spec) {
   const Strings symbols = missing_symbols(diagnostics);
   return !symbols.empty() && std::ranges::all_of(symbols, [&](const std::string& symbol) {
-    // A C symbol could be any library's, and a library of the user's would have torch's real types.
+    // A C symbol could be any library's, unless the source has it with C++'s linkage. A library of
+    // the user's would have torch's real types.
     const std::string name = function_name_in(symbol);
     // Otherwise a library that is loaded earlier may define it, with torch's real types.
     const bool was_meant = names.defined_functions.contains(name) ||
@@ -165,7 +256,9 @@ bool lacks_only_own_functions(const std::string& diagnostics, const Names& names
                            std::ranges::any_of(spec.sources, [&](const Source& source) {
                              return contains(source.after, c_literal(name));
                            });
-    return was_meant && contains(symbol, "(") && names.has(name) && !name.starts_with("THP") &&
+    const bool is_own =
+        contains(symbol, "(") || (names.defined_functions.contains(name) && spec.ldflags.empty());
+    return was_meant && is_own && names.has(name) && !name.starts_with("THP") &&
            !contains_any(" " + symbol.substr(0, symbol.find_first_of("(<")),
                          {" at::", " c10", " caffe2::", " torch",
                           " pybind11::", " std::", " fmt::", " dnnl::", " google::"}) &&
@@ -173,38 +266,56 @@ bool lacks_only_own_functions(const std::string& diagnostics, const Names& names
   });
 }
 
-bool is_plain_mistake(const std::string& diagnostics, const Names& names, const Spec& spec,
-                      const Toolchain& tools, const ProbeContext& probes) {
+Blame blame_for(const std::string& diagnostics, const std::string& file, const Names& names,
+                const Spec& spec, const Toolchain& tools, const ProbeContext& probes) {
   if (!missing_symbols(diagnostics).empty()) {
-    return false;
+    return Blame::kLeanHeaders;
   }
   if (starts_with_any(trim(line_after(diagnostics, "nvcc fatal   :")),
-                      {"Unsupported gpu architecture", "Unknown option"})) {
-    return true;
+                      {"Unsupported gpu architecture", "Unknown option"}) ||
+      line_after(diagnostics, ": error: ").starts_with("unrecognized command-line option") ||
+      contains(diagnostics, "multiple definition of `PyInit_")) {
+    return Blame::kSource;
   }
   if (spec.gpu == Gpu::kHip &&
       starts_with_any(line_after(diagnostics, ": error: "),
                       {"unsupported option", "unknown argument", "invalid target ID",
                        "unsupported HIP gpu architecture", "cannot find ROCm device library"})) {
-    return true;
+    return Blame::kSource;
   }
   const Diagnostic error = first_error(diagnostics, spec, tools);
   if (error.line.starts_with("ptxas error")) {
-    return contains(error.message, "uses too much");
+    return contains(error.message, "uses too much") ? Blame::kSource : Blame::kLeanHeaders;
   }
   if (const size_t end = error.message.find(": No such file or directory");
       end != std::string::npos) {
     const std::string header = error.message.substr(0, end);
     const Strings folders = concat({tools.torch.include_folders(), tools.python.python_headers});
-    return !tools.torch.header_folder().empty() && !tools.python.torch_is_stand_in &&
-           !contains(header, "torchwick") && files_in(folders, header).empty();
+    const bool is_nowhere = !tools.torch.header_folder().empty() &&
+                            !tools.python.torch_is_stand_in && !contains(header, "torchwick") &&
+                            files_in(folders, header).empty();
+    return is_nowhere ? Blame::kSource : Blame::kLeanHeaders;
   }
   const TorchNames index(tools.lean_folder());
   const auto asks_compiler = [&](const std::string& name) {
     return is_in_c_library(name, index, spec, tools, probes);
   };
-  return !tools.torch.is_newer_than(2, index.newest_minor()) && !may_read_otherwise(names, index) &&
-         Judge{index, names, error, asks_compiler}.is_mistake();
+  const auto source = std::ranges::find(spec.sources, file, &Source::name);
+  const bool is_source = source != spec.sources.end();
+  const Strings flags =
+      is_source
+          ? with_nested_flags(concat({spec.flags_for(*source), source->flags}), spec.flag_folder())
+          : Strings();
+  const Names own =
+      is_source ? scan(*source, concat({spec.include_folders, include_folders_in(flags)}), flags)
+                : Names();
+  const Judge judge = {index,         names,        error,
+                       asks_compiler, own.includes, !is_source || may_see_torchs_cuda(own, flags)};
+  if (!tools.torch.is_newer_than(2, index.newest_minor()) && !may_read_otherwise(names, index) &&
+      judge.is_mistake()) {
+    return Blame::kSource;
+  }
+  return error.is_in_users_code && !judge.is_lack() ? Blame::kUnsure : Blame::kLeanHeaders;
 }
 
 }  // namespace torchwick

@@ -12,8 +12,15 @@ namespace torchwick {
 // for the import to refuse.
 bool lacks_only_own_functions(const std::string& diagnostics, const Names& names, const Spec& spec);
 
-// `names` are those of all the sources, and `diagnostics` are from their lean build.
-bool is_plain_mistake(const std::string& diagnostics, const Names& names, const Spec& spec,
-                      const Toolchain& tools, const ProbeContext& probes);
+enum class Blame : uint8_t {
+  kSource,       // torch's headers would not cure it
+  kUnsure,       // they probably would not
+  kLeanHeaders,  // it is about something that they have and the lean ones lack
+};
+
+// `names` are those of all the sources. `diagnostics` are from their lean build, and `file` is the
+// one that failed.
+Blame blame_for(const std::string& diagnostics, const std::string& file, const Names& names,
+                const Spec& spec, const Toolchain& tools, const ProbeContext& probes);
 
 }  // namespace torchwick

@@ -84,7 +84,8 @@ Overload with_no_names(Overload overload, size_t options) {
 
 // These cost only source that has a way to leave an argument out or to give a layout.
 void add_longer_forms(const Names& names, std::vector<Overload>& overloads) {
-  if (std::ranges::none_of(
+  if (overloads.empty() ||
+      std::ranges::none_of(
           Choices{"nullopt", "optional", "kStrided", "Layout", "layout", "layout_opt"},
           [&](std::string_view name) { return names.has(name); })) {
     return;

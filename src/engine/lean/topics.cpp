@@ -42,8 +42,13 @@ bool matches(std::string_view pattern, std::string_view text) {
   if (star == std::string_view::npos || !text.starts_with(pattern.substr(0, star))) {
     return pattern == text;
   }
-  for (size_t at = star; at <= text.size(); ++at) {
-    if (matches(pattern.substr(star + 1), text.substr(at))) {
+  const std::string_view rest = pattern.substr(star + 1);
+  const std::string_view next = rest.substr(0, rest.find('*'));
+  if (next == rest) {
+    return text.substr(star).ends_with(rest);
+  }
+  for (size_t at = star; (at = text.find(next, at)) != std::string_view::npos; ++at) {
+    if (matches(rest, text.substr(at))) {
       return true;
     }
   }
