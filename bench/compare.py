@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import importlib.util
 import json
 import os
 import shutil
@@ -25,6 +26,7 @@ import psutil
 import sources
 
 TORCH = "torch.utils.cpp_extension"
+TVM = "tvm_ffi.cpp"
 CACHED_LOADS = 5
 Samples = defaultdict[tuple[str, str], list[float]]
 
@@ -57,9 +59,12 @@ def load_once(builder: str, arguments: dict[str, Any], cache: str, watch: bool) 
     variables = {
         "TORCH_EXTENSIONS_DIR": cache,
         "TORCHWICK_CACHE_DIR": cache,
+        "TVM_FFI_CUDA_ARCH_LIST": os.environ.get("TORCH_CUDA_ARCH_LIST", "9.0"),
         "TORCH_NO_COMPILER_WRAPPER": "1",
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",  # torch needs ninja
     }
+    if builder == TVM:
+        arguments = arguments | {"build_directory": cache}
     script = "one_kernel.py" if "kernel_name" in arguments else "one_load.py"
     command = [
         sys.executable,
@@ -114,18 +119,19 @@ def floor(compile_command: list[str], file: str, text: str) -> float:
 
 
 def print_table(samples: Samples) -> None:
-    print("| | torch | torchwick | torch ÷ torchwick | compilers' floor |\n|---|---|---|---|---|")
+    print("| | torch | torchwick | torch ÷ torchwick | tvm-ffi | compilers' floor |")
+    print("|---" * 6 + "|")
     for row, (label, unit, factor) in ROWS.items():
         if not samples[row, TORCH]:
             continue
         values = [
             statistics.median(samples[row, who] or [0]) * factor
-            for who in (TORCH, "torchwick", "floor")
+            for who in (TORCH, "torchwick", TVM, "floor")
         ]
-        theirs, ours, least = (
+        theirs, ours, tvm, least = (
             f"{v:,.{2 if v < 10 else 1 if v < 100 else 0}f} {unit}" if v else "" for v in values
         )
-        print(f"| {label} | {theirs} | {ours} | {values[0] / values[1]:.2f} | {least} |")
+        print(f"| {label} | {theirs} | {ours} | {values[0] / values[1]:.2f} | {tvm} | {least} |")
 
 
 def main() -> None:
@@ -137,12 +143,16 @@ def main() -> None:
     nvcc = shutil.which("nvcc", path=f"{os.environ.get('CUDA_HOME')}/bin") or shutil.which("nvcc")
     cases = {"cpu": sources.CPU} | ({"cuda": sources.CUDA} if nvcc else {})
 
+    has_tvm = importlib.util.find_spec("tvm_ffi") is not None
+
     samples: Samples = defaultdict(list)
     for _ in range(options.rounds):
         for case, arguments in cases.items():
             measure(case, TORCH, arguments, samples)
             if case == "cpu":
                 measure("full", "torchwick", arguments | {"headers": "full"}, samples)
+            if has_tvm:
+                measure(case, TVM, sources.TVM_CPU if case == "cpu" else sources.TVM_CUDA, samples)
             for _ in range(3):
                 measure(case, "torchwick", arguments | {"headers": "lean"}, samples)
         measure("second", TORCH, sources.OTHER_CPU, samples)
@@ -162,6 +172,7 @@ def main() -> None:
     for builder in (TORCH, "torchwick"):
         measure("optimised", builder, sources.CPU | {"extra_cflags": ["-O2"]}, samples)
     samples["full cold", TORCH] = samples["cpu cold", TORCH]
+    samples["optimised call", TVM] = samples.pop(("cpu call", TVM), [])  # -O2 is its default
     print_table(samples)
 
 

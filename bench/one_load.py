@@ -27,7 +27,11 @@ def main() -> None:
     device = "cuda" if "cuda_sources" in arguments else "cpu"
     if device == "cpu" or torch.cuda.is_available():
         x, y = torch.randn(2, 1000, device=device)
-        torch.testing.assert_close(module.add(x, y), x + y)
+        if sys.argv[1].startswith("tvm"):
+            module.add(x, y, out := torch.empty_like(x))
+        else:
+            out = module.add(x, y)
+        torch.testing.assert_close(out, x + y)
     if device == "cpu":
         names = {"f": module.take_three, "x": x, "y": y, "z": x + y}
         calls = 200_000

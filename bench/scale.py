@@ -6,6 +6,7 @@ Every kernel differs from the others. Each figure comes from a fresh process wit
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import json
 import multiprocessing
 import os
@@ -17,7 +18,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def batch(kind: str, count: int, on_workers: bool = False) -> Figures:
-    pool = ProcessPoolExecutor(cores(), SPAWN) if on_workers else None
+def batch(kind: str, count: int, pool: Executor | None = None) -> Figures:
     started, own_started = time.perf_counter(), time.process_time()
     for result in torchwick.build_many(kernels(kind, count), pool):
         if result.error:
@@ -57,8 +57,22 @@ def batch(kind: str, count: int, on_workers: bool = False) -> Figures:
     }
 
 
-def batch_on_workers(kind: str, count: int) -> Figures:
-    return batch(kind, count, on_workers=True)
+def in_process_pool(kind: str, count: int) -> Figures:
+    return batch(kind, count, ProcessPoolExecutor(cores(), SPAWN))
+
+
+def on_ray(kind: str, count: int) -> Figures:
+    import ray
+
+    ray.init(num_cpus=cores(), num_gpus=0, include_dashboard=False, log_to_driver=False)
+    return batch(kind, count, torchwick.RayExecutor())
+
+
+def on_dask(kind: str, count: int) -> Figures:
+    from distributed import Client
+
+    with Client(n_workers=cores(), threads_per_worker=1, dashboard_address=None) as client:
+        return batch(kind, count, client.get_executor(pure=False))
 
 
 def one_core(kind: str, count: int) -> Figures:
@@ -149,7 +163,7 @@ def row(label: str, value: str) -> None:
     print(f"| {label} | {value} |", flush=True)
 
 
-def compare_throughput(kind: str, sizes: list[int], cache: str) -> None:
+def compare_throughput(kind: str, sizes: list[int], each_core: int, cache: str) -> None:
     def rate(figures: Figures, jobs: int) -> float:
         return 60 / figures["seconds"] / jobs
 
@@ -167,15 +181,25 @@ def compare_throughput(kind: str, sizes: list[int], cache: str) -> None:
         row("the caller's peak memory", f"{figures['memory'] / 1e6:.0f} MB")
     row("cache for each kernel", f"{figures['stored'] / 1e6:.2f} MB")
     row("efficiency of the bare compiler", f"{measure(bare_efficiency, kind, 8)['efficiency']:.0%}")
-    sent = measure(batch_on_workers, kind, 12 * cores())
-    row("through an executor, kernels a minute a core", f"{rate(sent, cores()):.1f}")
-    row("the caller's processor time for each", f"{sent['own seconds'] * 1e3:.0f} ms")
+    for label, step, module in (
+        ("a process pool", in_process_pool, "multiprocessing"),
+        ("Ray", on_ray, "ray"),
+        ("Dask", on_dask, "distributed"),
+    ):
+        if importlib.util.find_spec(module):
+            sent = measure(step, kind, each_core * cores())
+            ours = rate(sent, cores())
+            row(
+                f"on {label}, kernels a minute a core", f"{ours:.1f}: {ours / alone:.0%} efficiency"
+            )
+            row("the caller's processor time for each", f"{sent['own seconds'] * 1e3:.0f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kind", choices=("cpu", "cuda"), default="cuda")
     parser.add_argument("--sizes", type=int, nargs="*", default=[100, 1000])
+    parser.add_argument("--each-core", type=int, default=12, help="builds, with an executor")
     parser.add_argument("--entries", type=int, nargs="*", default=[10, 10000])
     parser.add_argument("--modules", type=int, default=2000)
     parser.add_argument("--step", nargs=2, help=argparse.SUPPRESS)
@@ -186,7 +210,7 @@ def main() -> None:
     print(f"| {options.kind}, {cores()} cores | |\n|---|---|")
     with tempfile.TemporaryDirectory() as cache:
         if options.sizes:
-            compare_throughput(options.kind, options.sizes, cache)
+            compare_throughput(options.kind, options.sizes, options.each_core, cache)
         for entries in options.entries:
             seconds = measure(cached_load, options.kind, entries)["seconds"]
             row(f"cached load among {entries} entries", f"{seconds * 1e3:.1f} ms")

@@ -53,6 +53,39 @@ torch::Tensor add(torch::Tensor x, torch::Tensor y) {
 """,
 }
 
+# The same work through tvm-ffi, whose functions are given their outputs.
+TVM_CPU: dict[str, Any] = CPU | {
+    "cpp_sources": """
+using tvm::ffi::TensorView;
+void add(TensorView x, TensorView y, TensorView out) {
+  TVM_FFI_ICHECK(x.IsContiguous() && y.IsContiguous()) << "the inputs must be contiguous";
+  const float* a = static_cast<float*>(x.data_ptr());
+  const float* b = static_cast<float*>(y.data_ptr());
+  float* c = static_cast<float*>(out.data_ptr());
+  for (int64_t i = 0; i < x.numel(); ++i) c[i] = a[i] + b[i];
+}
+void take_three(TensorView x, TensorView y, TensorView z) {}
+""",
+}
+
+TVM_CUDA: dict[str, Any] = {
+    "name": "bench_cuda",
+    "functions": ["add"],
+    "cuda_sources": """
+__global__ void add_kernel(const float* x, const float* y, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = x[i] + y[i];
+}
+
+void add(tvm::ffi::TensorView x, tvm::ffi::TensorView y, tvm::ffi::TensorView out) {
+  TVM_FFI_ICHECK(x.device().device_type == kDLCUDA) << "the inputs must be on a GPU";
+  const int n = x.numel();
+  add_kernel<<<(n + 255) / 256, 256>>>(
+      (float*)x.data_ptr(), (float*)y.data_ptr(), (float*)out.data_ptr(), n);
+}
+""",
+}
+
 TYPO: dict[str, Any] = CUDA | {
     "name": "bench_typo",
     "cuda_sources": CUDA["cuda_sources"].replace("empty_like", "epty_like"),

@@ -28,7 +28,7 @@ MISTAKES = {
 }
 CUDA_MISTAKES = [
     "auto f() { return at::cuda::getCurrentCUDAStream(); }",
-    "#include <torch/extension.h>\n#include <ATen/cuda/CUDAContext.h>\nauto s = torch::cuda::getCurrentCUDAStream();",
+    "#include <torch/extension.h>\nauto s = torch::cuda::getCurrentCUDAStream();",
     "void f() { AT_CUDA_CHECK(cudaGetLastError()); }",
     "template <class T> __global__ void both(T*, T*) {}\nvoid f(float* a, int* b) { both<<<1, 1>>>(a, b); }",
     "__global__ void k(int n) { __shared__ float rows[n]; }",

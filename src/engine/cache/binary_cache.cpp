@@ -5,6 +5,7 @@
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/temporary_folder.h"
+#include "support/turns.h"
 
 namespace torchwick {
 namespace {
@@ -156,6 +157,8 @@ Store store_for(const Spec& spec, const PythonEnvironment& python, const Environ
 Remember remember_in(const Store& store, bool force) {
   return [&store, force](const Strings& question, const std::function<Probe()>& run_probe) {
     const std::string key = Hasher().add_all({"probe", kEngineDigest}).add_all(question).finish();
+    // A batch starts hundreds of builds at once, of which only the first need ask.
+    const Turn turn(key);
     if (const std::optional<Entry> entry = force ? std::nullopt : store.find(key)) {
       return entry->notes;
     }

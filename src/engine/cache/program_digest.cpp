@@ -6,6 +6,7 @@
 #include "support/hash.h"
 #include "support/paths.h"
 #include "support/process.h"
+#include "support/turns.h"
 
 namespace torchwick {
 namespace {
@@ -93,6 +94,18 @@ Entry ProgramDigest::read_all() const {
   return entry;
 }
 
+Entry ProgramDigest::read_once() const {
+  const Turn turn(key_);
+  if (std::optional<Entry> entry = store_.find(key_)) {
+    return *std::move(entry);
+  }
+  Entry entry = read_all();
+  if (!is_unwanted_ && was_at_rest_ && stamps() == key_) {
+    store_.try_add(key_, entry);
+  }
+  return entry;
+}
+
 void ProgramDigest::start() {
   if (base_) {
     base_->start();
@@ -105,18 +118,14 @@ void ProgramDigest::start() {
     return;
   }
   // Where no thread can be started, the work is put off until it is needed.
-  reading_ = std::async(std::launch::async | std::launch::deferred, [this] { return read_all(); });
+  reading_ = std::async(std::launch::async | std::launch::deferred, [this] { return read_once(); });
 }
 
 std::string ProgramDigest::value() {
   start();
   if (reading_.valid()) {
     try {
-      const Entry entry = reading_.get();
-      value_ = entry.notes.get("digest");
-      if (was_at_rest_ && stamps() == key_) {
-        store_.try_add(key_, entry);
-      }
+      value_ = reading_.get().notes.get("digest");
     } catch (const Error&) {
       value_ = random_name();
     }

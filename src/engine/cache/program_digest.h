@@ -33,6 +33,8 @@ class ProgramDigest {
  private:
   std::string stamps() const;
   Entry read_all() const;
+  // Of the builds that start together in one process, only the first reads.
+  Entry read_once() const;
 
   Strings programs_;
   Store store_;

@@ -119,9 +119,8 @@ struct Judge {
       return !index.has(name, "d");
     }
     // The tables have every member that these lack.
-    if (const std::string type =
-            replace_all(owner_text.substr(0, owner_text.find('<')), "IntArray", "Array");
-        is_one_of(type, {"c10::ArrayRef", "c10::TensorOptions"})) {
+    const std::string type = split("? " + owner_text.substr(0, owner_text.find('<')), " ").back();
+    if (is_one_of(type, {"c10::ArrayRef", "c10::TensorOptions"})) {
       return !index.has(name, "d") &&
              !has_item(index.classes_lacking(name), std::string(line_after(type, "::")));
     }
