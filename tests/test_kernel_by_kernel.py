@@ -21,7 +21,7 @@ __device__ float helper(float x);
 float helper(float x) { return x * kScale; }
 template <class T> struct Traits { static constexpr int value = 4; };
 template <> struct Traits<Plus> { static constexpr int value = 5; };
-template <class T> __device__ T swapped(T x) {
+__device__ float swapped(float x) {
   static __shared__ float all[2];
   all[threadIdx.x] = x;
   __syncthreads();

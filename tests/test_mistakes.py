@@ -33,6 +33,13 @@ CUDA_MISTAKES = [
     "template <class T> __global__ void both(T*, T*) {}\nvoid f(float* a, int* b) { both<<<1, 1>>>(a, b); }",
     "__global__ void k(int n) { __shared__ float rows[n]; }",
     "__global__ void k(int* x) { *x = blockIdx.w; }",
+    "__global__ void k(float4* x) { (*x)[0] = 1; }",
+    "__global__ void k(at::PackedTensorAccessor64<float, 2> a) { a[0] * 2.0f; }",
+    'auto f() { return torch::empty({1}, torch::device("cuda")); }',
+    "#include <torch/extension.h>\nauto f(at::Tensor x) { return F::relu(x); }",
+    "std::tuple<int, int> f() { return std::make_tuple(1, 2, 3); }",
+    "int f(std::tuple<int, int> both) { return both.first; }",
+    'int f();\nextern "C" int f();',
     "__global__ void k(at::PackedTensorAccessor64<float, 1> a) { a.numel(); }",
 ]
 # Each compiles with torch's headers and not with the lean ones.
@@ -164,8 +171,11 @@ def test_a_c_function_that_the_source_defines_for_cpp_needs_no_full_build():
 
 
 @pytest.mark.parametrize("name", ["a.cpp", pytest.param("a.cu", marks=needs_nvcc)])
-def test_a_doubtful_error_is_shown_at_once_and_only_its_file_is_tried_again(capfd, name):
+def test_a_doubtful_error_is_shown_at_once_and_only_its_file_is_tried_again(
+    monkeypatch, capfd, name
+):
     """With C++20's words, the source might read otherwise under another standard."""
+    monkeypatch.setattr("torchwick._reporter._is_terminal", lambda: True)
     sources = [write(name, "consteval int f() { return missing; }"), write("b.cpp", "")]
     with logged() as messages, pytest.raises(RuntimeError, match="missing"):
         torchwick.build("k", sources)

@@ -226,6 +226,15 @@ def test_warming_with_what_a_run_used(binary, ending):
     assert "`torchwick warm`" in lacking
 
 
+def test_an_exported_cache_has_the_kernels(binary, monkeypatch):
+    use(binary, ONE, COUNTS)
+    assert run_cli("cache", "export", "--binaries", "kernels.zip").returncode == 0
+    monkeypatch.setenv("TORCHWICK_CACHE_DIR", "other")
+    assert run_cli("cache", "import", "kernels.zip").returncode == 0
+    assert compiled_code() == ["k.cu", "put in k.cu"]
+    assert use(binary, ONE, COUNTS, CUDA_HOME="none") == ["ready"] * 2
+
+
 def test_warming_everything_for_a_gpu_that_is_not_there(binary):
     assert "5 kernels compiled" in run_cli("warm", binary, "--arch", "8.9").stdout
     assert use(binary, *range(5), GPU=89, CUDA_HOME="none") == ["ready"] * 5

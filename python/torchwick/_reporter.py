@@ -132,12 +132,13 @@ class Reporter:
             self._write(logging.WARNING if self._logger is OWN_LOGGER else logging.INFO, message)
 
     def likely_error(self, text: str) -> None:
-        """Whoever waits for this one build is shown it, even with no logging."""
-        if self._logger and self._cancelled is None and _is_first_rank():
+        """Whoever watches this one build is shown it, even with no logging."""
+        is_watched = _is_terminal() or "ipykernel" in sys.modules
+        if is_watched and self._cancelled is None and _is_first_rank():
             self._line.hide()
             say(text)
         else:
-            self._write(self._level, text)
+            self.notice(text)
 
     def waiting(self, status: str) -> None:
         if self._cancelled is not None:

@@ -199,7 +199,7 @@ class HeldCompiler::Task {
   std::vector<Job> finish() const {
     compiler_.store_.try_add(
         wanted_.key(),
-        {{{{"kind", "kernels"}, {"name", label_}}}, {}, fatbin.empty() ? "" : folder_ + "/fatbin"});
+        {{{{"kind", "fatbin"}, {"name", label_}}}, {}, fatbin.empty() ? "" : folder_ + "/fatbin"});
     remove_tree(folder_);
     return {};
   }

@@ -36,7 +36,7 @@ def _is_archive(path: Path) -> bool:
 def _is_worth_moving(notes: dict[str, str], with_objects: bool) -> bool:
     """What is known of this machine's compilers is not, and nor is a precompiled header."""
     is_object = notes.get("kind") == "object" and notes.get("name") != "extension.h"
-    return notes.get("kind") == "binary" or (with_objects and is_object)
+    return notes.get("kind") in ("binary", "fatbin") or (with_objects and is_object)
 
 
 def export_cache(path: Path, with_objects: bool) -> int:

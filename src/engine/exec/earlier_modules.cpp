@@ -30,6 +30,7 @@ struct ModuleWriter {
     add_list(
         Strings{module.key, std::to_string(static_cast<int>(module.placement)), module.ptx_digest});
     add_list(module.uses);
+    add_list(module.others_shared);
     add(module.fatbin);
   }
 
@@ -55,8 +56,9 @@ struct ModuleReader {
   }
   KernelModule next_module() {
     const Strings head = next_list();
-    return {head.at(0), static_cast<Placement>(std::stoi(head.at(1))), next_set(), head.at(2),
-            next()};
+    return {head.at(0), static_cast<Placement>(std::stoi(head.at(1))),
+            next_set(), next_set(),
+            head.at(2), next()};
   }
 
   std::string_view rest;
@@ -78,6 +80,17 @@ std::set<std::string> FileModules::uses() const {
     names.insert(kernel.uses.begin(), kernel.uses.end());
   }
   return names;
+}
+
+std::set<std::string> FileModules::shared_by_several() const {
+  std::set<std::string> seen;
+  std::set<std::string> again;
+  for (const auto& [name, kernel] : kernels) {
+    std::ranges::copy_if(
+        kernel.others_shared, std::inserter(again, again.end()),
+        [&](const std::string& variable) { return !seen.insert(variable).second; });
+  }
+  return again;
 }
 
 FileModules find_modules(const Compilation& compilation, const Strings& flags) {

@@ -9,7 +9,8 @@ namespace torchwick {
 struct KernelModule {
   std::string key;  // of what it is compiled from
   Placement placement = Placement::kTogether;
-  std::set<std::string> uses = {};  // of its surroundings
+  std::set<std::string> uses = {};           // of its surroundings
+  std::set<std::string> others_shared = {};  // see PtxFile::others_shared_in
   // These two are empty for a kernel of the common module.
   std::string ptx_digest = {};
   std::string fatbin = {};
@@ -20,6 +21,8 @@ struct FileModules {
   Strings together() const;
   // What any kernel uses of its surroundings.
   std::set<std::string> uses() const;
+  // The variables in shared memory that more than one kernel uses.
+  std::set<std::string> shared_by_several() const;
 
   std::map<std::string, KernelModule> kernels;  // by mangled name
   KernelModule common;

@@ -148,6 +148,13 @@ class KernelJobs : public std::enable_shared_from_this<KernelJobs> {
         }
       }
     }
+    const std::set<std::string> shared = made_.shared_by_several();
+    for (std::vector<PtxFile>& group : groups) {
+      std::ranges::for_each(group, [&](PtxFile& ptx) { ptx.move_out(shared); });
+    }
+    for (const auto& [name, group] : group_of) {
+      made_.kernels[name] = describe(name, groups[group]);
+    }
     // The common module may depend on which kernel is the last.
     const auto needs_whole = [&](const auto& each) {
       return made_.kernels.at(each.first).placement == Placement::kTogether ||
@@ -199,9 +206,9 @@ class KernelJobs : public std::enable_shared_from_this<KernelJobs> {
         file_->give_up("not every architecture has the kernel " + name);
       }
       module.placement = std::max(module.placement, placement_of(*kernel, ptx));
-      std::ranges::copy_if(
-          kernel->uses, std::inserter(module.uses, module.uses.end()),
-          [&](const std::string& used) { return ptx.find(used)->kind != PtxPart::Kind::kShared; });
+      module.others_shared.merge(ptx.others_shared_in(*kernel));
+      std::ranges::set_difference(kernel->uses, module.others_shared,
+                                  std::inserter(module.uses, module.uses.end()));
     }
     return module;
   }

@@ -155,6 +155,31 @@ const PtxPart* PtxFile::find(std::string_view name) const {
   return found != positions.end() ? &parts[found->second] : nullptr;
 }
 
+std::set<std::string> PtxFile::others_shared_in(const PtxPart& kernel) const {
+  std::set<std::string> names;
+  std::ranges::transform(kernel.others_shared, std::inserter(names, names.end()), declared_name);
+  std::ranges::copy_if(
+      kernel.uses, std::inserter(names, names.end()),
+      [&](const std::string& name) { return find(name)->kind == PartKind::kShared; });
+  return names;
+}
+
+void PtxFile::move_out(const std::set<std::string>& shared) {
+  std::vector<PtxPart> moved;
+  for (PtxPart& part : parts) {
+    for (const std::string& line : Strings(part.others_shared)) {
+      if (const std::string name = declared_name(line); shared.contains(name)) {
+        part.text = replace_all(part.text, line, "");
+        std::erase(part.others_shared, line);
+        part.uses.insert(name);
+        positions[name] = parts.size() + moved.size();
+        moved.push_back({PartKind::kShared, name, line});
+      }
+    }
+  }
+  append(parts, moved);
+}
+
 std::set<const PtxPart*> PtxFile::used_by(const PtxPart& kernel) const {
   std::set<const PtxPart*> seen = {&kernel};
   for (std::vector<const PtxPart*> unread = {&kernel}; !unread.empty();) {

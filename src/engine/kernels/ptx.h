@@ -37,6 +37,10 @@ struct PtxFile {
   static PtxFile parse(std::string_view text);
 
   const PtxPart* find(std::string_view name) const;
+  // The names of the shared memory that it uses and that is not its own.
+  std::set<std::string> others_shared_in(const PtxPart& kernel) const;
+  // Puts these variables outside the kernels, as cicc does where several use them.
+  void move_out(const std::set<std::string>& shared);
   // The kernel, and all that it uses however indirectly.
   std::set<const PtxPart*> used_by(const PtxPart& kernel) const;
   // Whether the kernel behaves the same in a module of its own. It does not if it uses a variable,

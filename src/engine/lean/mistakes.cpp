@@ -31,7 +31,8 @@ struct Judge {
       return is_unknown_name() || is_not_included();
     }
     return is_misuse_of_tensor() || is_syntax() || is_redeclaration() || is_about_plain_code() ||
-           is_call_of_own_function() || (says({"name followed by \"::\""}) && is_not_included());
+           is_call_of_own_function() || is_about_other_types() ||
+           (says({"name followed by \"::\""}) && (is_not_included() || is_unknown_qualifier()));
   }
 
   // Whether it is plainly about something that only torch's own headers have.
@@ -54,9 +55,55 @@ struct Judge {
                                       starts_with_any(quoted[0], {"AT_CUDA_CHECK", "C10_CUDA_"})));
   }
 
+  // nvcc does not say which name that is, but points at it. The tables have few namespaces, so
+  // only a capital letter counts, such as the F that Python's users write.
+  bool is_unknown_qualifier() const {
+    const Strings lines = split(error.details, "\n");
+    const size_t at = lines.size() < 2 ? 0 : lines[1].find('^');
+    if (at == 0 || at >= lines[0].size() || lines[0][at - 1] == ':') {
+      return false;
+    }
+    const std::string name = lines[0].substr(at, lines[0].find("::", at) - at);
+    return name.size() == 1 && name != lower_case(name) && !names.opens_namespaces &&
+           !index.has(name, "dg");
+  }
+
+  // The types are such that no header could give them another member, operator or conversion.
+  bool is_about_other_types() const {
+    if (quoted.empty()) {
+      return false;
+    }
+    if (says({"no operator"}) && !is_one_of(quoted[0], {"<<", ">>"})) {
+      const std::string operands =
+          without_accessors(line_after(error.details, "operand types are: "));
+      return !operands.empty() && !contains_any(operands, {"::", "{"}) && !names.opens_namespaces;
+    }
+    if (says({"no suitable user-defined conversion from"})) {
+      const auto is_tuple = [](const std::string& type) { return type.starts_with("std::tuple<"); };
+      return std::ranges::all_of(quoted, is_tuple) && !says({"c10::", "pybind11::"});
+    }
+    // A Device is made from a std::string, which would be a second conversion.
+    return (says({"from \"const char ["}) && quoted.back() == "c10::Device" &&
+            contains(error.details, "torch::device(\"")) ||
+           (says({"must have pointer-to-class type but it has type"}) &&
+            ends_with_any(quoted.back(), {"float *", "double *", "int *"}));
+  }
+
+  // torch's accessors convert to nothing, and have no operator but [].
+  static std::string without_accessors(std::string_view types) {
+    std::string plain = with_plain_quotes(std::string(types));
+    for (const char* name :
+         {"at::GenericPackedTensorAccessor", "at::TensorAccessor", "at::RestrictPtrTraits",
+          "at::DefaultPtrTraits", "c10::Half *", "c10::BFloat16 *"}) {
+      plain = replace_all(plain, name, "");
+    }
+    return plain;
+  }
+
   // No header of torch's adds an overload, and no argument needs a conversion of torch's.
   bool is_call_of_own_function() const {
-    const std::string_view arguments = line_after(error.details, "argument types are: ");
+    const std::string arguments =
+        without_accessors(line_after(error.details, "argument types are: "));
     return says({"no instance of function template", "no instance of overloaded function"}) &&
            quoted.size() == 1 && names.has(quoted[0]) &&
            (!index.has(quoted[0], "dgtsmk") || quoted[0].starts_with("cublas")) &&
@@ -115,7 +162,8 @@ struct Judge {
                           "pybind11"})) {
       return !index.has(name, "dt");
     }
-    if (is_one_of(owner, {"uint3", "dim3", "float2", "float3", "float4"})) {
+    if (starts_with_any(owner_text, {"std::tuple<", "std::pair<", "std::vector<"}) ||
+        is_one_of(owner, {"uint3", "dim3", "float2", "float3", "float4"})) {
       return !index.has(name, "d");
     }
     // The tables have every member that these lack.
@@ -172,7 +220,7 @@ struct Judge {
 
   bool is_redeclaration() const {
     return says({"redefinition of", "redeclaration of", "conflicting declaration",
-                 "has already been de", "declaration is incompatible with previous"}) &&
+                 "has already been de", "is incompatible with previous"}) &&
            !names.has("TensorBase") &&  // which is the same class as Tensor only in a lean build
            !says({"tw_", "TW_", "__nv_fp8", "Complex", "PyObject", "PyModule", "PyMethod"}) &&
            (!says({"torchwick"}) || says({"torchwick_fill_"}));
@@ -203,7 +251,8 @@ bool may_read_otherwise(const Names& names, const TorchNames& index) {
     const Home home = index.home_of(name).value_or(Home());
     return is_one_of(name, {"concept", "requires", "char8_t", "consteval", "constinit", "co_await",
                             "co_return", "co_yield"}) ||
-           (index.has(name, "d") && home.header.empty() && dispatch_macro(name).empty() &&
+           (index.has(name, "d") && !entry.second.is_macro && home.header.empty() &&
+            dispatch_macro(name).empty() &&
             !starts_with_any(name,
                              {"AT_CUDA_CHECK", "C10_CUDA_CHECK", "C10_CUDA_KERNEL_LAUNCH_CHECK"}));
   });
