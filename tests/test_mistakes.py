@@ -31,7 +31,7 @@ CUDA_MISTAKES = [
     "#include <torch/extension.h>\nauto s = torch::cuda::getCurrentCUDAStream();",
     "void f() { AT_CUDA_CHECK(cudaGetLastError()); }",
     "template <class T> __global__ void both(T*, T*) {}\nvoid f(float* a, int* b) { both<<<1, 1>>>(a, b); }",
-    "__global__ void k(int n) { __shared__ float rows[n]; }",
+    "__global__ void scale_rows(int n) { __shared__ float rows[n]; }",
     "__global__ void k(int* x) { *x = blockIdx.w; }",
     "__global__ void k(float4* x) { (*x)[0] = 1; }",
     "__global__ void k(at::PackedTensorAccessor64<float, 2> a) { a[0] * 2.0f; }",

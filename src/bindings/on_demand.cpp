@@ -23,23 +23,25 @@ const PythonEnvironment* python_of_binaries = nullptr;
 // The thread may not be able to get the GIL, so this writes to the standard error itself.
 class WaitReporter : public Observer {
  public:
-  void notice(const std::string& message) override { say(message + ","); }
+  void notice(const std::string& message) override { say(message); }
+  void compiling(const std::string& name) override {
+    work_ = "compiling " + name + " for its first use";
+  }
   void waiting(const std::string& status) override {
     if (std::chrono::steady_clock::now() > next_) {
-      say(status.starts_with('[')
-              ? "compiling" + std::string(line_after(status, "]")) + " for its first use,"
-              : status + ",");
+      say(work_.empty() ? status : work_);
     }
   }
 
  private:
   void say(const std::string& text) {
     const auto now = std::chrono::steady_clock::now();
-    std::fprintf(stderr, "torchwick: %s after %.0f s\n", text.c_str(),
+    std::fprintf(stderr, "torchwick: %s, after %.0f s\n", text.c_str(),
                  std::chrono::duration<double>(now - start_).count());
     next_ = now + std::chrono::seconds(15);
   }
 
+  std::string work_;  // empty while another process does it
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point next_ = start_ + std::chrono::seconds(2);
 };

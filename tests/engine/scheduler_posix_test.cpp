@@ -35,6 +35,25 @@ class SchedulerTest : public testing::Test {
   int finished = 0;
 };
 
+TEST_F(SchedulerTest, AJobWaitsForAllThatAnotherLedToAndAFailureStopsTheRest) {
+  const auto shell = [&](const std::string& code) {
+    return Job{"job",
+               {{"/bin/sh", "-c", code}, Environment::current(), scratch.path()},
+               0,
+               1,
+               [](const Outcome&) { return std::vector<Job>(); }};
+  };
+  Job attempt = on_own_thread(job_giving("job", [&] {
+    return followed_by({shell("sleep 60"), shell("exit 1")}, shell("echo never >> log"));
+  }));
+  attempt.on_failure = [&](const Outcome&) {
+    return std::vector{shell("sleep 0.1; echo again >> log")};
+  };
+  allowance.seconds = 30;
+  run_jobs(followed_by({attempt}, shell("echo last >> log")), {4, 100}, observer, allowance);
+  EXPECT_EQ(read_file(scratch.path() + "/log"), "again\nlast\n");
+}
+
 TEST_F(SchedulerTest, KeepsToTheJobCount) {
   EXPECT_THAT(most_at_once("true", {3, 100}), testing::AnyOf(2, 3));
 }

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "engine/exec/long_build_hint.h"
 #include "engine/exec/plan_executor.h"
 #include "engine/exec/suspect_file.h"
 #include "engine/lean/diagnostics.h"
@@ -39,32 +40,6 @@ void describe_tools(const BuildSetup& setup, Observer& observer) {
                              ", for " + join(tools.gpu_targets, " ");
   observer.detail(tools.gpu->description() + (setup.spec.has_device_source() ? device : ""));
 }
-
-// Tells whoever has waited long for kernels that they need not.
-class LongBuildHint : public ForwardingObserver {
- public:
-  LongBuildHint(const BuildSetup& setup, Observer& next)
-      : ForwardingObserver(next),
-        name_(setup.spec.name),
-        is_due_(setup.tools.kit && setup.spec.has_device_source() && !setup.spec.device_link &&
-                setup.spec.device_code == DeviceCode::kAhead) {}
-
-  void waiting(const std::string& status) override {
-    if (is_due_ && contains(status, ".cu") && std::chrono::steady_clock::now() > due_) {
-      is_due_ = false;
-      notice(name_ +
-             " is taking long. With device_code=\"on-demand\" or TORCHWICK_DEVICE_CODE=on-demand, "
-             "only the kernels that are used get compiled, each at its first use");
-    }
-    ForwardingObserver::waiting(status);
-  }
-
- private:
-  std::string name_;
-  bool is_due_;
-  std::chrono::steady_clock::time_point due_ =
-      std::chrono::steady_clock::now() + std::chrono::minutes(2);
-};
 
 // Makes a binary that the cache does not have.
 struct Builder {
@@ -229,8 +204,11 @@ Result build_here(const BuildSetup& setup, const ProbeContext& probes,
   const std::string key = setup.cache_key();
   const BinaryCache cache(spec, setup.tools.python, probes.environment, key, setup.tools.programs);
   Result result = cache.make_once(key, probes.observer, [&](Observer& observer) {
-    LongBuildHint hint(setup, observer);
-    const ProbeContext watched = {probes.environment, hint, probes.remember};
+    LongBuildHint hint(spec.name, observer);
+    const bool has_choice = setup.tools.kit && spec.has_device_source() && !spec.device_link &&
+                            spec.device_code == DeviceCode::kAhead;
+    const ProbeContext watched = {probes.environment, has_choice ? hint : observer,
+                                  probes.remember};
     Workspace workspace(spec, setup.tools, cache.store(), watched, options);
     return Builder{setup, cache, workspace}.make();
   });

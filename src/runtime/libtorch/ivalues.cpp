@@ -132,8 +132,15 @@ tw_value unboxed_dict(const tw_type& type, const RawIValue& dict, ValueStore& st
 Stack boxed_items(const tw_type& type, const tw_value& container) {
   Stack items(static_cast<size_t>(container.size) * (container.tag == TW_DICT ? 2 : 1));
   for (size_t i = 0; i < items.size(); ++i) {
-    items[i] = boxed(type.tag == TW_ANY ? type : type_at(type, i),
-                     static_cast<const tw_value*>(container.p)[i]);
+    try {
+      items[i] = boxed(type.tag == TW_ANY ? type : type_at(type, i),
+                       static_cast<const tw_value*>(container.p)[i]);
+    } catch (...) {
+      while (i > 0) {
+        const OwnedIValue earlier(items[--i]);
+      }
+      throw;
+    }
   }
   return items;
 }
