@@ -71,7 +71,8 @@ def on_ray(kind: str, count: int) -> Figures:
 def on_dask(kind: str, count: int) -> Figures:
     from distributed import Client
 
-    with Client(n_workers=cores(), threads_per_worker=1, dashboard_address=None) as client:
+    client = Client(n_workers=cores(), threads_per_worker=1, dashboard_address=None)  # type: ignore[no-untyped-call]
+    with client:
         return batch(kind, count, client.get_executor(pure=False))
 
 

@@ -2,13 +2,16 @@
 
 import re
 import struct
+from collections.abc import Iterator
 from pathlib import Path
+
+Section = tuple[int, int, bytes]  # its size, alignment and content
 
 # nvcc puts a digest of the file into private names.
 _FILE_ID = re.compile(r"\d+_(GLOBAL__N_|INTERNAL)_[0-9a-f]{8}_\d+_\w+?_cu_[0-9a-f]{8}")
 
 
-def _sections(content, start=0):
+def _sections(content: bytes, start: int = 0) -> Iterator[tuple[str, Section]]:
     (table,) = struct.unpack_from("<Q", content, start + 40)
     count, names = struct.unpack_from("<HH", content, start + 60)
     rows = [
@@ -20,7 +23,7 @@ def _sections(content, start=0):
         yield content[first : content.index(0, first)].decode(), (size, alignment, stored)
 
 
-def machine_code(binary):
+def machine_code(binary: str | Path) -> dict[str, Section]:
     """By section and architecture: each kernel's instructions, constants and shared memory."""
     fatbins = dict(_sections(Path(binary).read_bytes()))[".nv_fatbin"][2]
     code = {}
@@ -32,7 +35,7 @@ def machine_code(binary):
     return code
 
 
-def kernels_in(binary, without="\0"):
+def kernels_in(binary: str | Path, without: str = "\0") -> list[bytes]:
     """Each kernel's instructions, sorted and without the kernels' names."""
     return sorted(
         section[2]
