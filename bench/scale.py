@@ -71,8 +71,7 @@ def on_ray(kind: str, count: int) -> Figures:
 def on_dask(kind: str, count: int) -> Figures:
     from distributed import Client
 
-    client = Client(n_workers=cores(), threads_per_worker=1, dashboard_address=None)  # type: ignore[no-untyped-call]
-    with client:
+    with Client(n_workers=cores(), threads_per_worker=1, dashboard_address=None) as client:
         return batch(kind, count, client.get_executor(pure=False))
 
 

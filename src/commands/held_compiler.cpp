@@ -155,9 +155,9 @@ class HeldCompiler::Task {
   }
 
   // Gives whether the kernel can do without the rest of its file.
-  bool keep_only_kernel(const std::string& path) const {
+  bool keep_only_kernel(size_t index, const std::string& path) const {
     const PtxFile ptx = PtxFile::parse(read_file(path));
-    const PtxPart* kernel = ptx.find(wanted_.file->kernels.at(wanted_.kernel.value()).symbol);
+    const PtxPart* kernel = ptx.find(wanted_.file->kernels.at(index).symbol);
     if (kernel == nullptr || kernel->left_out || !ptx.can_run_apart(*kernel)) {
       return false;
     }
@@ -169,7 +169,7 @@ class HeldCompiler::Task {
     std::vector<Job> jobs;
     Strings images = {"-64", "--create=fatbin"};
     for (const std::string& gpu : wanted_.gpus) {
-      if (wanted_.kernel && !keep_only_kernel(path_from(folder_, gpu + ".ptx"))) {
+      if (wanted_.kernel && !keep_only_kernel(*wanted_.kernel, path_from(folder_, gpu + ".ptx"))) {
         return finish();
       }
       const HeldFile::Target& target = required_target(*wanted_.file, gpu);

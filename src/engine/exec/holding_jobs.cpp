@@ -43,7 +43,7 @@ HeldFile::Target held_target(DeviceText& text, const HeldFile& held, Preprocesse
 
 std::string describe_for_later(PreprocessedFile& file) {
   const Compilation& compilation = file.compilation;
-  const CudaKit& kit = compilation.workspace.tools.kit.value();
+  const CudaKit kit = compilation.workspace.tools.kit.value_or(CudaKit());
   HeldFile held = {
       base_name(compilation.unit.source.name), compilation.unit.id, {kit.major, kit.minor}, {}, {}};
   const PtxFile listed = file.ptx_for_host();

@@ -1,5 +1,6 @@
 #include "engine/exec/preprocessed_file.h"
 
+#include <array>
 #include <future>
 
 #include "toolchain/flags.h"
@@ -8,9 +9,9 @@ namespace torchwick {
 namespace {
 
 // nvcc's code for the host includes crt/math_functions.hpp again, which calls these.
-const NameList kUsedByStub = {"__isinf", "__isnan", "__signbit", "copysign", "cos", "erfc",
-                              "exp",     "exp2",    "fabs",      "floor",    "log", "log1p",
-                              "log2",    "round",   "sin",       "sqrt"};
+constexpr std::array kUsedByStub = {"__isinf", "__isnan", "__signbit", "copysign", "cos", "erfc",
+                                    "exp",     "exp2",    "fabs",      "floor",    "log", "log1p",
+                                    "log2",    "round",   "sin",       "sqrt"};
 
 std::string stub_of(const Job& job) {
   return option_values(job.command.words, {"--stub_file_name"}).at(0);
@@ -54,7 +55,7 @@ PreprocessedFile::PreprocessedFile(Compilation& compilation, NvccSteps listed, s
 
 void PreprocessedFile::shorten(std::optional<Reach::Headers> headers) {
   reached_.clear();
-  NameList for_host = kUsedByStub;
+  NameList for_host(kUsedByStub.begin(), kUsedByStub.end());
   for (const DeviceText& text : texts) {
     reached_.push_back(headers ? text.reach.of_file(*headers) : all_of(text.outline));
     append(for_host, device_variables(text.outline));
@@ -89,6 +90,7 @@ Job PreprocessedFile::cicc_job(size_t text, const std::string& name,
 std::vector<Job> PreprocessedFile::cicc(const std::string& name,
                                         const std::vector<KernelMark>* kept) const {
   std::vector<Job> jobs;
+  jobs.reserve(texts.size());
   for (size_t i = 0; i < texts.size(); ++i) {
     jobs.push_back(cicc_job(i, name, kept));
   }
@@ -106,6 +108,7 @@ PtxFile PreprocessedFile::ptx_for_host() const {
 
 std::vector<PtxFile> PreprocessedFile::ptx_of(const std::string& name) const {
   std::vector<PtxFile> files;
+  files.reserve(texts.size());
   for (const DeviceText& text : texts) {
     files.push_back(PtxFile::parse(
         read_file(name.empty() ? output_of(steps.jobs[text.pass.cicc].command)

@@ -207,8 +207,9 @@ class DeclarationReader {
   void skip_constraints() {
     ++at_;
     for (bool wants_operand = true; wants_operand && at_ < tokens_.size();) {
-      if (tokens_[at_] == "requires" && tokens_[++at_] == "(") {
-        skip_brackets();
+      if (tokens_[at_] == "requires") {
+        ++at_;
+        at_ = tokens_[at_] == "(" ? tokens_.closer(at_) + 1 : at_;
       }
       at_ += tokens_[at_] == "::" ? 1 : 0;
       at_ = is_opener(tokens_[at_]) ? tokens_.closer(at_) + 1 : after_name(at_);

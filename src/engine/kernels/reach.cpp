@@ -1,5 +1,6 @@
 #include "engine/kernels/reach.h"
 
+#include <array>
 #include <set>
 
 namespace torchwick {
@@ -8,45 +9,45 @@ namespace {
 using Item = Outline::Item;
 
 // What the language, nvcc's front ends and the code that they generate use without a mention.
-const NameList kImplicitNames = {"begin",
-                                 "end",
-                                 "get",
-                                 "tuple_size",
-                                 "tuple_element",
-                                 "initializer_list",
-                                 "type_info",
-                                 "align_val_t",
-                                 "nothrow_t",
-                                 "strong_ordering",
-                                 "weak_ordering",
-                                 "partial_ordering",
-                                 "coroutine_traits",
-                                 "coroutine_handle",
-                                 "size_t",
-                                 "ptrdiff_t",
-                                 "dim3",
-                                 "uint3",
-                                 "threadIdx",
-                                 "blockIdx",
-                                 "blockDim",
-                                 "gridDim",
-                                 "warpSize",
-                                 "cudaError_t",
-                                 "cudaStream_t",
-                                 "cudaLaunchKernel",
-                                 "cudaLaunchKernel_ptsz",
-                                 "cudaLaunchDevice",
-                                 "cudaGetParameterBuffer",
-                                 "cudaLaunchDeviceV2",
-                                 "cudaGetParameterBufferV2",
-                                 "malloc",
-                                 "free",
-                                 "memcpy",
-                                 "memset",
-                                 "printf",
-                                 "exit",
-                                 "atexit",
-                                 "__assert_fail"};
+constexpr std::array kImplicitNames = {"begin",
+                                       "end",
+                                       "get",
+                                       "tuple_size",
+                                       "tuple_element",
+                                       "initializer_list",
+                                       "type_info",
+                                       "align_val_t",
+                                       "nothrow_t",
+                                       "strong_ordering",
+                                       "weak_ordering",
+                                       "partial_ordering",
+                                       "coroutine_traits",
+                                       "coroutine_handle",
+                                       "size_t",
+                                       "ptrdiff_t",
+                                       "dim3",
+                                       "uint3",
+                                       "threadIdx",
+                                       "blockIdx",
+                                       "blockDim",
+                                       "gridDim",
+                                       "warpSize",
+                                       "cudaError_t",
+                                       "cudaStream_t",
+                                       "cudaLaunchKernel",
+                                       "cudaLaunchKernel_ptsz",
+                                       "cudaLaunchDevice",
+                                       "cudaGetParameterBuffer",
+                                       "cudaLaunchDeviceV2",
+                                       "cudaGetParameterBufferV2",
+                                       "malloc",
+                                       "free",
+                                       "memcpy",
+                                       "memset",
+                                       "printf",
+                                       "exit",
+                                       "atexit",
+                                       "__assert_fail"};
 
 bool is_implicit(std::string_view name) {
   return starts_with_any(name, {"__cuda", "__cxa_", "__nv_lambda"});
@@ -96,10 +97,11 @@ class Reach::Search {
   }
 
   Reached finish(const NameList& names) {
-    for (const NameList* list : {&kImplicitNames, &names}) {
-      for (const std::string_view name : *list) {
-        add_name(name);
-      }
+    for (const std::string_view name : kImplicitNames) {
+      add_name(name);
+    }
+    for (const std::string_view name : names) {
+      add_name(name);
     }
     while (!unread_.empty()) {
       const Item& item = reach_.outline_.items()[unread_.back()];

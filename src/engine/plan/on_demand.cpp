@@ -1,5 +1,7 @@
 #include "engine/plan/on_demand.h"
 
+#include <array>
+
 #include "binary/archive.h"
 #include "engine/plan/plan_parts.h"
 #include "toolchain/flags.h"
@@ -8,31 +10,31 @@ namespace torchwick {
 namespace {
 
 // The functions of CUDA's runtime that take a kernel or a variable, by which argument that is.
-const std::vector<std::pair<const char*, const char*>> kHooked = {
-    {"0, kAddress",
-     "cudaLaunchKernel cudaLaunchCooperativeKernel cudaFuncSetCacheConfig cudaFuncSetAttribute "
-     "cudaFuncSetSharedMemConfig cudaFuncGetParamInfo cudaFuncGetParamCount cudaMemcpyToSymbol "
-     "cudaMemcpyToSymbolAsync"},
-    {"1, kAddress",
-     "__cudaGetKernel cudaGetKernel cudaGetFuncBySymbol cudaLaunchKernelExC cudaFuncGetAttributes "
-     "cudaFuncGetName cudaOccupancyMaxActiveBlocksPerMultiprocessor "
-     "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags "
-     "cudaOccupancyAvailableDynamicSMemPerBlock cudaOccupancyMaxPotentialClusterSize "
-     "cudaOccupancyMaxActiveClusters cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync "
-     "cudaGetSymbolAddress cudaGetSymbolSize cudaGraphMemcpyNodeSetParamsToSymbol"},
-    {"2, kAddress",
-     "cudaGraphMemcpyNodeSetParamsFromSymbol cudaGraphExecMemcpyNodeSetParamsToSymbol"},
-    {"3, kAddress", "cudaGraphExecMemcpyNodeSetParamsFromSymbol"},
-    {"4, kAddress", "cudaGraphAddMemcpyNodeToSymbol"},
-    {"5, kAddress", "cudaGraphAddMemcpyNodeFromSymbol"},
-    {"0, kKernelNode", "cudaLaunchCooperativeKernelMultiDevice"},
-    {"1, kKernelNode", "cudaGraphKernelNodeSetParams"},
-    {"2, kKernelNode", "cudaGraphExecKernelNodeSetParams"},
-    {"4, kKernelNode", "cudaGraphAddKernelNode"},
-    {"1, kAnyNode", "cudaGraphNodeSetParams"},
-    {"2, kAnyNode", "cudaGraphExecNodeSetParams"},
-    {"5, kAnyNode", "cudaGraphAddNode cudaGraphAddNode_v2"},
-    {"0, kModule", "__cudaInitModule"}};
+constexpr auto kHooked = std::to_array<std::pair<const char*, const char*>>(
+    {{"0, kAddress",
+      "cudaLaunchKernel cudaLaunchCooperativeKernel cudaFuncSetCacheConfig cudaFuncSetAttribute "
+      "cudaFuncSetSharedMemConfig cudaFuncGetParamInfo cudaFuncGetParamCount cudaMemcpyToSymbol "
+      "cudaMemcpyToSymbolAsync"},
+     {"1, kAddress",
+      "__cudaGetKernel cudaGetKernel cudaGetFuncBySymbol cudaLaunchKernelExC cudaFuncGetAttributes "
+      "cudaFuncGetName cudaOccupancyMaxActiveBlocksPerMultiprocessor "
+      "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags "
+      "cudaOccupancyAvailableDynamicSMemPerBlock cudaOccupancyMaxPotentialClusterSize "
+      "cudaOccupancyMaxActiveClusters cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync "
+      "cudaGetSymbolAddress cudaGetSymbolSize cudaGraphMemcpyNodeSetParamsToSymbol"},
+     {"2, kAddress",
+      "cudaGraphMemcpyNodeSetParamsFromSymbol cudaGraphExecMemcpyNodeSetParamsToSymbol"},
+     {"3, kAddress", "cudaGraphExecMemcpyNodeSetParamsFromSymbol"},
+     {"4, kAddress", "cudaGraphAddMemcpyNodeToSymbol"},
+     {"5, kAddress", "cudaGraphAddMemcpyNodeFromSymbol"},
+     {"0, kKernelNode", "cudaLaunchCooperativeKernelMultiDevice"},
+     {"1, kKernelNode", "cudaGraphKernelNodeSetParams"},
+     {"2, kKernelNode", "cudaGraphExecKernelNodeSetParams"},
+     {"4, kKernelNode", "cudaGraphAddKernelNode"},
+     {"1, kAnyNode", "cudaGraphNodeSetParams"},
+     {"2, kAnyNode", "cudaGraphExecNodeSetParams"},
+     {"5, kAnyNode", "cudaGraphAddNode cudaGraphAddNode_v2"},
+     {"0, kModule", "__cudaInitModule"}});
 
 // Empty for a function that needs no hook.
 std::string hook_for(const std::string& symbol, const CudaKit& kit) {
@@ -80,7 +82,7 @@ void plan_on_demand(const Spec& spec, const BuildTools& tools, const Environment
                "kernels of " + spec.name + " are compiled ahead, not on demand: " + reason);
     }
   }
-  if (!plan.record.compiles_on_demand) {
+  if (!plan.record.compiles_on_demand || !tools.kit) {
     return;
   }
   std::string macros =
