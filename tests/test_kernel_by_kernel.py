@@ -7,7 +7,7 @@ import pytest
 
 import torchwick
 from device_code import machine_code
-from helpers import logged, needs_lean, needs_nvcc, value_of, value_source, write
+from helpers import logged, needs_lean, needs_nvcc, script, value_of, value_source, write
 from projects import project, wheel_of
 
 pytestmark = [needs_lean, needs_nvcc]
@@ -210,3 +210,16 @@ def test_the_number_of_jobs_is_checked(monkeypatch):
     monkeypatch.setenv("TORCHWICK_KERNEL_JOBS", "many")
     with pytest.raises(ValueError, match=re.escape('TORCHWICK_KERNEL_JOBS is "many"')):
         build(FILE)
+
+
+@pytest.mark.parametrize("device_code", ["ahead", "on-demand"])
+def test_preprocessed_texts_are_gone_before_the_link(monkeypatch, tmp_path, device_code):
+    (tmp_path / "work").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "work"))
+    listing = tmp_path / "listing"
+    wrapper = script(tmp_path / "wrapper", f'find {tmp_path}/work -type f > {listing}\nexec "$@"')
+    flags = ["-wrapper", str(wrapper)]
+    torchwick.build("k", write("k.cu", STATE), extra_ldflags=flags, device_code=device_code)
+    names = listing.read_text().splitlines()
+    assert any(name.endswith(".ptx") for name in names)
+    assert not [name for name in names if name.endswith((".ii", ".cudafe1.cpp"))]

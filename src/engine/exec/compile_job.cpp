@@ -37,6 +37,15 @@ Strings lay_out_headers(const Compilation& compilation, const std::string& folde
   return concat({words, unit.arguments});
 }
 
+// They take tens of megabytes for each file, and a package can have hundreds of files.
+void remove_preprocessed_texts(const std::string& folder) {
+  for (const std::string& name : list_folder(folder)) {
+    if (ends_with_any(name, {".ii", ".cudafe1.cpp"})) {
+      remove_tree(path_from(folder, name));
+    }
+  }
+}
+
 // It is copied into the callbacks of its jobs.
 struct CompileRun {
   Compilation& compilation;
@@ -120,7 +129,12 @@ struct CompileRun {
                                                  : std::vector<Job>();
       };
     }
-    steps->jobs.back().on_success = last_step(steps->depfiles);
+    steps->jobs.back().on_success = [finish = last_step(steps->depfiles),
+                                     folder = folder](const Outcome& outcome) {
+      std::vector<Job> more = finish(outcome);
+      remove_preprocessed_texts(folder);
+      return more;
+    };
     return jobs_for_steps(compilation, *steps, folder);
   }
 };
