@@ -69,9 +69,11 @@ class WorkerMachine:
         self.python, self.folder, self.hidden = python, Path(folder), Path(hidden)
         self.hidden.mkdir(exist_ok=True)
         self.folder.mkdir(exist_ok=True)
+        self.compilers = {}  # by a worker's name
 
     def start(self, name, words, variables=None, **options):
         own = {"TORCHWICK_CACHE_DIR": str(self.folder / name), "TORCH_CUDA_ARCH_LIST": "9.0"}
+        own |= {"CXX": str(self.compilers[name])} if name in self.compilers else {}
         hide = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', self.hidden]
         return subprocess.Popen(
             [*(hide if CAN_HIDE_FILES else []), self.python, *map(str, words)],

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import zlib
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 
 import msgpack
@@ -67,13 +67,22 @@ def test_a_cluster_loses_a_worker_and_every_result_arrives_once(machine, engine,
         write("project/main.cpp", value_source("part1() + part2()", "int part1(), part2();"))
     )
 
-    with CLUSTERS[engine](machine) as (executor, address, first):
-        results = torchwick.build_many([*specs, module], executor)
-        arrived = [next(results)]
-        wait_until(lambda: machine.has_built("first") and machine.has_built("second"))
+    # The first worker hangs once it has built something, and the second begins only then.
+    hangs = machine.folder / "hangs"
+    built = f"ls {machine.folder}/first/v1/entries/*/*/*.so > /dev/null 2>&1"
+    machine.compilers = {
+        "first": fake_compiler(machine.folder / "a/g++", f"{built} && touch {hangs} && sleep 600"),
+        "second": fake_compiler(
+            machine.folder / "b/g++", f"until [ -e {hangs} ]; do sleep 0.05; done"
+        ),
+    }
+
+    with ThreadPoolExecutor(1) as caller, CLUSTERS[engine](machine) as (executor, address, first):
+        batch = caller.submit(lambda: list(torchwick.build_many([*specs, module], executor)))
+        wait_until(lambda: hangs.exists() and machine.has_built("second"))
+        assert machine.has_built("first") and not batch.done()
         kill_all(first)
-        assert len(list(machine.hidden.glob("cache/v1/entries/*/*/*.so"))) < 23
-        arrived += results
+        arrived = batch.result()
 
         assert torchwick.load_library(arrived.pop().path).f(torch.ones(1)).item() == 3
         assert "main.cpp:2" in str(arrived.pop(5).error)
