@@ -33,7 +33,9 @@ Samples = defaultdict[tuple[str, str], list[float]]
 # label, unit, factor from the measured unit
 ROWS = {
     "cpu cold": ("cold CPU build", "s", 1.0),
+    "cpu later": ("a new CPU build, with a cache in use", "s", 1.0),
     "cuda cold": ("cold CUDA build", "s", 1.0),
+    "cuda later": ("a new CUDA build, with a cache in use", "s", 1.0),
     "cuda memory": ("peak memory of that build", "MB", 1e-6),
     "cpu cached": ("cached CPU load in a new process", "ms", 1e3),
     "cuda cached": ("cached CUDA load in a new process", "ms", 1e3),
@@ -102,6 +104,14 @@ def measure(case: str, builder: str, arguments: dict[str, Any], samples: Samples
             second = load_once(builder, sources.OTHER_CPU | {"headers": "full"}, cache, watch=False)
             samples["second cold", builder].append(second["seconds"])
             print(f"second, {builder}: {second['seconds']:.2f} s", file=sys.stderr)
+        if case in ("cpu", "cuda") and builder == "torchwick":
+            # The second build precompiles the standard headers.
+            for number in (2, 3):
+                other = arguments | {"name": f"{arguments['name']}{number}"}
+                later = load_once(builder, other, cache, watch=False)
+            samples[f"{case} later", builder].append(later["seconds"])
+        elif case in ("cpu", "cuda"):  # the others keep nothing for another extension
+            samples[f"{case} later", builder].append(cold["seconds"])
         # Cached loads are cheap, so only the first cold build is followed by them.
         while f"{case} cached" in ROWS and len(samples[f"{case} cached", builder]) < CACHED_LOADS:
             samples[f"{case} cached", builder].append(

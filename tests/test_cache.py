@@ -319,6 +319,27 @@ def test_the_cache_command(source, cache):
     assert neighbour.exists()
 
 
+def test_the_standard_headers_are_precompiled_by_the_second_build_that_wants_them(monkeypatch):
+    monkeypatch.delenv("TORCHWICK_PCH")
+
+    def build(number, call="abs(-1.5) * 2", flags=()):
+        code = f"double f() {{ return {number} + {call} + OFFSET; }}"
+        options = {"extra_include_paths": ["include"], "extra_cflags": ["-H", *flags]}
+        with logged() as messages:
+            module = torchwick.load_inline(f"m{number}", code, functions="f", **options)
+        assert compiled(messages) == ["main.cpp"]
+        return module.f() - number, any(m.startswith("! ") for m in messages)
+
+    write("include/cstdint", "#include_next <cstdint>\n#define OFFSET 0")
+    [(value, _), *later] = [build(number) for number in range(3)]
+    assert later == [(value, False), (value, True)]
+    # These need other standard headers, or other flags.
+    assert build(3, "std::riemann_zeta(0.0)") == (-0.5, False)
+    assert build(4, flags=["-O1"]) == (value, False)
+    write("include/cstdint", "#include_next <cstdint>\n#define OFFSET 10")
+    assert [build(5), build(6)] == [(value + 10, False), (value + 10, True)]
+
+
 def test_a_header_is_precompiled_in_the_background_and_follows_its_inputs(monkeypatch, cache):
     """The user's folder gives a torch/extension.h that compiles in a blink."""
     monkeypatch.delenv("TORCHWICK_PCH")

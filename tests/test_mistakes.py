@@ -24,6 +24,8 @@ MISTAKES = {
     "sizes": "auto f(torch::Tensor x) { return x.sizes().prod(); }",
     "dispatched type": "int f() { return sizeof(scalar_t); }",
     "stream": "int f(int n, cudaStream_t stream);",
+    "remainder": "float f(float a) { return a % 2; }",
+    "pointers": "float* f(float* a, float* b) { return a + b; }",
     "number": "float f(torch::Tensor x) { float a = x[0]; return a; }",
 }
 CUDA_MISTAKES = [
@@ -39,6 +41,11 @@ CUDA_MISTAKES = [
     "#include <torch/extension.h>\nauto f(at::Tensor x) { return F::relu(x); }",
     "std::tuple<int, int> f() { return std::make_tuple(1, 2, 3); }",
     "int f(std::tuple<int, int> both) { return both.first; }",
+    "__device__ int twice(int n) { return 2 * n; }\nint f() { return twice(1); }",
+    "bool f(torch::Tensor bias) { return bias != nullptr; }",
+    "void f(torch::Tensor x) { x. += 1; }",
+    "torch::Tensor f(torch::Tensor x) { return std::make_tuple(x, x); }",
+    "void f() { dim3 blocks(1, 2, 3, 4); }",
     'int f();\nextern "C" int f();',
     "__global__ void k(at::PackedTensorAccessor64<float, 1> a) { a.numel(); }",
 ]
@@ -58,6 +65,7 @@ CURABLE = {
     "python": 'PyObject* f() { return PyLong_FromString("1", nullptr, 0); }',
     "standard": "std::valarray<int> numbers(3);",
     "overload": "auto f(torch::Tensor x) { return x.suggest_memory_format(true); }",
+    "a member, through a template": "template <class T> auto g(T x) {\n return x.grad_fn(); }\nauto f(at::Tensor x) { return g(x); }",
     "two tensor classes": "void f(at::Tensor) {}\nvoid f(at::TensorBase) {}",
     "binding": 'PYBIND11_MODULE(x, m) { m.def("f", [](py::weakref o) { return o; }); }',
 }
@@ -138,6 +146,11 @@ def test_cuda_source(monkeypatch, code, is_mistake):
 @pytest.mark.parametrize("flag", ["-arch=sm_999", "--no-such-option"])
 def test_a_flag_that_nvcc_refuses(monkeypatch, flag):
     assert not tries_full_headers(monkeypatch, "g++", "", "int i;", extra_cuda_cflags=[flag])[0]
+
+
+def test_a_flag_of_nvccs_that_is_given_to_gcc(monkeypatch):
+    flags = ["-gencode=arch=compute_80,code=sm_80"]
+    assert not tries_full_headers(monkeypatch, "g++", "int i;", extra_cflags=flags)[0]
 
 
 @pytest.mark.slow

@@ -124,7 +124,7 @@ TEST_F(PlanTest, ACompilerCacheIsChosenWhilePlanning) {
   tools.launcher = "/bin/ccache";
   EXPECT_EQ(lean().units[0].launcher, "/bin/ccache");
   EXPECT_TRUE(lean().units[0].uses_compiler_cache);
-  EXPECT_FALSE(full().precompiled_header);
+  EXPECT_FALSE(full().precompiled_header || lean().precompiled_header);
   request.force = true;
   EXPECT_FALSE(lean().units[0].uses_compiler_cache);
 }

@@ -24,7 +24,7 @@ Strings lay_out_headers(const Compilation& compilation, const std::string& folde
   const Unit& unit = compilation.unit;
   Strings words;
   if (compilation.header != nullptr) {
-    write_files(folder, {{"first/extension.h", "#include <torch/extension.h>\n"}});
+    write_files(folder, {{"first/extension.h", unit.common_start}});
     make_link(folder + "/first/extension.h.gch", compilation.header->file);
     words = {"-include", folder + "/first/extension.h"};
   }
@@ -149,7 +149,7 @@ Job compile_job(Compilation& compilation) {
   Workspace& workspace = compilation.workspace;
   const Unit& unit = compilation.unit;
   const std::string& name = unit.source.name;
-  if (name != kGlueName) {
+  if (name != kGlueName && !(name == kPrecompiledName && compilation.plan.is_lean())) {
     workspace.probes.observer.compiling(name);
   }
   const CompileRun run = {compilation};

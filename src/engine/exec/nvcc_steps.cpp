@@ -8,9 +8,6 @@
 namespace torchwick {
 namespace {
 
-// nvcc's front ends otherwise spend up to half of their time on page faults.
-constexpr const char* kLargePages = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216";
-
 // Zero for a step that is not known.
 uint64_t expected_memory(const Strings& words) {
   const std::string program = base_name(words[0]);
@@ -135,9 +132,6 @@ std::optional<NvccSteps> read_nvcc_steps(std::string_view listing, const Command
       append(words, {"-MD", "-MF", steps.depfiles.emplace_back(last_value(words, {"-o"}) + ".d")});
     }
     steps.jobs.push_back({"", {words, environment, nvcc.folder}, expected_memory(words), 1, {}});
-    if (is_one_of(base_name(program), {"cudafe++", "cicc"})) {
-      steps.jobs.back().command.environment.variables.try_emplace("GLIBC_TUNABLES", kLargePages);
-    }
   }
   connect(steps.jobs);
   return has_usual_shape(steps) && find_roles(steps) ? std::optional(std::move(steps))

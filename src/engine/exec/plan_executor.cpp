@@ -157,6 +157,7 @@ std::vector<Product> compile_units(const Plan& plan, Workspace& workspace) {
       jobs.insert(each.unit.source.is_device ? jobs.begin() : jobs.end(), compile_job(each));
     }
   }
+  append(jobs, header.jobs);
   workspace.run(jobs, plan);
   if (header.started) {
     header.started->expect_soon();

@@ -21,6 +21,9 @@ constexpr int64_t kProcessesPerJob = 5;
 
 constexpr int kKillSignal = 9;
 
+// nvcc's front ends and the linker otherwise spend a third to a half of their time on page faults.
+constexpr const char* kLargePages = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216";
+
 enum class Shortage : uint8_t { kNone, kMemory, kProcesses, kDisk };
 
 Shortage shortage_in(const Outcome& outcome) {
@@ -113,6 +116,7 @@ class Scheduler {
         // If no thread can be started, the work is done when its result is asked for.
         given = std::async(std::launch::async | std::launch::deferred, job.on_success, Outcome());
       } else {
+        job.command.environment.variables.try_emplace("GLIBC_TUNABLES", kLargePages);
         process.emplace(job.command);
       }
     }

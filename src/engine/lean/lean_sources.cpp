@@ -96,8 +96,10 @@ LeanSources survey_lean(const std::vector<ScannedSource>& scanned, const Spec& s
       named.files["torchwick_named/features.h"] += "#define TORCHWICK_OUTER_NAMESPACES\n";
     }
     // A folder that is named as a system one too is searched there, which puts it after lean's.
-    LeanSource source = {
-        each.source, {tools.lean_folder(), tools.python.own_headers}, std::move(named.files)};
+    LeanSource source = {each.source,
+                         {tools.lean_folder(), tools.python.own_headers},
+                         std::move(named.files),
+                         facts.reads_stable_headers ? "" : named.standard_headers};
     // A file that sees nothing of torch's may have namespaces of those names for itself.
     if (has_outer_namespaces && each.names.declares_ahead) {
       source.flags = {"-include", "torchwick_lean/outer_namespaces.h"};

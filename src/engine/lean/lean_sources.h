@@ -10,8 +10,9 @@ namespace torchwick {
 
 struct LeanSource {
   Source source;
-  Strings system_folders;  // to search, after the generated headers
-  Files headers;           // generated for it
+  Strings system_folders;        // to search, after the generated headers
+  Files headers;                 // generated for it
+  std::string standard_headers;  // see NamedHeaders
   Strings flags = {};
 };
 

@@ -31,7 +31,7 @@ struct Judge {
       return is_unknown_name() || is_not_included();
     }
     return is_misuse_of_tensor() || is_syntax() || is_redeclaration() || is_about_plain_code() ||
-           is_call_of_own_function() || is_about_other_types() ||
+           is_call_of_own_function() || is_about_other_types() || involves_no_library() ||
            (says({"name followed by \"::\""}) && (is_not_included() || is_unknown_qualifier()));
   }
 
@@ -76,11 +76,18 @@ struct Judge {
     if (says({"no operator"}) && !is_one_of(quoted[0], {"<<", ">>"})) {
       const std::string operands =
           without_accessors(line_after(error.details, "operand types are: "));
-      return !operands.empty() && !contains_any(operands, {"::", "{"}) && !names.opens_namespaces;
+      const bool compares_with_null =
+          is_one_of(replace_all(operands, "const ", ""),
+                    {"at::Tensor == std::nullptr_t", "at::Tensor != std::nullptr_t"});
+      return compares_with_null ||
+             (!operands.empty() && !contains_any(operands, {"::", "{"}) && !names.opens_namespaces);
     }
     if (says({"no suitable user-defined conversion from"})) {
       const auto is_tuple = [](const std::string& type) { return type.starts_with("std::tuple<"); };
-      return std::ranges::all_of(quoted, is_tuple) && !says({"c10::", "pybind11::"});
+      const bool is_to_tensor = is_one_of(quoted.back(), {"at::Tensor", "torch::Tensor"}) ||
+                                quoted.back().starts_with("std::vector<at::Tensor");
+      return is_tuple(quoted[0]) && (is_to_tensor || std::ranges::all_of(quoted, is_tuple)) &&
+             !says({"c10::", "pybind11::"});
     }
     // A Device is made from a std::string, which would be a second conversion.
     return (says({"from \"const char ["}) && quoted.back() == "c10::Device" &&
@@ -212,6 +219,7 @@ struct Judge {
                  "missing terminating",
                  "missing closing quote",
                  "expected an identifier",
+                 "expected a member name",
                  "a variable length array cannot have static",
                  "macro \"assert\" passed",
                  "stray \"",
@@ -226,12 +234,58 @@ struct Judge {
            (!says({"torchwick"}) || says({"torchwick_fill_"}));
   }
 
+  static bool is_everyday_member(std::string_view name) {
+    return is_one_of(name, {"data_ptr", "size", "numel", "stride", "dim"});
+  }
+
+  // Whatever the error is, neither it nor its statement has a type or a function from a namespace,
+  // and it is none that a lean header could have brought about from afar.
+  bool involves_no_library() const {
+    const Strings notes = filtered(split(error.details, "\n"), [](const std::string& line) {
+      return contains_any(line, {"types are:", "type is:", "[with "});
+    });
+    const std::string all =
+        replace_all(without_accessors(message + "\n" + join(notes, "\n")), "dim3::dim3", "");
+    const bool has_library_name = std::ranges::any_of(statement.uses, [&](const auto& entry) {
+      const auto& [name, use] = entry;
+      return use.qualified || use.in_std ||
+             (use.as_member && use.before_parenthesis && !is_everyday_member(name)) ||
+             (use.bare && index.has(name, names.opens_namespaces ? "dgts" : "dg"));
+    });
+    // Some of nvcc's messages do not say which types they are about.
+    return !quoted.empty() && !has_library_name && !contains(error.line, "error #") &&
+           !contains_any(lower_case(all), {"::",
+                                           "half",
+                                           "bfloat",
+                                           "fp8",
+                                           "complex",
+                                           "tw_",
+                                           "torchwick",
+                                           "py",
+                                           "assert",
+                                           "#error",
+                                           "-w",
+                                           "ambiguous",
+                                           "more than one",
+                                           "incomplete",
+                                           "defin",
+                                           "declar",
+                                           "poison",
+                                           "macro",
+                                           "expected",
+                                           "template",
+                                           "file",
+                                           "range-based",
+                                           "constant",
+                                           "binding"});
+  }
+
   // An error about types or arguments, in a statement where torch's headers have no say.
   bool is_about_plain_code() const {
     const bool calls_torch = std::ranges::any_of(statement.uses, [&](const auto& entry) {
       const auto& [name, use] = entry;
       return (use.before_parenthesis || use.qualified || use.in_std) && index.has(name, "dgtsm") &&
-             !is_one_of(name, {"Tensor", "data_ptr", "size", "numel", "stride", "dim"});
+             name != "Tensor" && !is_everyday_member(name);
     });
     return !calls_torch && !says({"::", "half", "bfloat", "tw_"}) &&
            says({"too few arguments", "too many arguments", "is incompatible with parameter",
@@ -321,7 +375,8 @@ Blame blame_for(const std::string& diagnostics, const std::string& file, const N
   }
   if (starts_with_any(trim(line_after(diagnostics, "nvcc fatal   :")),
                       {"Unsupported gpu architecture", "Unknown option"}) ||
-      line_after(diagnostics, ": error: ").starts_with("unrecognized command-line option") ||
+      starts_with_any(line_after(diagnostics, ": error: "),
+                      {"unrecognized command-line option", "unrecognized debug output level"}) ||
       contains(diagnostics, "multiple definition of `PyInit_")) {
     return Blame::kSource;
   }

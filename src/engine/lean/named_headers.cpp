@@ -106,6 +106,14 @@ std::string features_for(std::set<std::string> topics, const std::set<std::strin
   return features;
 }
 
+std::string standard_headers_text(const std::set<std::string>& topics, const std::string& named) {
+  std::string text = "#define TORCHWICK_IS_PRECOMPILING\n";
+  for (const std::string topic : {"MIN_MAX", "PLAIN_ABS", "SPECIAL_MATH"}) {
+    text += topics.contains(topic) ? "#define TORCHWICK_USES_" + topic + "\n" : "";
+  }
+  return text + "#include <torchwick_lean/standard.h>\n" + named;
+}
+
 std::string version_macros(const TorchInstall& torch) {
   const Strings numbers = {std::to_string(torch.major), std::to_string(torch.minor),
                            std::to_string(torch.patch)};
@@ -218,6 +226,8 @@ NamedHeaders generate_named_headers(const Names& names, const ConditionalNeeds& 
       {"torchwick_named/topics.h", include_lines("torchwick_lean/", topics.headers)},
       {"torchwick_named/methods.h", code.methods},
       {"torchwick_named/functions.h", code.functions}};
+  named.standard_headers =
+      standard_headers_text(topics.used, named.files["torchwick_named/headers.h"]);
   for (const std::string& path : needs.lean_headers) {
     if (!(settings.beside_stable_headers && is_stable_header(path))) {
       const bool has_log =

@@ -7,6 +7,8 @@ namespace torchwick {
 
 struct NamedHeaders {
   std::map<std::string, std::string> files;  // by include path
+  // Source for a precompiled header: the headers, none of them lean's, that those begin with.
+  std::string standard_headers;
   bool uses_torch_version = false;
   bool uses_cublas = false;
   bool uses_cublas_lt = false;

@@ -25,6 +25,8 @@ struct Unit {
   // Written to a folder on the include path.
   Files headers;
   uint64_t expected_memory = 0;
+  // What it can take from a precompiled header, if it begins by including torch's main header.
+  std::string common_start = {};
   bool uses_precompiled_header = false;
 
   // plan_steps() sets the rest.
@@ -69,6 +71,18 @@ struct CompilerCachePlan {
   bool may_change_file_macro = false;
 };
 
+struct PrecompiledHeaderPlan {
+  // When it is made, if the cache lacks it.
+  enum class Time : uint8_t {
+    kFirst,
+    kInBackground,  // see cache/background_header.h
+    kOnSecondUse,   // beside the compiles of the second build that could have used it
+  };
+
+  Unit unit;
+  Time time = Time::kFirst;
+};
+
 struct Plan {
   bool is_lean() const { return record.is_lean; }
 
@@ -77,8 +91,7 @@ struct Plan {
   std::string glue_macros;
   Strings notices;        // of changes to what the user asked for
   Version borrowed_cuda;  // the toolkit's, if the binary carries no CUDA runtime
-  // A header that is compiled first, for the units that use it.
-  std::optional<Unit> precompiled_header;
+  std::optional<PrecompiledHeaderPlan> precompiled_header;
   LinkPlan link;
   LeanFacts lean;
 
@@ -88,6 +101,7 @@ struct Plan {
 };
 
 constexpr const char* kGlueName = "torchwick_glue.cpp";
+constexpr const char* kPrecompiledName = "extension.h";
 // With this, a symbol that only libtorch has is an error at the link rather than at import.
 constexpr const char* kNoUndefinedSymbols = "-Wl,-z,defs";
 // In a plan, this stands for a folder that exists only while the plan is carried out.

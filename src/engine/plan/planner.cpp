@@ -7,8 +7,8 @@
 #include "engine/plan/own_runtime.h"
 #include "engine/plan/plan_parts.h"
 #include "engine/plan/platforms/platform.h"
+#include "engine/plan/precompiled_start.h"
 #include "engine/plan/steps.h"
-#include "engine/scan/tokens.h"
 #include "support/error.h"
 #include "support/paths.h"
 #include "toolchain/old_flags.h"
@@ -50,46 +50,6 @@ Strings compile_arguments(const Source& source, const Spec& spec, const BuildToo
   append(arguments, spec.cflags);
   append(arguments, source.flags);
   return arguments;
-}
-
-// Whether reading <torch/extension.h> first changes nothing but the order of headers that it
-// includes.
-bool starts_with_torch(const Source& source) {
-  for (const std::string& header : leading_includes(source.before + source.text)) {
-    if (is_one_of(header, {"torch/extension.h", "torch/torch.h"})) {
-      return true;
-    }
-    if (contains_any(header, {".", "/"})) {
-      return false;
-    }
-  }
-  return false;
-}
-
-void plan_precompiled_header(const Spec& spec, const BuildTools& tools,
-                             const Environment& environment, Plan& plan) {
-  // With these, something comes before the header, or what is compiled is not an object.
-  const bool has_other_start = std::ranges::any_of(spec.cflags, [](const std::string& flag) {
-    return starts_with_any(flag, {"-include", "-imacros", "@", "-x"}) ||
-           is_one_of(flag, {"-E", "-S"});
-  });
-  // A compiler cache keeps nothing that was made with one.
-  const bool is_wanted =
-      spec.use_pch || (environment.get("TORCHWICK_PCH") != "0" && launcher_for({}, tools).empty());
-  if (!is_wanted || tools.cxx.family != CompilerFamily::kGcc || has_other_start ||
-      spec.is_standalone || spec.gpu == Gpu::kHip) {
-    return;
-  }
-  for (Unit& unit : plan.units) {
-    if (!unit.source.is_device && unit.headers.empty() && starts_with_torch(unit.source)) {
-      // The extension's name is left out, so that every extension with these flags shares it.
-      Unit& header = plan.precompiled_header.emplace(unit);
-      header.source = {"", "extension.h", "#include <torch/extension.h>\n", false, "", ""};
-      std::erase(header.arguments, "-DTORCH_EXTENSION_NAME=" + spec.name);
-      append(header.arguments, {"-x", "c++-header"});
-      unit.uses_precompiled_header = true;
-    }
-  }
 }
 
 // A binary may be given to people who are not to see its source or its author's folders. A reason
@@ -186,8 +146,8 @@ Plan completed(Plan plan, const Spec& spec, const BuildTools& tools,
   } else {
     if (!plan.is_lean()) {
       record.python = tools.python.python_abi;
-      plan_precompiled_header(spec, tools, environment, plan);
     }
+    plan_precompiled_header(spec, tools, environment, plan);
     platform.plan_for_this_machine(spec, plan);
   }
   // What cl builds lean reads no lean header, and so needs no runtime.
@@ -209,7 +169,8 @@ Plan plan_lean_units(LeanSources lean, const Spec& spec, const BuildTools& tools
     plan.units.push_back(
         {each.source,
          compile_arguments(each.source, spec, tools, each.system_folders, each.flags, standard),
-         std::move(each.headers), (each.source.is_device ? 400 : 200) * kMegabyte});
+         std::move(each.headers), (each.source.is_device ? 400 : 200) * kMegabyte,
+         each.standard_headers});
   }
   require_standard(plan.lean.reads_torchs_interface ? 17 : 0, spec, plan);
   return plan;
@@ -269,7 +230,8 @@ Plan plan_full(const Spec& spec, const BuildTools& tools, const Environment& env
         {source,
          compile_arguments(source, spec, tools, folders, tools.python.torch_flags, standard),
          {},
-         (source.is_device ? 3000 : 1800) * kMegabyte});
+         (source.is_device ? 3000 : 1800) * kMegabyte,
+         "#include <torch/extension.h>\n"});
   }
   if (spec.headers == Headers::kAuto && !tools.cxx.speaks_msvc() && !stable_target &&
       !tools.torch.is_older_than(2, oldest_lean_torch().minor())) {
