@@ -19,8 +19,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 install(DIRECTORY include/ DESTINATION torchwick/include)
 
 # Elsewhere the Python layer is installed alone, and hands every build to torch.
-if(TORCHWICK_PYTHON AND NOT (CMAKE_SYSTEM_NAME STREQUAL "Linux"
-                             AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64"))
+if(TORCHWICK_PYTHON AND NOT (MINGW AND CMAKE_SYSTEM_PROCESSOR STREQUAL "AMD64")
+   AND NOT (CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64"))
   return()
 endif()
 
@@ -38,8 +38,10 @@ target_compile_options(warnings INTERFACE -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>
 
 if(TORCHWICK_PYTHON)
   include(cmake/runtime.cmake)
-  include(cmake/old_systems.cmake)
-  fit_old_systems(_runtime runtime_support)
+  if(NOT WIN32)
+    include(cmake/old_systems.cmake)
+    fit_old_systems(_runtime runtime_support)
+  endif()
   install(TARGETS _runtime LIBRARY DESTINATION torchwick)
 endif()
 if(NOT TORCHWICK_ENGINE)
@@ -136,8 +138,12 @@ target_compile_options(engine PRIVATE -O1)
 
 if(TORCHWICK_PYTHON)
   # With the last component, which pyproject.toml asks for from 3.12, _core keeps to the stable ABI.
-  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
-               ${SKBUILD_SABI_COMPONENT})
+  if(WINDOWS_PYTHON)
+    include(cmake/windows_python.cmake)
+  else()
+    find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+                 ${SKBUILD_SABI_COMPONENT})
+  endif()
   find_package(nanobind CONFIG REQUIRED)
   file(GLOB binding_sources CONFIGURE_DEPENDS src/bindings/*.cpp)
   nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS STABLE_ABI FREE_THREADED
@@ -145,7 +151,9 @@ if(TORCHWICK_PYTHON)
   compile_by_folder(_core ${binding_sources})
   target_link_libraries(_core PRIVATE engine)
   target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
-  if(TORCHWICK_STATIC_CXX)
+  if(WIN32)
+    target_link_options(_core PRIVATE -static)
+  elseif(TORCHWICK_STATIC_CXX)
     # Its templates must not be bound to the copies in torch, which use the shared library.
     file(CONFIGURE OUTPUT core.map CONTENT "{ global: PyInit__core; local: *; };\n")
     target_link_options(_core PRIVATE -static-libstdc++

@@ -33,9 +33,9 @@ std::span<torchwick::runtime::EmbeddedModule> torchwick::runtime::embedded_modul
 ]])
 
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/runtime/*.cpp)
-list(FILTER runtime_sources EXCLUDE REGEX "_${other_system}\\.cpp$")
 # Every wheel holds the runtime, so what runs only at an import, or to make a message, is compiled small.
 set(seldom_run src/record/build_record.cpp src/support/fields.cpp src/support/text.cpp)
+list(TRANSFORM seldom_run PREPEND "${PROJECT_SOURCE_DIR}/")
 foreach(name IN ITEMS cpython/embedded cpython/module_definition libtorch/operator_schema
                       libtorch/printing libtorch/python_errors libtorch/tensor_checks
                       python/annotations python/attach python/define_function python/entry
@@ -51,6 +51,8 @@ foreach(name IN ITEMS cpython/embedded cpython/module_definition libtorch/operat
   list(APPEND seldom_run "${PROJECT_SOURCE_DIR}/src/runtime/${name}.cpp")
 endforeach()
 list(REMOVE_ITEM runtime_sources ${seldom_run})
+include(cmake/runtime_source.cmake)
+list(FILTER runtime_sources EXCLUDE REGEX "_${other_system}\\.cpp$")
 add_library(runtime_support OBJECT ${seldom_run} "${PROJECT_BINARY_DIR}/embedded_modules.cpp")
 add_library(_runtime MODULE ${runtime_sources})
 foreach(target IN ITEMS runtime_support _runtime)
@@ -64,3 +66,9 @@ endforeach()
 target_compile_options(runtime_support PRIVATE $<$<CONFIG:Release>:-Os>)
 target_link_libraries(_runtime PRIVATE runtime_support ${CMAKE_DL_LIBS} Threads::Threads)
 target_link_options(_runtime PRIVATE LINKER:--gc-sections)
+if(WIN32)
+  target_sources(_runtime PRIVATE src/runtime/exports.def)
+  target_compile_options(_runtime PRIVATE -Wno-attributes)
+  target_link_libraries(_runtime PRIVATE dbghelp -static)
+  set_target_properties(_runtime PROPERTIES SUFFIX .pyd)
+endif()

@@ -79,6 +79,13 @@ enter_environment() {
   uv pip install --quiet --group build --group test "torch==${1#*:}.*" numpy
 }
 
+# Configures build/$1 with tests/platforms/$1.cmake, and builds it. Other arguments go to CMake.
+cross_build() {
+  cmake -S . -B "build/$1" -G Ninja -Wno-deprecated --log-level=WARNING --toolchain "$PWD/tests/platforms/$1.cmake" \
+    -Dnanobind_DIR="$(python -m nanobind --cmake_dir)" -DTORCHWICK_STUB=OFF "${@:2}"
+  cmake --build "build/$1" -- --quiet
+}
+
 # Folders in tests/differential.
 differential_suites=("" classes helpers libraries objects)
 

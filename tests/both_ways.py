@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import sys
 from pathlib import Path
 
 import torch
@@ -10,9 +11,12 @@ import torch
 import torchwick
 from outcomes import outcome
 from torchwick import _runtime
+from torchwick._environment import MODULE_ENDING
 
+# MinGW makes no full build. There, platforms/compare_outcomes.py takes those of Linux in its place.
+BUILDS = ("lean", "lean" if sys.platform == "win32" else "full")
 FOLDER = Path(__file__).parent / "differential"
-SOURCE_TEXT = "".join(path.read_text() for path in sorted(FOLDER.glob("*.h")))
+SOURCE_TEXT = "".join(path.read_text("utf-8") for path in sorted(FOLDER.glob("*.h")))
 
 
 def named_by(pattern):
@@ -31,7 +35,7 @@ TAKERS = named_by(r'"(take_\w+)"')
 def load_cases(headers, folder, suite="", **options):
     """`suite` is a folder in FOLDER. PREBUILT names binaries to use instead, so that one file serves a whole matrix."""
     name = f"{suite}_cases_{headers}".lstrip("_")
-    prebuilt = Path(os.environ.get("PREBUILT", folder), f"{name}.so")
+    prebuilt = Path(os.environ.get("PREBUILT", folder), name + MODULE_ENDING)
     if "PREBUILT" in os.environ and prebuilt.exists():
         return torchwick.load_library(prebuilt)
     sources = sorted((FOLDER / suite).glob("*.cpp"))

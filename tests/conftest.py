@@ -43,9 +43,9 @@ def shared_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def both(shared_folder):
     """tests/differential/cases.cpp, built lean and full."""
-    from both_ways import load_cases
+    from both_ways import BUILDS, load_cases
 
-    return [load_cases(headers, shared_folder) for headers in ("lean", "full")]
+    return [load_cases(headers, shared_folder) for headers in BUILDS]
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Reduces a call to plain data, so that two builds of one function can be compared exactly."""
 
+import json
+import os
 import re
 import warnings
 
@@ -67,4 +69,9 @@ def outcome(function, *arguments, **keywords):
                 facts["causes"].append((type(error).__name__, neutral(error)))
     facts["warnings"] = [(w.category.__name__, neutral(w.message)) for w in caught]
     facts["arguments"] = [describe(a) for a in arguments if isinstance(a, torch.Tensor)]
+    # scripts/test-platforms compares these between systems.
+    if log := os.environ.get("TEST_OUTCOMES"):
+        test = os.environ["PYTEST_CURRENT_TEST"].rpartition("tests/")[2]
+        with open(log, "a", encoding="utf-8") as file:
+            print(json.dumps([test, repr(facts)]), file=file)
     return facts

@@ -26,8 +26,9 @@ MAY_USE = {
     "commands": ["engine/remote"],
     "bindings": ["commands"],
     "runtime/loader": ["support"],
+    "runtime/torch_abi": ["runtime/loader"],
     "runtime/cpython": ["runtime/loader"],
-    "runtime/libtorch": ["record", "runtime/cpython"],
+    "runtime/libtorch": ["record", "runtime/cpython", "runtime/torch_abi"],
     "runtime/table": ["runtime/libtorch"],
     "runtime/python": ["runtime/table"],
 }

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import torchwick
-from both_ways import CASES, TAKERS, assert_same, is_slow
+from both_ways import BUILDS, CASES, TAKERS, assert_same, is_slow
 from helpers import needs_lean
 from outcomes import neutral, outcome
 
@@ -76,7 +76,7 @@ class Recorder(TorchDispatchMode):
 
 
 def test_the_two_builds_are_what_they_claim(both):
-    assert [torchwick.build_info(module).headers for module in both] == ["lean", "full"]
+    assert [torchwick.build_info(module).headers for module in both] == list(BUILDS)
     assert {f"case_{name}" for name in CASES} == {n for n in dir(both[0]) if n.startswith("case_")}
 
 

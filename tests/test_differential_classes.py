@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import torchwick
-from both_ways import assert_same, load_cases
+from both_ways import BUILDS, assert_same, load_cases
 from helpers import needs_lean, run_python
 
 pytestmark = [needs_lean, pytest.mark.xdist_group("classes")]
@@ -18,9 +18,9 @@ pytestmark = [needs_lean, pytest.mark.xdist_group("classes")]
 
 @pytest.fixture(scope="module")
 def names(shared_folder):
-    for headers in ("lean", "full"):
+    for headers in BUILDS:
         load_cases(headers, shared_folder, "classes", is_python_module=False)
-    return ["classes_cases_lean", "classes_cases_full"]
+    return [f"classes_cases_{headers}" for headers in BUILDS]
 
 
 def schemas(thing):

@@ -8,7 +8,7 @@ import signal
 import pytest
 import torch
 
-from both_ways import FOLDER, is_slow, load_cases
+from both_ways import BUILDS, FOLDER, is_slow, load_cases
 from helpers import needs_lean, run_cli, start_python
 from outcomes import outcome
 
@@ -35,7 +35,7 @@ OTHER_KINDS = {
 
 @pytest.fixture(scope="module")
 def modules(shared_folder):
-    return [load_cases(headers, shared_folder, "helpers") for headers in ("lean", "full")]
+    return [load_cases(headers, shared_folder, "helpers") for headers in BUILDS]
 
 
 def without_prefixes(text):

@@ -18,7 +18,7 @@ from torch.jit._trace import trace
 from torch.utils.checkpoint import checkpoint
 
 import torchwick
-from both_ways import assert_same, load_cases
+from both_ways import BUILDS, assert_same, load_cases
 from helpers import needs_gpu, needs_lean, run_python
 from outcomes import neutral
 
@@ -29,13 +29,13 @@ pytestmark = [needs_lean, pytest.mark.xdist_group("libraries")]
 def binaries(shared_folder):
     return [
         load_cases(headers, shared_folder, "libraries", is_python_module=False)
-        for headers in ("lean", "full")
+        for headers in BUILDS
     ]
 
 
 @pytest.fixture
 def libraries(binaries):
-    return [torch.ops.libraries_cases_lean, torch.ops.libraries_cases_full]
+    return [getattr(torch.ops, f"libraries_cases_{headers}") for headers in BUILDS]
 
 
 def symbolic(function):

@@ -18,7 +18,7 @@ import pytest
 import torch
 
 import torchwick
-from both_ways import FOLDER, assert_same, load_cases
+from both_ways import BUILDS, FOLDER, assert_same, load_cases
 from helpers import GXX, needs_lean, write
 
 pytestmark = [needs_lean, pytest.mark.xdist_group("objects")]
@@ -26,7 +26,7 @@ pytestmark = [needs_lean, pytest.mark.xdist_group("objects")]
 
 @pytest.fixture(scope="module")
 def both(shared_folder):
-    return [load_cases(headers, shared_folder, "objects") for headers in ("lean", "full")]
+    return [load_cases(headers, shared_folder, "objects") for headers in BUILDS]
 
 
 def fail(error):

@@ -16,6 +16,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
+from torchwick._environment import MODULE_ENDING
 from torchwick._jit import builds
 from torchwick._jit.api import build_inline
 from torchwick._jit.deadlines import TimedExecutor
@@ -189,7 +190,7 @@ class _Batch:
         for key in ("output", "build_directory"):
             if place := arguments[key]:
                 is_folder = key == "build_directory" or os.path.isdir(place)
-                name = [f"{arguments['name']}.so"] if is_folder else []
+                name = [f"{arguments['name']}{MODULE_ENDING}"] if is_folder else []
                 path = os.path.realpath(os.path.join(place, *name))
                 if self._destinations.setdefault(path, owner) != owner:
                     raise ValueError(

@@ -15,21 +15,33 @@ if TYPE_CHECKING:
     from torchwick import _core
 
 
+IS_WINDOWS = sys.platform == "win32"
+MODULE_ENDING = ".pyd" if IS_WINDOWS else ".so"
+# Python has no such attribute on Windows.
+ABI_FLAGS: str = getattr(sys, "abiflags", "t" if "free-threading" in sys.version else "")
+
+
 def unserved_platform() -> str:
     """Why torchwick cannot build here; empty if it can."""
-    if sys.platform == "linux" and importlib.util.find_spec("torchwick._core") is not None:
+    if (
+        sys.platform in ("linux", "win32")
+        and importlib.util.find_spec("torchwick._core") is not None
+    ):
         return ""
-    return f"torchwick builds only on Linux for x86-64 and AArch64, and this is {sys.platform}"
+    return (
+        "torchwick builds only on Linux for x86-64 and AArch64, and on Windows if it is installed "
+        f"from its wheel; this is {sys.platform}"
+    )
 
 
 def python_abi() -> str:
-    return f"{sys.implementation.cache_tag}{sys.abiflags}"
+    return f"{sys.implementation.cache_tag}{ABI_FLAGS}"
 
 
 def runtime_file() -> str:
     from torchwick import _core
 
-    return os.path.join(os.path.dirname(_core.__file__), "_runtime.so")
+    return os.path.join(os.path.dirname(_core.__file__), "_runtime" + MODULE_ENDING)
 
 
 def torch_root() -> str:
@@ -105,8 +117,10 @@ def _torch_flags(root: str) -> list[str]:
 
 
 def _python_headers() -> str:
+    if IS_WINDOWS:
+        return sysconfig.get_path("include")
     major, minor = sys.version_info[:2]
-    usual = f"{sys.base_prefix}/include/python{major}.{minor}{sys.abiflags}"
+    usual = f"{sys.base_prefix}/include/python{major}.{minor}{ABI_FLAGS}"
     # Asking sysconfig takes as long as the rest of a cached load.
     return (
         usual

@@ -1,4 +1,4 @@
-"""Paths between Python and the engine, which takes any text as UTF-8 whatever the locale."""
+"""Paths between Python and the engine, which takes UTF-8 and forward slashes everywhere."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ AnyPath = str | os.PathLike[str]
 
 def to_engine(path: AnyPath) -> str:
     try:
-        return os.fsencode(path).decode("utf-8", "surrogateescape")
+        return os.fsencode(path).decode("utf-8", "surrogateescape").replace(os.sep, "/")
     except UnicodeEncodeError:  # an ASCII locale; the name on disk is almost surely UTF-8
         return os.fspath(path)
 
 
 def from_engine(path: str) -> str:
-    return os.fsdecode(path.encode("utf-8", "surrogateescape"))
+    return os.fsdecode(path.encode("utf-8", "surrogateescape")).replace("/", os.sep)
 
 
 def remove_at_exit(folder: str) -> None:

@@ -13,7 +13,13 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from torchwick._environment import kit_folders, torch_build, unserved_platform
+from torchwick._environment import (
+    IS_WINDOWS,
+    MODULE_ENDING,
+    kit_folders,
+    torch_build,
+    unserved_platform,
+)
 from torchwick._jit.api import load as load
 from torchwick._jit.api import load_inline as load_inline
 from torchwick._jit.builder_changes import remember_builder
@@ -74,13 +80,13 @@ def _is_cuda_file(path: str) -> bool:
 
 
 _VALUES: dict[str, Any] = {
-    "IS_LINUX": True,
+    "IS_LINUX": not IS_WINDOWS,
     "IS_MACOS": False,
-    "IS_WINDOWS": False,
-    "LIB_EXT": ".so",
-    "SUBPROCESS_DECODE_ARGS": (),
+    "IS_WINDOWS": IS_WINDOWS,
+    "LIB_EXT": MODULE_ENDING,
+    "SUBPROCESS_DECODE_ARGS": ("oem",) if IS_WINDOWS else (),
     "_join_cuda_home": _join_kit,
-    "get_cxx_compiler": lambda: os.environ.get("CXX", "c++"),
+    "get_cxx_compiler": lambda: os.environ.get("CXX", "cl" if IS_WINDOWS else "c++"),
 }
 
 

@@ -5,8 +5,10 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "bindings/python_observer.h"
 #include "bindings/text_caster.h"
 #include "commands/compile_commands.h"
+#include "commands/windows_runtime.h"
 #include "compat/audit/auditor.h"
 #include "compat/wheel/matrix.h"
 #include "compat/wheel/wheel_fit.h"
@@ -132,6 +134,12 @@ void bind_fit(nb::module_& module) {
 
 void bind_wheels(nb::module_& module) {
   module.def("supported", [](const std::string& name) { return supported(name); });
+  module.def("copy_windows_runtime",
+             [](const std::string& output, const PythonEnvironment& python, nb::object reporter) {
+               PythonObserver observer(std::move(reporter));
+               const nb::gil_scoped_release detached;
+               copy_windows_runtime(output, python, Environment::current(), observer);
+             });
   bind_prediction(module);
   bind_packaging(module);
   bind_matrix(module);

@@ -24,7 +24,7 @@ TORCHWICK_COMPLEX_FUNCTIONS(TORCHWICK_DEFINE)
 
 template <class T>
 C10_HOST_DEVICE c10::complex<T> log2(const c10::complex<T>& z) {
-  return complex_math::log(z) / c10::complex<T>(static_cast<T>(M_LN2));
+  return complex_math::log(z) / c10::complex<T>(static_cast<T>(0.693147180559945309417));
 }
 
 template <class T, class U>

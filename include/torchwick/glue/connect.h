@@ -37,7 +37,11 @@ static void explain_lack(const char* format, const char* problem) {
 }
 
 #if defined(TORCHWICK_RUNTIME_PATH) || defined(TORCHWICK_RUNTIME_BYTES)
+#ifdef _WIN32
+#include <torchwick/glue/own_runtime_windows.h>
+#else
 #include <torchwick/glue/own_runtime.h>
+#endif
 
 // The runtime itself hands over to an installed one that is no older.
 static tw_connect find_connect() {

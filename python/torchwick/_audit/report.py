@@ -34,7 +34,7 @@ def new_auditor(here: bool, **asked: AnyPath | None) -> _core.Auditor:
     root = torch_root()
     machine = _core.Here(
         to_engine(os.path.join(os.path.dirname(_core.__file__), "data")),
-        f"linux_{os.uname().machine}",
+        "windows_x86_64" if sys.platform == "win32" else f"linux_{os.uname().machine}",
         python_abi(),
         to_engine(sys.executable),
         to_engine(root),

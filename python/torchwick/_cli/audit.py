@@ -11,7 +11,7 @@ import torchwick
 from torchwick._audit.report import SCHEMA_VERSION
 from torchwick._audit.report_text import finding_lines, package_lines
 from torchwick._audit.why import LONGEST_TEXT, check_length
-from torchwick._environment import python_environment
+from torchwick._environment import ABI_FLAGS, python_environment
 from torchwick._reporter import print_escaped
 
 _QUESTIONS = {
@@ -72,7 +72,7 @@ def _why(options: argparse.Namespace) -> int:
 def _doctor(options: argparse.Namespace) -> int:
     from torchwick import _core
 
-    python = ".".join(map(str, sys.version_info[:3])) + sys.abiflags
+    python = ".".join(map(str, sys.version_info[:3])) + ABI_FLAGS
     rows = [
         ("torchwick", torchwick.__version__, torchwick.__path__[0], ""),
         ("Python", python, sys.executable, ""),

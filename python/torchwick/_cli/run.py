@@ -22,12 +22,13 @@ from torchwick._wrapper.other_builders import reach_other_builders
 @contextlib.contextmanager
 def _summary_of_builds() -> Iterator[None]:
     """An installer hides what its builds print, so they write their outcomes to a file too."""
-    with tempfile.NamedTemporaryFile(prefix="torchwick-") as file:
-        os.environ[SUMMARY_VARIABLE] = file.name
+    with tempfile.TemporaryDirectory(prefix="torchwick-") as folder:
+        (file := Path(folder, "summary")).touch()
+        os.environ[SUMMARY_VARIABLE] = str(file)
         try:
             yield
         finally:
-            for line in dict.fromkeys(Path(file.name).read_text("utf-8").splitlines()):
+            for line in dict.fromkeys(file.read_text("utf-8").splitlines()):
                 say(line)
 
 

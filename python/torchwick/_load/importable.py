@@ -1,7 +1,7 @@
 """Lets a loaded module be imported by name and its functions be pickled, in spawned workers too.
 
 A spawned worker inherits `sys.path`. So this process puts a folder at the end of it, which holds
-for each name a link to `by_name.py` and a link to the binary. Being last, it hides no module.
+for each name a copy of `by_name.py` and the binary's path. Being last, it hides no module.
 """
 
 from __future__ import annotations
@@ -36,8 +36,9 @@ def _reduce_record(reopen: Reopen, record: Any) -> Any:
     return reopen, (module.__name__, module.__file__)
 
 
-def _link(target: str, path: str) -> None:
-    os.symlink(target, draft := f"{path}.new")
+def _write(path: str, content: bytes) -> None:
+    with open(draft := f"{path}.new", "wb") as file:
+        file.write(content)
     os.replace(draft, path)
 
 
@@ -48,14 +49,15 @@ def _add_to_path(name: str, binary: str) -> None:
     if folder not in sys.path:
         inherited = [i for i, entry in enumerate(sys.path) if _is_such_folder(entry)]
         sys.path.insert(min(inherited, default=len(sys.path)), folder)
-        _link(_STUB, os.path.join(folder, ".torchwick"))
-    _link(binary, os.path.join(folder, f"{name}.binary"))
-    _link(_STUB, os.path.join(folder, f"{name}.py"))
+        _write(os.path.join(folder, ".torchwick"), b"")
+    _write(os.path.join(folder, f"{name}.binary"), os.fsencode(binary))
+    with open(_STUB, "rb") as stub:
+        _write(os.path.join(folder, f"{name}.py"), stub.read())
     sys.path_importer_cache.pop(folder, None)
 
 
 def _is_such_folder(entry: str) -> bool:
-    return "torchwick-" in str(entry) and os.path.islink(os.path.join(entry, ".torchwick"))
+    return "torchwick-" in str(entry) and os.path.isfile(os.path.join(entry, ".torchwick"))
 
 
 def _is_free(name: str) -> bool:

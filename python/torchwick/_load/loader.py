@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from torchwick._environment import MODULE_ENDING
 from torchwick._info import info_from_record, read_binary, remember
 from torchwick._load.importable import make_importable
 from torchwick._load.shared_types import free_to_bind
@@ -28,7 +29,7 @@ _opened: dict[str, tuple[tuple[int, ...], str]] = {}
 def _private_copy(path: str) -> str:
     import shutil
 
-    return shutil.copy(path, os.path.join(folder_until_exit(), "binary.so"))
+    return shutil.copy(path, os.path.join(folder_until_exit(), "binary" + MODULE_ENDING))
 
 
 def _check(record: _core.BuildRecord) -> None:

@@ -50,7 +50,7 @@ def _run_the_hidden_sitecustomize() -> None:
 
 def _start() -> None:
     python, *path = json.loads(os.environ.get("TORCHWICK_PARENT", '[""]'))
-    if python != f"{sys.implementation.cache_tag}{sys.abiflags}":
+    if python != f"{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}":
         return
     sys.meta_path.insert(0, _UsersPackages(path, False))
     sys.meta_path.append(_UsersPackages(path, True))

@@ -54,16 +54,20 @@ def _add_import_check(binary: Path, record: BuildRecord) -> None:
         shutil.copyfile(types, folder / "__init__.pyi")
 
 
+def libraries_in(folder: Path) -> list[Path]:
+    return sorted([*folder.rglob("*.so"), *folder.rglob("*.pyd")])
+
+
 def records_in(stage: Path) -> list[BuildRecord]:
     records = []
-    for binary in sorted(stage.rglob("*.so")):
+    for binary in libraries_in(stage):
         with contextlib.suppress(ValueError, OSError):  # another tool's
             records.append(read_binary(binary)[0])
     return records
 
 
 def place_binaries(stage: Path) -> None:
-    for binary in sorted(stage.rglob("*.so")):
+    for binary in libraries_in(stage):
         try:
             record, modules = read_binary(binary)
         except (ValueError, OSError):  # another tool's

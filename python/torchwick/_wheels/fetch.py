@@ -25,13 +25,13 @@ from packaging.version import Version
 from torchwick import _core
 from torchwick._audit.report import audit
 from torchwick._audit.report_text import printable
-from torchwick._environment import torch_root
+from torchwick._environment import ABI_FLAGS, torch_root
 from torchwick._paths import to_engine
 from torchwick._reporter import say
 from torchwick._wheels.archive import digest_of, record_hash
 from torchwick._wheels.index import Folder, Index, Link, source_at
 
-_PYTHON = "{}.{}".format(*sys.version_info) + ("t" if "t" in sys.abiflags else "")
+_PYTHON = "{}.{}".format(*sys.version_info) + ("t" if "t" in ABI_FLAGS else "")
 
 
 @dataclass

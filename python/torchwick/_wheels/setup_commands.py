@@ -18,17 +18,19 @@ from setuptools import Distribution
 from setuptools.errors import FileError, SetupError
 
 from torchwick._core import BuildRecord, supported
+from torchwick._environment import ABI_FLAGS
 from torchwick._jit.torch_builder import originals
 from torchwick._reporter import say
 from torchwick._wheels import requirements
 from torchwick._wheels.archive import unpack_wheel
+from torchwick._wheels.binaries import libraries_in
 from torchwick._wheels.finish import dist_info_in, finish_wheel, replace_fields
 from torchwick._wheels.own_imports import imports_torchwick
 from torchwick._wheels.runtime import carry_runtime
 from torchwick._wheels.settings import oldest_python_in, read_pyproject
 from torchwick._wheels.setup_extensions import uses_torch
 
-IS_FREE_THREADED = "t" in sys.abiflags
+IS_FREE_THREADED = "t" in ABI_FLAGS
 
 _OLDEST_ABI3 = "cp" + supported("oldest_python").replace(".", "")
 _WRITE_METADATA = {"egg_info", "dist_info", "bdist_wheel", "editable_wheel", "install", "develop"}
@@ -90,7 +92,7 @@ def _rewrite(command: Any, wheel: Path, folder: Path, own: list[str]) -> Path:
         return Path(command.move_file(wheel, folder / wheel.name))
     with tempfile.TemporaryDirectory(prefix="torchwick-") as name:
         unpack_wheel(wheel, stage := Path(name))
-        is_missed = carry_runtime(stage, distribution.get_name(), stage.rglob("*.so"))
+        is_missed = carry_runtime(stage, distribution.get_name(), libraries_in(stage))
         final = _true_requirements(
             own,
             records(distribution) or predictions(distribution),

@@ -272,10 +272,6 @@ Findings Auditor::judge(const Needs& needs, const Package& package,
   append(findings, check_file(*needs.binary, glibc()));
   append(findings, check_record_age(needs.binary->record, here_.table_version,
                                     question_.here && needs.runtime.needs_torchwick()));
-  if (needs.torch.abi == "lean" && needs.binary->format == "pe") {
-    findings.push_back({Level::kDoubt, "platform", kNoRuntimeOnWindows,
-                        "build it with cl or clang-cl, and torch's own headers"});
-  }
   if (python_) {
     const bool is_vouched_for =
         claims && std::ranges::any_of(claims->tags, [&](const std::string& text) {

@@ -10,9 +10,6 @@
 
 namespace torchwick {
 
-constexpr const char* kNoRuntimeOnWindows =
-    "a lean binary needs torchwick's runtime, which this release does not have for Windows";
-
 // The tables in torchwick's data folder, and the lean headers' beside it.
 struct Knowledge {
   explicit Knowledge(const std::string& folder)

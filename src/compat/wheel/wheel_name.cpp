@@ -57,9 +57,6 @@ std::string platform_tag(const NeedsList& all, const std::string& platform,
                          const std::vector<Version>& torches, const History& history,
                          Strings& notices) {
   if (platform.starts_with("windows_")) {
-    if (std::ranges::any_of(all, [](const Needs* needs) { return needs->torch.abi == "lean"; })) {
-      notices.push_back(std::string(kNoRuntimeOnWindows) + "; do not publish this wheel");
-    }
     return platform == "windows_x86_64" ? "win_amd64" : "win_arm64";
   }
   const auto tag_of = [](const Version& level) {

@@ -51,7 +51,7 @@ void plan_precompiled_header(const Spec& spec, const BuildTools& tools,
   const bool is_wanted = time == kFirst || (environment.get("TORCHWICK_PCH") != "0" &&
                                             launcher_for({}, tools).empty());
   if (!is_wanted || tools.cxx.family != CompilerFamily::kGcc || spec.is_standalone ||
-      spec.gpu == Gpu::kHip) {
+      spec.gpu == Gpu::kHip || spec.target.is_windows()) {
     return;
   }
   for (Unit& unit : plan.units) {

@@ -89,6 +89,7 @@ struct Names {
 
   // ScalarType::Half counts as kHalf, since it does not need the type. torch::cuda is one name,
   // and so are at::tensor and py::list, for each of pybind11's names that needs Python's objects.
+  // So is `long double`, outside libraries.
   std::map<std::string, NameUse, std::less<>> uses;
   // Where each first stands outside conditionals and macros' bodies, if it is written as torch's.
   std::map<std::string, std::string> certain_names;

@@ -197,6 +197,9 @@ class Scanner {
     if ((owner == "torch" && name == "cuda") || (owner == "at" && name == "tensor")) {
       use_of(std::string(owner) + "::" + std::string(name)).qualified = true;
     }
+    if (before == "long" && name == "double" && !file.is_library) {
+      use_of("long double").bare = true;
+    }
     note_pybind_use(tokens, i);
     names_.declares_ahead |= before == "namespace" && declares_torchs_type(tokens, i);
     names_.opens_namespaces |=

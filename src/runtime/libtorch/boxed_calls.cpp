@@ -1,7 +1,5 @@
 #include "runtime/libtorch/boxed_calls.h"
 
-#include <functional>
-
 #include "runtime/libtorch/dispatcher.h"
 
 namespace torchwick::runtime {
@@ -9,7 +7,7 @@ namespace torchwick::runtime {
 struct BoxedOperator {
   const void* entry;
   void* place_in_list;
-  std::function<void(Stack&)> call;
+  TorchCallback<Stack> call;
 };
 
 namespace {
@@ -21,15 +19,15 @@ struct RawKernelFunction {
   Returned rest;
 };
 
-Export<std::shared_ptr<const BoxedOperator>(const RawName&)> find_jit_operator{
+Export<TorchShared<const BoxedOperator>(const RawName&)> find_jit_operator{
     "_ZN5torch3jit15findOperatorForERKN3c1012OperatorNameE"};
-// The last three are no signature, in two words, and no schema.
-Export<void(void*, RawKernelFunction*, uint64_t, uint64_t, void**)> construct_cpp_function{
+// The last two are no signature and no schema.
+Export<void(void*, RawKernelFunction&&, std::array<uint64_t, 2>, void*&&)> construct_cpp_function{
     "_ZN5torch11CppFunctionC1EN3c1014KernelFunctionESt8optionalINS1_4impl12CppSignatureEESt10unique"
     "_ptrINS1_14FunctionSchemaESt14default_deleteIS8_EE"};
 Export<void(void* library, const char*, void* function, int)> library_implement{
     "_ZNR5torch7Library5_implEPKcONS_11CppFunctionENS_17_RegisterOrVerifyE"};
-Export<std::string(const RawKernelFunction*)> describe_kernel{
+Export<TorchString(const RawKernelFunction*)> describe_kernel{
     "_ZNK3c1014KernelFunction9dumpStateB5cxx11Ev"};
 // Its name also shows that a boxed function has the parameters of a BoxedFunction.
 const AnyExport fallthrough{
@@ -41,9 +39,10 @@ bool boxed_call_layout_holds() {
       !library_implement || !fallthrough) {
     return false;
   }
-  const RawKernelFunction known = {nullptr, find_export(fallthrough.name()), {}};
-  const std::shared_ptr<const BoxedOperator> op = find_boxed_operator("aten::add.Tensor");
-  return describe_kernel(&known) == "fallthrough boxed " && op != nullptr && op->call;
+  const RawKernelFunction known = {nullptr, fallthrough.address(), {}};
+  const TorchShared<const BoxedOperator> op = find_boxed_operator("aten::add.Tensor");
+  return std::string_view(describe_kernel(&known)) == "fallthrough boxed " && op != nullptr &&
+         op->call;
 }
 
 }  // namespace
@@ -54,16 +53,15 @@ void register_boxed_kernel(const tw_library_definition& block, const char* dispa
                            const std::string& name, BoxedKernel& kernel, BoxedFunction* function) {
   // torch takes over one reference.
   ++kernel.references;
-  RawKernelFunction raw = {&kernel, reinterpret_cast<void*>(function), {}};
-  void* no_schema = nullptr;
   MarkedMemory made;
-  construct_cpp_function(made.bytes.data(), &raw, 0, 0, &no_schema);
+  construct_cpp_function(made.bytes.data(), {&kernel, reinterpret_cast<void*>(function), {}}, {},
+                         nullptr);
   library_implement(open_library(block, dispatch_key), name.c_str(), made.bytes.data(), 0);
 }
 
-std::shared_ptr<const BoxedOperator> find_boxed_operator(const std::string& name) {
+TorchShared<const BoxedOperator> find_boxed_operator(const std::string& name) {
   const RawName parts(name);
-  std::shared_ptr<const BoxedOperator> op = find_jit_operator(parts);
+  TorchShared<const BoxedOperator> op = find_jit_operator(parts);
   // TorchScript also has operators that the dispatcher does not.
   return op != nullptr && op->entry == operator_entry(parts) ? op : nullptr;
 }

@@ -1,7 +1,6 @@
 // Boxed calls: those that torch's dispatcher makes to a kernel, and those made to the dispatcher.
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "runtime/libtorch/ivalues.h"
@@ -27,7 +26,7 @@ void register_boxed_kernel(const tw_library_definition& block, const char* dispa
 // torch::jit::Operator. An operator that is defined again has a new one.
 struct BoxedOperator;
 // Null if there is none. `name` is "namespace::name.overload".
-std::shared_ptr<const BoxedOperator> find_boxed_operator(const std::string& name);
+TorchShared<const BoxedOperator> find_boxed_operator(const std::string& name);
 void call_boxed(const BoxedOperator& op, Stack& stack);
 
 }  // namespace torchwick::runtime

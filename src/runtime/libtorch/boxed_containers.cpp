@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <new>
-#include <sstream>
 
 namespace torchwick::runtime {
 namespace {
@@ -19,7 +18,7 @@ struct RawTuple {
 struct RawDict {
   void* functions;
   uint64_t references;
-  uint64_t table[6];
+  uint64_t table[kEmptyBaseWords + 6];
   uint64_t key_type[2];
   uint64_t value_type[2];
 };
@@ -27,14 +26,18 @@ struct RawDict {
 Variable<void*> tuple_functions{"_ZTVN3c106ivalue5TupleE"};
 
 RawTuple empty_tuple() {
-  return {static_cast<const void*>(&*tuple_functions + 2), kOneStrongAndOneWeak, 0, {}, {}};
+  return {static_cast<const void*>(&*tuple_functions + kFirstVirtualFunction),
+          kOneStrongAndOneWeak,
+          0,
+          {},
+          {}};
 }
 
 bool tuple_layout_holds() {
   RawTuple pair = empty_tuple();
   pair.inline_count = 2;
   pair.items[0] = pair.items[1] = plain_ivalue(7, kIsInt);
-  std::ostringstream text;
+  TorchStringStream text;
   print_ivalue(text, {&pair, kIsTuple});
   if (text.str() != "(7, 7)") {
     return false;
@@ -47,9 +50,9 @@ bool tuple_layout_holds() {
 
 const LayoutCheck tuple_layout("tuples", tuple_layout_holds);
 
-RawIValue new_tuple(std::vector<RawIValue> items) {
-  auto* tuple = new RawTuple(empty_tuple());
-  new (tuple->items) std::vector<RawIValue>(std::move(items));
+RawIValue new_tuple(Stack items) {
+  auto* tuple = new (torch_allocate(sizeof(RawTuple))) RawTuple(empty_tuple());
+  new (tuple->items) Stack(std::move(items));
   return {tuple, kIsTuple};
 }
 
@@ -61,8 +64,7 @@ std::span<const RawIValue> items_in(const RawIValue& container) {
   const auto& tuple = *static_cast<const RawTuple*>(container.payload);
   return tuple.inline_count != 0
              ? std::span(tuple.items, tuple.inline_count)
-             : std::span(
-                   *std::launder(reinterpret_cast<const std::vector<RawIValue>*>(tuple.items)));
+             : std::span(*std::launder(reinterpret_cast<const Stack*>(tuple.items)));
 }
 
 void swap_contents(const RawIValue& one, const RawIValue& other) {
@@ -74,8 +76,8 @@ void swap_contents(const RawIValue& one, const RawIValue& other) {
   // a singleton, and the table's last two words both point at its sentinel.
   auto& first = *static_cast<RawDict*>(one.payload);
   auto& second = *static_cast<RawDict*>(other.payload);
-  if (first.key_type[0] != second.key_type[0] || first.table[4] != first.table[5] ||
-      first.table[4] == 0) {
+  const uint64_t* ends = std::end(first.table) - 2;
+  if (first.key_type[0] != second.key_type[0] || ends[0] != ends[1] || ends[0] == 0) {
     throw_no_route("a c10::Dict that a kernel changes");
   }
   std::swap(first.table, second.table);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "runtime/libtorch/ivalue_references.h"
 
@@ -12,7 +11,7 @@ namespace torchwick::runtime {
 extern const LayoutCheck tuple_layout;
 
 // It takes over the items.
-RawIValue new_tuple(std::vector<RawIValue> items);
+RawIValue new_tuple(Stack items);
 // Of a tuple or a list.
 std::span<const RawIValue> items_in(const RawIValue& container);
 

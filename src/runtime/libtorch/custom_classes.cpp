@@ -2,7 +2,6 @@
 
 #include <new>
 #include <optional>
-#include <typeinfo>
 
 #include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/parsed_schemas.h"
@@ -13,34 +12,33 @@
 namespace torchwick::runtime {
 namespace {
 
-using ClassType = std::shared_ptr<void>;
+using ClassType = TorchShared<void>;
 
 // torch::jit::BuiltinOpFunction, whose name is a c10::QualifiedName. libtorch does not export its
 // virtual functions, so they are taken from a method of one of torch's own classes.
 struct RawMethod {
   void* const* functions;
-  std::vector<std::string> name_parts;
-  std::string whole_name;
-  std::string class_name;
-  std::string name;
-  std::function<void(std::vector<RawIValue>&)> call;
+  TorchVector<TorchString> name_parts;
+  TorchString whole_name;
+  TorchString class_name;
+  TorchString name;
+  TorchCallback<Stack> call;
   RawSchema schema;
-  std::string doc;
+  TorchString doc;
 };
 
 // torch::arg
 struct RawDefault {
-  std::string name;
+  TorchString name;
   std::optional<RawIValue> value;
 };
 
-// What torch's object holds. It stands for a c10::intrusive_ptr_target, which torch destroys.
-struct Capsule {
+// What torch's object holds.
+struct Capsule final : TorchCounted {
   Capsule(void* held, void (*releases)(void*)) : object(held), release(releases) {}
   Capsule(const Capsule&) = delete;
   Capsule& operator=(const Capsule&) = delete;
-  virtual ~Capsule() { release(object); }
-  virtual void release_resources() {}
+  ~Capsule() override { release(object); }
 
   uint64_t references = kOneStrongAndOneWeak;
   void* object;
@@ -48,30 +46,30 @@ struct Capsule {
 };
 
 #define TORCHWICK_STRING "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
-Export<void(void*, const std::string& space, const std::string& name, std::string doc, const void*,
-            const void*)>
+Export<void(void*, const TorchString& space, const TorchString& name, TorchString&& doc,
+            const void*, const void*)>
     construct_class{"_ZN5torch6detail10class_baseC1ERK" TORCHWICK_STRING "S9_S7_RKSt9type_infoSC_"};
-Export<MadeInPlace(const RawSchema*, const RawDefault*, size_t)> with_defaults{
+Export<InPlace(const RawSchema*, std::array<uintptr_t, 2> defaults)> with_defaults{
     "_ZN5torch6detail10class_base16withNewArgumentsERKN3c1014FunctionSchemaESt16initializer_"
     "listINS_3argEE"};
-Export<ClassType(const std::string&)> find_class{"_ZN5torch14getCustomClassERK" TORCHWICK_STRING};
-Export<const RawMethod*(void*, const std::string&)> find_method{
+Export<ClassType(const TorchString&)> find_class{"_ZN5torch14getCustomClassERK" TORCHWICK_STRING};
+Export<const RawMethod*(void*, const TorchString&)> find_method{
     "_ZNK3c109ClassType10findMethodERK" TORCHWICK_STRING};
 Export<void(void*, RawMethod*)> add_to_class{"_ZN3c109ClassType9addMethodEPN5torch3jit8FunctionE"};
 Export<void(void*, RawMethod*)> add_static_to_class{
     "_ZN3c109ClassType15addStaticMethodEPN5torch3jit8FunctionE"};
-Export<void(void*, const std::string&, void*, void*)> add_property_to_class{
+Export<void(void*, const TorchString&, void*, void*)> add_property_to_class{
     "_ZN3c109ClassType11addPropertyERK" TORCHWICK_STRING "PN5torch3jit8FunctionESC_"};
 // It takes over the method, from what stands for a unique_ptr.
-Export<void(RawMethod**)> register_method{
+Export<void(RawMethod*&&)> register_method{
     "_ZN5torch25registerCustomClassMethodESt10unique_ptrINS_3jit8FunctionESt14default_deleteIS2_"
     "EE"};
-Export<Returned(ClassType, size_t slots)> create_object{
+Export<Returned(ClassType&&, size_t slots)> create_object{
     "_ZN3c106ivalue6Object6createESt10shared_ptrINS_9ClassTypeEEm"};
 Export<ClassType(void*)> class_of_object{"_ZNK3c106ivalue6Object4typeEv"};
-Export<Returned(void*, const std::string&)> get_slot{
+Export<Returned(void*, const TorchString&)> get_slot{
     "_ZNK3c106ivalue6Object7getAttrERK" TORCHWICK_STRING};
-Export<void(void*, const std::string&, RawIValue*)> set_slot{
+Export<void(void*, const TorchString&, RawIValue&&)> set_slot{
     "_ZN3c106ivalue6Object7setAttrERK" TORCHWICK_STRING "NS_6IValueE"};
 Export<void(void* expected, void* actual)> check_class{
     "_ZN3c106ivalue20checkCustomClassTypeEPKNS_9ClassTypeEPKNS_4TypeE"};
@@ -88,14 +86,13 @@ const RawMethod* known_method() {
 
 bool method_layout_holds() {
   const RawMethod* method = known_method();
-  if (method == nullptr || static_cast<const std::type_info*>(method->functions[-1])->name() !=
-                               std::string_view("N5torch3jit17BuiltinOpFunctionE")) {
+  if (method == nullptr || !has_exact_class(method, "N5torch3jit17BuiltinOpFunctionE")) {
     return false;
   }
   // The first virtual function gives the last member.
-  const auto doc_of = reinterpret_cast<std::string_view (*)(const RawMethod*)>(*method->functions);
   return method->name_parts.size() == 6 && method->name.size() == 12 && method->call &&
-         method->schema.words[1] == 12 && doc_of(method).data() == method->doc.data();
+         method->schema.name_size() == 12 &&
+         call_virtual<TorchStringView>(method, 0).data() == method->doc.data();
 }
 
 bool custom_class_layout_holds() {
@@ -109,7 +106,7 @@ bool custom_class_layout_holds() {
     OwnedIValue capsule(
         RawIValue{new Capsule(&is_destroyed, [](void* flag) { *static_cast<bool*>(flag) = true; }),
                   kIsCapsule});
-    set_slot(object.payload, kSlot, &capsule);
+    set_slot(object.payload, kSlot, std::move(capsule));
     if (!is_custom_object(object)) {
       return false;
     }
@@ -134,7 +131,8 @@ void make_schema(const tw_function& method, const std::string& signature, RawSch
     // libtorch exports nothing that destroys a schema.
     auto* unnamed = new RawSchema;
     parse_schema(text, unnamed);
-    new (schema) MadeInPlace(with_defaults(unnamed, defaults.data(), defaults.size()));
+    with_defaults.make_in(schema, unnamed,
+                          torch_initializer_list(defaults.data(), defaults.size()));
   }
   schema->name() = method.name;
 }
@@ -148,8 +146,8 @@ const CustomClass& CustomClass::define(const tw_custom_class& custom, const tw_c
     throw_no_route("torch::class_");
   }
   MarkedMemory memory;
-  construct_class(memory.bytes.data(), names.space, names.name, names.doc, names.pointer_type,
-                  names.capsule_type);
+  construct_class(memory.bytes.data(), names.space, names.name, names.doc,
+                  torch_type_info(names.pointer_type), torch_type_info(names.capsule_type));
   if (!memory.is_untouched_from(sizeof(Base))) {
     throw_no_route("torch::class_");
   }
@@ -169,21 +167,22 @@ const CustomClass& CustomClass::of(const tw_custom_class& custom) {
 }
 
 void* CustomClass::add_method(const tw_function& method, const std::string& signature,
-                              std::function<void(std::vector<RawIValue>&)> call) const {
+                              std::function<void(Stack&)> call) const {
   const std::string whole = name() + "." + method.name;
-  auto* made = new RawMethod{known_method()->functions,
-                             split(whole, "."),
-                             whole,
-                             name(),
-                             method.name,
-                             std::move(call),
-                             {},
-                             method.doc};
+  const Strings parts = split(whole, ".");
+  auto* made =
+      new (torch_allocate(sizeof(RawMethod))) RawMethod{known_method()->functions,
+                                                        {parts.begin(), parts.end()},
+                                                        whole,
+                                                        name(),
+                                                        method.name,
+                                                        TorchCallback<Stack>(std::move(call)),
+                                                        {},
+                                                        method.doc};
   make_schema(method, signature, &made->schema);
   ((method.flags & TW_FUNCTION_STATIC) != 0 ? add_static_to_class : add_to_class)(base_.type.get(),
                                                                                   made);
-  RawMethod* owner = made;
-  register_method(&owner);
+  register_method(+made);
   return made;
 }
 
@@ -192,12 +191,12 @@ void CustomClass::add_property(const std::string& name, void* getter, void* sett
 }
 
 RawIValue CustomClass::new_object() const {
-  return {pointer_in(create_object(base_.type, 1)), kIsObject};
+  return {pointer_in(create_object(ClassType(base_.type), 1)), kIsObject};
 }
 
 void CustomClass::fill(const tw_custom_class& custom, const RawIValue& boxed, void* object) {
   OwnedIValue capsule(RawIValue{new Capsule(object, custom.release), kIsCapsule});
-  set_slot(boxed.payload, kSlot, &capsule);
+  set_slot(boxed.payload, kSlot, std::move(capsule));
 }
 
 void* CustomClass::object_in(const RawIValue& boxed) const {

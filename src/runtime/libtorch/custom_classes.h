@@ -4,10 +4,7 @@
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "runtime/libtorch/ivalue_references.h"
 
@@ -22,13 +19,13 @@ class CustomClass {
   // As in torch, a C++ class that has two names goes by the first. Throws if it has none yet.
   static const CustomClass& of(const tw_custom_class& custom);
 
-  const std::string& name() const { return base_.name; }
+  std::string name() const { return std::string(base_.name); }
   const tw_binary* binary() const { return binary_; }
 
   // `signature` is a schema without its name. `call` replaces the arguments, which are the stack's
   // last items, with one result. Gives torch's Function.
   void* add_method(const tw_function& method, const std::string& signature,
-                   std::function<void(std::vector<RawIValue>&)> call) const;
+                   std::function<void(Stack&)> call) const;
   void add_property(const std::string& name, void* getter, void* setter) const;
 
   // The caller owns it.
@@ -40,8 +37,8 @@ class CustomClass {
  private:
   // torch::detail::class_base, which torch constructs.
   struct Base {
-    std::string name;
-    std::shared_ptr<void> type;
+    TorchString name;
+    TorchShared<void> type;
   };
 
   CustomClass(Base base, const tw_binary* binary) : base_(std::move(base)), binary_(binary) {}

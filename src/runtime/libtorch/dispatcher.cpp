@@ -1,7 +1,6 @@
 #include "runtime/libtorch/dispatcher.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/python_route.h"
@@ -22,9 +21,9 @@ struct RawOperatorHandle {
 Export<void*()> dispatcher{"_ZN3c1010Dispatcher13realSingletonEv"};
 Export<RawOperatorHandle(void*, const RawName&)> find_schema{
     "_ZN3c1010Dispatcher10findSchemaERKNS_12OperatorNameE"};
-Export<std::string(const RawName*)> describe_operator{
+Export<TorchString(const RawName*)> describe_operator{
     "_ZNK3c104impl13OperatorEntry9dumpStateB5cxx11Ev"};
-Export<void(std::ostream&, const RawName&)> print_name{"_ZN3c10lsERSoRKNS_12OperatorNameE"};
+Export<void(TorchStream&, const RawName&)> print_name{"_ZN3c10lsERSoRKNS_12OperatorNameE"};
 Export<Returned(void*, const RawName&, const char*, const char*)> register_python_module{
     "_ZN3c1010Dispatcher20registerPythonModuleERKNS_12OperatorNameEPKcS5_"};
 
@@ -36,7 +35,7 @@ std::string schema_from_dispatcher(const std::string& name) {
 
 bool dispatcher_layout_holds() {
   const RawName name("aten::add.Tensor");
-  std::ostringstream text;
+  TorchStringStream text;
   print_name(text, name);
   if (text.str() != "aten::add.Tensor") {
     return false;

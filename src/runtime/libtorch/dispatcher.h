@@ -12,8 +12,8 @@ namespace torchwick::runtime {
 // c10::OperatorName, from "namespace::name.overload".
 struct RawName {
   explicit RawName(const std::string& whole);
-  std::string name;
-  std::string overload;
+  TorchString name;
+  TorchString overload;
 };
 
 extern const LayoutCheck dispatcher_layout;

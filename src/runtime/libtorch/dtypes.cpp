@@ -145,7 +145,7 @@ constinit PerDtype typed_item("_ZNK2at6Tensor4itemI", "EET_v");
 
 template <class Result>
 Result call_method_of(void* function, tw_tensor tensor) {
-  return reinterpret_cast<Result (*)(const RawTensor&)>(function)(libtorch->raw(tensor));
+  return call_torch<Result, const RawTensor&>(function, libtorch->raw(tensor));
 }
 
 // A quantised tensor also gives its data as the integers that hold it.
@@ -189,7 +189,7 @@ struct Description {
   size_t item_size;
   void* functions[5];
   uint64_t identifier;
-  std::string_view name;
+  TorchStringView name;
 };
 
 Export<const Description*()> dtype_descriptions{"_ZN6caffe28TypeMeta13typeMetaDatasEv"};
@@ -197,7 +197,7 @@ Export<const Description*()> dtype_descriptions{"_ZN6caffe28TypeMeta13typeMetaDa
 bool type_meta_layout_holds() {
   const Description* all = dtype_descriptions();
   return all[kFloat].item_size == sizeof(float) && all[kDouble].item_size == sizeof(double) &&
-         all[kFloat].name == "float";
+         std::string_view(all[kFloat].name) == "float";
 }
 
 const LayoutCheck type_meta_layout("type-meta", type_meta_layout_holds);
@@ -269,7 +269,7 @@ void read_item(tw_tensor tensor, int32_t dtype, void* out) {
   } else if (dtype == kComplexDouble) {
     store(out, call_method_of<std::array<double, 2>>(function, tensor));
   } else {
-    // Every other type, Half included, comes back in the low bytes of an integer register.
+    // Every other type, Half included, comes back as the low bytes of an integer.
     static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
     const auto word = call_method_of<uint64_t>(function, tensor);
     std::memcpy(out, &word, shim::element_size(dtype));

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <span>
 #include <utility>
 
+#include "runtime/libtorch/error_classes.h"
 #include "runtime/libtorch/python_route.h"
 #include "runtime/libtorch/shim.h"
 #include "support/text.h"
@@ -22,38 +22,6 @@ constexpr std::pair<std::string_view, int32_t> kSubclasses[] = {
     {"TypeError", TW_TYPE_ERROR},   {"NotImplementedError", TW_NOT_IMPLEMENTED_ERROR},
     {"OutOfMemoryError", TW_ERROR}, {"LinAlgError", TW_ERROR}};
 
-Export<void(void*, tw_location, std::string)> construct_error{
-    "_ZN3c105ErrorC1ENS_14SourceLocationENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"};
-
-std::string mangled_class(std::string_view name) {
-  return "N3c10" + std::to_string(name.size()) + std::string(name) + "E";
-}
-
-void** virtual_table(std::string_view name) {
-  return static_cast<void**>(find_export(("_ZTV" + mangled_class(name)).c_str()));
-}
-
-std::type_info* class_type(std::string_view name) {
-  return static_cast<std::type_info*>(find_export(("_ZTI" + mangled_class(name)).c_str()));
-}
-
-// The subclasses export no constructor, so one is made as an Error and then given the subclass's
-// virtual table, whose first function is its destructor.
-[[noreturn]] void throw_named_subclass(std::string_view name, const std::string& message) {
-  void** functions = virtual_table(name) + 2;
-  void* object = abi::__cxa_allocate_exception(sizeof(MarkedMemory));
-  std::memset(object, 0, sizeof(MarkedMemory));
-  construct_error(object, {"torchwick", "runtime", 0}, message);
-  *static_cast<void***>(object) = functions;
-  abi::__cxa_throw(object, class_type(name), reinterpret_cast<void (*)(void*)>(functions[0]));
-}
-
-bool can_make_subclass(std::string_view name) {
-  const auto* single = dynamic_cast<const abi::__si_class_type_info*>(class_type(name));
-  return virtual_table(name) != nullptr && single != nullptr &&
-         single->__base_type->name() == mangled_class("Error");
-}
-
 bool error_class_layout_holds() {
   for (const auto& [name, kind] : kSubclasses) {
     if (kind != TW_ERROR && !can_make_subclass(name)) {
@@ -63,7 +31,7 @@ bool error_class_layout_holds() {
   MarkedMemory memory;
   construct_error(memory.bytes.data(), {"torchwick", "runtime", 0}, "known");
   const bool fits = memory.is_untouched_from(sizeof(memory) / 2);
-  memory.as<std::exception>()->~exception();
+  destroy_error(memory.bytes.data());
   return fits;
 }
 
@@ -137,13 +105,18 @@ bool derives_from(const std::type_info& type, std::string_view mangled_name) {
   if (type.name() == mangled_name) {
     return true;
   }
-  if (const auto* single = dynamic_cast<const abi::__si_class_type_info*>(&type)) {
-    return derives_from(*single->__base_type, mangled_name);
+  // No dynamic_cast: a binary may have another C++ library, whose type_infos have other virtual
+  // functions.
+  const std::string_view kind = typeid(type).name();
+  if (kind == typeid(abi::__si_class_type_info).name()) {
+    return derives_from(*static_cast<const abi::__si_class_type_info&>(type).__base_type,
+                        mangled_name);
   }
-  if (const auto* multiple = dynamic_cast<const abi::__vmi_class_type_info*>(&type)) {
+  if (kind == typeid(abi::__vmi_class_type_info).name()) {
+    const auto& multiple = static_cast<const abi::__vmi_class_type_info&>(type);
     return std::ranges::any_of(
-        std::span(static_cast<const abi::__base_class_type_info*>(multiple->__base_info),
-                  multiple->__base_count),
+        std::span(static_cast<const abi::__base_class_type_info*>(multiple.__base_info),
+                  multiple.__base_count),
         [&](const auto& base) { return derives_from(*base.__base_type, mangled_name); });
   }
   return false;

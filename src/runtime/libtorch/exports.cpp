@@ -1,6 +1,5 @@
 #include "runtime/libtorch/exports.h"
 
-#include <cstdlib>
 #include <stdexcept>
 
 #include "runtime/cpython/gil.h"
@@ -13,16 +12,13 @@ constinit AnyExport* first_export = nullptr;
 constinit LayoutCheck* first_layout = nullptr;
 
 const Strings& hidden_names() {
-  static const Strings& names = *[] {
-    const char* setting = std::getenv("TORCHWICK_WITHOUT");
-    return new Strings(split(setting != nullptr ? setting : "", ", "));
-  }();
+  static const Strings& names = *new Strings(split(environment_value("TORCHWICK_WITHOUT"), ", "));
   return names;
 }
 
 bool is_hidden_export(std::string_view name) {
   return std::ranges::any_of(hidden_names(), [&](std::string_view hidden) {
-    return hidden == "symbols"     ? name.starts_with("_Z")
+    return hidden == "symbols"     ? starts_with_any(name, {"_Z", "?"})
            : hidden.ends_with('*') ? name.starts_with(hidden.substr(0, hidden.size() - 1))
                                    : name == hidden;
   });
@@ -52,8 +48,7 @@ bool is_anything_hidden() {
 }
 
 void* find_export(const char* name) {
-  static const LoadedLibrary library("libtorch_python.so");
-  return is_hidden_export(name) ? nullptr : library.find(name);
+  return is_hidden_export(name) ? nullptr : find_in_torch(name);
 }
 
 void require_gpu_support() {

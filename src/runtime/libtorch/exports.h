@@ -22,7 +22,8 @@ namespace torchwick::runtime {
 // Throws unless this torch was built for CUDA or ROCm.
 void require_gpu_support();
 
-// Null if this torch lacks it. For a name that is put together at run time.
+// What call_torch takes, or null if this torch lacks it. For a name that is put together at run
+// time.
 void* find_export(const char* name);
 
 enum class Expected {
@@ -47,6 +48,7 @@ class AnyExport {
 
   const char* name() const { return name_; }
   explicit operator bool() const { return address_ != nullptr; }
+  void* address() const { return address_of(address_); }
 
  protected:
   void* required() const { return address_ != nullptr ? address_ : refuse(); }
@@ -76,8 +78,19 @@ class Export<Result(Parameters...)> : public AnyExport {
  public:
   using AnyExport::AnyExport;
   Result operator()(Parameters... arguments) const {
-    return reinterpret_cast<Result (*)(Parameters...)>(required())(
-        std::forward<Parameters>(arguments)...);
+    return call_torch<Result, Parameters...>(required(), std::forward<Parameters>(arguments)...);
+  }
+};
+
+// As a result, an object that must be made in the very memory where it stays.
+struct InPlace;
+
+template <class... Parameters>
+class Export<InPlace(Parameters...)> : public AnyExport {
+ public:
+  using AnyExport::AnyExport;
+  void make_in(void* memory, Parameters... arguments) const {
+    call_torch_into<Parameters...>(memory, required(), std::forward<Parameters>(arguments)...);
   }
 };
 
@@ -85,7 +98,7 @@ template <class T>
 class Variable : public AnyExport {
  public:
   using AnyExport::AnyExport;
-  T& operator*() const { return *static_cast<T*>(required()); }
+  T& operator*() const { return *static_cast<T*>(address_of(required())); }
 };
 
 // An assumption about how torch's types lie in memory.
@@ -136,12 +149,6 @@ struct alignas(16) MarkedMemory {
   }
 
   std::array<uint8_t, 1024> bytes;
-};
-
-// A result that is returned in memory. Having a destructor, it is made in the very memory that the
-// caller gives, such as a MarkedMemory.
-struct MadeInPlace {
-  ~MadeInPlace() {}  // NOLINT(performance-trivially-destructible)
 };
 
 // Whether TORCHWICK_WITHOUT takes anything away. Throws if it has an unknown name.

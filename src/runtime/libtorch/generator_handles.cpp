@@ -22,7 +22,7 @@ constexpr uint64_t kHasPythonObject = uint64_t{1} << 63;
 struct RawGenerator {
   void* functions;
   std::atomic<uint64_t> references;  // the low half counts the strong ones
-  std::mutex mutex;
+  TorchMutex mutex;
   RawDevice device;
 };
 
@@ -98,11 +98,17 @@ void release_generator(void* generator) {
   }
 }
 
-std::mutex* mutex_of(void* generator) {
-  if (generator_layout.holds()) {
+std::unique_lock<TorchMutex> lock_in_sources_place(void* generator) {
+  return kIsTorchsOwnAbi || generator == nullptr
+             ? std::unique_lock<TorchMutex>()
+             : std::unique_lock(static_cast<RawGenerator*>(generator)->mutex);
+}
+
+void* mutex_of(void* generator) {
+  if (kIsTorchsOwnAbi && generator_layout.holds()) {
     return &static_cast<RawGenerator*>(generator)->mutex;
   }
-  // Python's methods take the generator's own mutex, so source gets another.
+  // Each action then takes the generator's own mutex, so source gets another.
   static std::mutex for_the_map;
   static auto& mutexes = *new std::map<void*, std::mutex>;
   const std::scoped_lock lock(for_the_map);

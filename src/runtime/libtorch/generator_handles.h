@@ -54,7 +54,10 @@ extern const LayoutCheck generator_layout;
 void retain_generator(void* generator);
 void release_generator(void* generator);
 
-std::mutex* mutex_of(void* generator);
+// The std::mutex that source locks.
+void* mutex_of(void* generator);
+// The generator's own, if source cannot lock that. It rests on the layout, and accepts null.
+std::unique_lock<TorchMutex> lock_in_sources_place(void* generator);
 
 // These need the GIL. The first gives null for another type, and otherwise a borrowed generator.
 void* generator_in(PyObject* object);

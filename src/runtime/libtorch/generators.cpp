@@ -18,8 +18,8 @@ struct RawPhilox {
   uint8_t captured;
 };
 
-Export<MadeInPlace(void*, int64_t)> philox_state{"_ZN2at17CUDAGeneratorImpl17philox_cuda_stateEm",
-                                                 Expected::kWithGpu};
+Export<InPlace(void*, int64_t)> philox_state{"_ZN2at17CUDAGeneratorImpl17philox_cuda_stateEm",
+                                             Expected::kWithGpu};
 Export<std::pair<int64_t, int64_t>(void*, int64_t)> philox_inputs{
     "_ZN2at17CUDAGeneratorImpl20philox_engine_inputsEm", Expected::kWithGpu};
 
@@ -65,7 +65,7 @@ void take_philox(void* generator, bool for_graphs, int64_t increment, tw_value* 
     return;
   }
   MarkedMemory memory;
-  new (memory.bytes.data()) MadeInPlace(philox_state(generator, increment));
+  philox_state.make_in(memory.bytes.data(), generator, increment);
   const auto* state = memory.as<RawPhilox>();
   out[0] = {TW_INT, {state->seed}, {state->offset}};
   out[1] = {TW_INT, {state->offset_within_graph}, {state->captured}};
@@ -94,6 +94,7 @@ void* obtain_generator(bool is_default, int64_t device) {
 }
 
 void act_directly(void* generator, int32_t action, int64_t argument, tw_value* out) {
+  const auto lock = lock_in_sources_place(generator);
   switch (action) {
     case TW_GENERATOR_DEFAULT:
     case TW_GENERATOR_NEW:

@@ -29,8 +29,18 @@ Export<uint8_t*()> autograd_state{"_ZN3c1013AutogradState13get_tls_stateEv"};
 
 // It is thread-local, so its address is never kept.
 InferenceGuard::Keys* local_keys() {
-  return static_cast<InferenceGuard::Keys*>(
-      find_export("_ZN3c104impl26raw_local_dispatch_key_setE"));
+  if (kIsTorchsOwnAbi) {
+    return static_cast<InferenceGuard::Keys*>(
+        find_export("_ZN3c104impl26raw_local_dispatch_key_setE"));
+  }
+  // A guard starts with that address. Keys in its place would differ between these two.
+  WithoutKeys::Memory outer = {};
+  WithoutKeys::Memory inner = {};
+  begin_excluding(static_cast<void*>(outer), libtorch->mode_keys);
+  begin_excluding(static_cast<void*>(inner), 0);
+  end_excluding(static_cast<void*>(inner));
+  end_excluding(static_cast<void*>(outer));
+  return outer[0] == inner[0] ? std::bit_cast<InferenceGuard::Keys*>(outer[0]) : nullptr;
 }
 
 // The lowest bits of autograd's flags: gradients, inference, forward gradients, threads, replay.

@@ -1,42 +1,36 @@
 #include "runtime/libtorch/index_lists.h"
 
-#include <new>
 #include <span>
-#include <sstream>
-#include <vector>
 
 #include "runtime/libtorch/references.h"
 
 namespace torchwick::runtime {
 namespace {
 
-// The constructor moves from both.
-Export<void(void*, std::vector<RawIValue>* items, Returned* type)> construct_list{
+Export<void(void*, Stack&& items, Returned&& type)> construct_list{
     "_ZN3c106detail8ListImplC1ESt6vectorINS_6IValueESaIS3_EENS_"
     "4Type24SingletonOrSharedTypePtrIS6_EE"};
 Export<Returned()> optional_tensor_type{"_ZN3c1012OptionalType8ofTensorEv"};
-Export<MadeInPlace(const RawIValue&, const RawIValue&)> compare_ivalues{
-    "_ZNK3c106IValue6equalsERKS0_"};
+Export<InPlace(const RawIValue&, const RawIValue&)> compare_ivalues{"_ZNK3c106IValue6equalsERKS0_"};
 
 bool index_list_layout_holds() {
   const RawIValue none = {nullptr, 0};
-  std::ostringstream text;
+  TorchStringStream text;
   print_ivalue(text, none);
   print_ivalue(text, {libtorch->undefined, 1});
   MarkedMemory answer;
-  new (answer.bytes.data()) MadeInPlace(compare_ivalues(none, none));
+  compare_ivalues.make_in(answer.bytes.data(), none, none);
 
-  std::vector<RawIValue> items(2, none);
+  Stack items(2, none);
   const RawIValue* first = items.data();
-  Returned type = borrowed_item_type();
   MarkedMemory memory;
-  construct_list(memory.bytes.data(), &items, &type);
+  construct_list(memory.bytes.data(), std::move(items), borrowed_item_type());
   const RawListImpl& list = *memory.as<RawListImpl>();
   const bool holds = list.items[0] == first && list.items[1] == first + 2 && list.references == 0 &&
                      list.type[0] == borrowed_item_type().words[0] && list.type[1] == 0 &&
                      memory.is_untouched_from(sizeof(list));
   if (holds) {
-    ::operator delete(list.items[0]);
+    torch_free(list.items[0]);
   }
   return holds && text.str() == "None[ Tensor (undefined) ]" &&
          answer.is_untouched_from(sizeof(RawIValue));
@@ -52,7 +46,7 @@ Returned borrowed_item_type() {
 }
 
 void* new_index_list(const tw_value& tensors) {
-  std::vector<RawIValue> items;
+  Stack items;
   for (tw_tensor tensor :
        std::span(static_cast<const tw_tensor*>(tensors.p), static_cast<size_t>(tensors.size))) {
     items.push_back({tensor, tensor != nullptr ? 1U : 0U});
@@ -61,9 +55,9 @@ void* new_index_list(const tw_value& tensors) {
   return new_list(items, borrowed_item_type());
 }
 
-void* new_list(std::vector<RawIValue>& items, Returned type) {
-  void* memory = ::operator new(sizeof(RawListImpl));
-  construct_list(memory, &items, &type);
+void* new_list(Stack& items, Returned type) {
+  void* memory = torch_allocate(sizeof(RawListImpl));
+  construct_list(memory, std::move(items), Returned(type));
   static_cast<RawListImpl*>(memory)->references = kOneStrongAndOneWeak;
   return memory;
 }

@@ -3,9 +3,6 @@
 
 #include <torchwick/abi.h>
 
-#include <iosfwd>
-#include <vector>
-
 #include "runtime/libtorch/exports.h"
 
 namespace torchwick::runtime {
@@ -16,6 +13,9 @@ struct RawIValue {
   uint32_t kind;
 };
 
+// torch::jit::Stack. Destroying this one does not release its items.
+using Stack = TorchVector<RawIValue>;
+
 // c10::detail::ListImpl. Its type is a shared_ptr.
 struct RawListImpl {
   void* functions;
@@ -24,7 +24,7 @@ struct RawListImpl {
   uint64_t type[2];
 };
 
-inline Export<void(std::ostream&, const RawIValue&)> print_ivalue{"_ZN3c10lsERSoRKNS_6IValueE"};
+inline Export<void(TorchStream&, const RawIValue&)> print_ivalue{"_ZN3c10lsERSoRKNS_6IValueE"};
 
 // c10::detail::ListImpl, and the c10::IValue of None and of a tensor.
 extern const LayoutCheck index_list_layout;
@@ -35,6 +35,6 @@ Returned borrowed_item_type();
 // A list of these TW_TENSORS, for release_last_reference.
 void* new_index_list(const tw_value& tensors);
 // Likewise. It takes over the items, and the pointer to their type.
-void* new_list(std::vector<RawIValue>& items, Returned type);
+void* new_list(Stack& items, Returned type);
 
 }  // namespace torchwick::runtime

@@ -1,6 +1,5 @@
 #include "runtime/libtorch/indexing.h"
 
-#include <sstream>
 #include <vector>
 
 #include "runtime/libtorch/exceptions.h"
@@ -26,7 +25,7 @@ Export<void(const RawTensor&, RawList, const RawTensor&)> put_tensor_at_index{
     "_ZN2at6Tensor10index_put_EN3c108ArrayRefINS_8indexing11TensorIndexEEERKS0_"};
 Export<void(const RawTensor&, RawList, const RawScalar&)> put_scalar_at_index{
     "_ZN2at6Tensor10index_put_EN3c108ArrayRefINS_8indexing11TensorIndexEEERKNS1_6ScalarE"};
-Export<void(std::ostream&, const std::vector<RawIndex>&)> print_indices{
+Export<void(TorchStream&, const TorchVector<RawIndex>&)> print_indices{
     "_ZN2at8indexinglsERSoRKSt6vectorINS0_11TensorIndexESaIS3_EE"};
 
 RawIndex raw_index(const tw_value& value) {
@@ -65,7 +64,7 @@ bool index_layout_holds() {
     return false;
   }
   const int64_t bounds[] = {2, 9, 3};
-  std::ostringstream text;
+  TorchStringStream text;
   print_indices(text, {raw_index({TW_INT, {7}, {0}}), raw_index({TW_BOOL, {1}, {0}}),
                        raw_index(span_value(TW_SLICE, bounds, 3))});
   return text.str() == "(7, true, 2:9:3)";

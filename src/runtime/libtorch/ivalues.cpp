@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <optional>
-#include <sstream>
 
 #include "runtime/cpython/embedded.h"
 #include "runtime/libtorch/boxed_containers.h"
@@ -21,10 +20,10 @@ namespace {
 struct RawString {
   void* functions;
   uint64_t references;
-  std::string text;
+  TorchString text;
 };
 
-Export<Returned(std::string_view)> new_string{
+Export<Returned(TorchStringView)> new_string{
     "_ZN3c106ivalue14ConstantString6createESt17basic_string_viewIcSt11char_traitsIcEE"};
 // The types of lists' items, which live for ever.
 using TypeGetter = Export<uint64_t()>;
@@ -35,8 +34,8 @@ TypeGetter string_type{"_ZN3c1010StringType3getEv"};
 TypeGetter symint_type{"_ZN3c1010SymIntType3getEv"};
 TypeGetter number_type{"_ZN3c1010NumberType3getEv"};
 Export<const uint64_t*()> tensor_type{"_ZN3c1010TensorType3getEv"};
-// Dictionaries and rare kinds of number go through Python. The first may move from its argument.
-Export<Returned(RawIValue*)> ivalue_to_python{"_ZN5torch3jit10toPyObjectEN3c106IValueE"};
+// Dictionaries and rare kinds of number go through Python.
+Export<Returned(RawIValue&&)> ivalue_to_python{"_ZN5torch3jit10toPyObjectEN3c106IValueE"};
 Export<Returned(PyObject*, const Returned& type, std::optional<int>)> ivalue_from_python{
     "_ZN5torch3jit8toIValueEN8pybind116handleERKN3c104Type24SingletonOrSharedTypePtrIS4_"
     "EESt8optionalIiE"};
@@ -48,7 +47,7 @@ bool ivalue_layout_holds() {
       !ivalue_from_python) {
     return false;
   }
-  std::ostringstream text;
+  TorchStringStream text;
   const RawIValue word = {pointer_in(new_string("word")), kIsString};
   // Each kind that points at an object is tried after the plain ones around it.
   for (const RawIValue& item :
@@ -103,7 +102,7 @@ Returned torch_type(const tw_type& type) {
 // These two need the GIL.
 Reference python_object(const RawIValue& item) {
   OwnedIValue copy(retain_ivalue(item));
-  return checked(static_cast<PyObject*>(pointer_in(ivalue_to_python(&copy))));
+  return checked(static_cast<PyObject*>(pointer_in(ivalue_to_python(std::move(copy)))));
 }
 RawIValue from_python(PyObject* object, const Returned& type) {
   return ivalue_in(ivalue_from_python(object, type, std::nullopt));

@@ -1,8 +1,6 @@
 // c10::IValue, in which torch's dispatcher passes the arguments and results of a boxed call.
 #pragma once
 
-#include <vector>
-
 #include "runtime/libtorch/ivalue_references.h"
 #include "runtime/libtorch/value_store.h"
 
@@ -10,9 +8,6 @@ namespace torchwick::runtime {
 
 // The functions below rest on this.
 extern const LayoutCheck ivalue_layout;
-
-// torch::jit::Stack. Destroying this one does not release its items.
-using Stack = std::vector<RawIValue>;
 
 // Whether they can pass every type.
 bool can_box_all();

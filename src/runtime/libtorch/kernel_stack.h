@@ -6,8 +6,8 @@
 #pragma once
 
 #include <forward_list>
-#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/libtorch/references.h"
@@ -33,7 +33,7 @@ class StackReader {
       if (slot == 0) {
         return {};
       }
-      slot = *std::unique_ptr<Slot>(std::bit_cast<Slot*>(slot));
+      torch_free(std::bit_cast<Slot*>(std::exchange(slot, *std::bit_cast<Slot*>(slot))));
     }
     tw_value value = {type.tag, {static_cast<int64_t>(slot)}, {0}};
     if (type.tag == TW_TENSOR) {
@@ -121,7 +121,8 @@ class StackWriter {
         shim::list_push_back(slot, slot_of(*type.items[0]));
       }
     }
-    return type.optional != 0 ? std::bit_cast<Slot>(new Slot(slot)) : slot;
+    return type.optional != 0 ? std::bit_cast<Slot>(new (torch_allocate(sizeof(Slot))) Slot(slot))
+                              : slot;
   }
 
   std::vector<tw_value> values_;

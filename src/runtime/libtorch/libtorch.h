@@ -13,6 +13,7 @@
 #include "runtime/cpython/api.h"
 #include "runtime/libtorch/layouts.h"
 #include "runtime/loader/loader.h"
+#include "runtime/torch_abi/torch_abi.h"
 
 namespace torchwick::runtime {
 

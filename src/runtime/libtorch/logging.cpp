@@ -2,7 +2,6 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <sstream>
 
 #include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/python_route.h"
@@ -17,13 +16,13 @@ Export<void(void*, tw_location, int, bool)> start_message{
     "_ZN3c1013MessageLoggerC1ENS_14SourceLocationEib", Expected::kSometimes};
 Export<void(void*, const char*, int, int, bool)> start_message_in_file{
     "_ZN3c1013MessageLoggerC1EPKciib", Expected::kSometimes};
-Export<std::stringstream&(void*)> message_stream{"_ZN3c1013MessageLogger6streamB5cxx11Ev"};
+Export<void*(void*)> message_stream{"_ZN3c1013MessageLogger6streamB5cxx11Ev"};
 Export<void(void*)> finish_message{"_ZN3c1013MessageLoggerD1Ev"};
 
 Variable<int> least_severity{"FLAGS_caffe2_log_level"};
-Export<void(const std::string&)> note_api_usage{
+Export<void(const TorchString&)> note_api_usage{
     "_ZN3c1011LogAPIUsageERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"};
-Export<void(const std::string_view&)> check_determinism{
+Export<void(const TorchStringView&)> check_determinism{
     "_ZN2at7Context21alertNotDeterministicERKSt17basic_string_viewIcSt11char_traitsIcEE"};
 
 // Python has no way to reach torch's log.
@@ -52,7 +51,7 @@ void log_message(int32_t severity, bool aborts, const tw_location& where, std::s
   } else {
     start_message_in_file(logger, where.file, static_cast<int>(where.line), severity, aborts);
   }
-  message_stream(logger) << text;
+  write_to_stringstream(message_stream(logger), text);
   finish_message(logger);
 }
 

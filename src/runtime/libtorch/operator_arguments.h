@@ -6,7 +6,6 @@
 #include <optional>
 #include <span>
 
-#include "runtime/libtorch/call_frame.h"
 #include "runtime/libtorch/exceptions.h"
 #include "runtime/libtorch/generator_handles.h"
 #include "runtime/libtorch/index_lists.h"
@@ -43,11 +42,15 @@ class Arguments {
         *slot->owner = libtorch->handle(slot->tensor.impl);
       }
     }
-    release_generator(generator_.value_or(nullptr));
+    release_generator(is_generator_destroyed_ ? nullptr : generator_.value_or(nullptr));
     release_last_reference(index_list_);
   }
 
-  const CallFrame& frame() const { return frame_; }
+  template <class Result>
+  Result call(void* function) {
+    is_generator_destroyed_ = CallFrame::kCalleeDestroysArguments;
+    return frame_.call<Result>(function);
+  }
 
   void add(Parameter parameter, const tw_value& value) {
     using enum ParameterKind;
@@ -84,7 +87,7 @@ class Arguments {
         expect(value, TW_DEVICE);
         return by_value(RawDevice{static_cast<int8_t>(value.i), static_cast<int8_t>(value.size)});
       case kString:
-        return by_value(text_of(expect(value, TW_STRING)));
+        return by_value(TorchStringView(text_of(expect(value, TW_STRING))));
       case kInts:
         return by_value(integers(value));
       case kDoubles:
@@ -95,7 +98,7 @@ class Arguments {
         index_list_ = new_index_list(expect(value, TW_TENSORS));
         return by_reference(index_list_);
       case kBools:
-        return by_value(expect(value, TW_BOOLS).i);
+        return frame_.add_bools(static_cast<uint64_t>(expect(value, TW_BOOLS).i), parameter.count);
       case kStream:
         expect(value, TW_STREAM);
         return by_value(RawStream{
@@ -193,6 +196,7 @@ class Arguments {
   bool present_ = true;
   const Slot* slots_ = nullptr;
   std::optional<void*> generator_;
+  bool is_generator_destroyed_ = false;
   void* index_list_ = nullptr;
   Block buffer_[64];
   size_t used_ = 0;

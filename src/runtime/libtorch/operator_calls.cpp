@@ -1,7 +1,6 @@
 #include "runtime/libtorch/operator_calls.h"
 
 #include <bit>
-#include <sstream>
 
 #include "runtime/libtorch/guards.h"
 #include "runtime/libtorch/operator_arguments.h"
@@ -12,7 +11,8 @@ namespace {
 
 // Takes over a std::vector<at::Tensor>'s memory, which free_list later returns.
 tw_value read_list(const uint64_t* words) {
-  const std::span tensors(std::bit_cast<void**>(words[0]), std::bit_cast<void**>(words[1]));
+  const std::span tensors(static_cast<void**>(adopt_items(words)),
+                          (words[1] - words[0]) / sizeof(void*));
   for (void*& tensor : tensors) {
     tensor = libtorch->handle(tensor);
   }
@@ -21,7 +21,7 @@ tw_value read_list(const uint64_t* words) {
   return list;
 }
 
-// libstdc++ stores a tuple's members last first.
+// Both libstdc++ and MSVC store a tuple's members last first.
 void read_results(std::string_view returns, const Returned& returned, tw_value* results) {
   const uint64_t* words = returned.words;
   for (size_t i = returns.size(); i-- > 0; words += returns[i] == 'L' ? 3 : 1) {
@@ -125,10 +125,10 @@ bool operator_layout_holds() {
          call_unchecked("sym_is_contiguous", "B", {row, {TW_MEMORY_FORMAT, {0}, {0}}}).i == 1;
 }
 
-Export<void(std::ostream&, const RawStream&)> print_stream{"_ZN3c10lsERSoRKNS_6StreamE"};
+Export<void(TorchStream&, const RawStream&)> print_stream{"_ZN3c10lsERSoRKNS_6StreamE"};
 
 bool stream_layout_holds() {
-  std::ostringstream text;
+  TorchStringStream text;
   print_stream(text, {{kCuda, 2}, 7});
   return text.str() == "stream 7 on device cuda:2";
 }
@@ -175,12 +175,11 @@ void call_directly(const EntryPoint& entry, const char* name, std::string_view r
     arguments.add(entry.parameters[i], values[i]);
   }
   if (in_memory) {
-    read_results(returns, arguments.frame().call<Returned>(entry.function), results);
+    read_results(returns, arguments.call<Returned>(entry.function), results);
   } else if (first == 'd') {
-    results[0] = {
-        TW_DOUBLE, {std::bit_cast<int64_t>(arguments.frame().call<double>(entry.function))}, {0}};
+    results[0] = {TW_DOUBLE, {std::bit_cast<int64_t>(arguments.call<double>(entry.function))}, {0}};
   } else {
-    results[0] = register_result(first, arguments.frame().call<uint64_t>(entry.function));
+    results[0] = register_result(first, arguments.call<uint64_t>(entry.function));
   }
 }
 

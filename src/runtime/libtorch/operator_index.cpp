@@ -1,7 +1,6 @@
 #include "runtime/libtorch/operator_index.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <unordered_map>
 
@@ -12,17 +11,10 @@ namespace {
 
 // From "add_Tensor" to the symbol of at::_ops::add_Tensor::call.
 std::unordered_map<std::string_view, const char*> index_symbols() {
-  constexpr std::string_view kPrefix = "_ZN2at4_ops";
   std::unordered_map<std::string_view, const char*> symbols;
   symbols.reserve(4096);
-  LoadedLibrary("libtorch_cpu.so").for_each_export(kPrefix, [&](const char* symbol) {
-    char* name = nullptr;
-    const size_t length = std::strtoul(symbol + kPrefix.size(), &name, 10);
-    const std::string_view rest = name;
-    if (length < rest.size() && rest.substr(length).starts_with("4callE")) {
-      symbols.emplace(rest.substr(0, length), symbol);
-    }
-  });
+  for_each_operator(
+      [&](std::string_view name, const char* symbol) { symbols.emplace(name, symbol); });
   return symbols;
 }
 
@@ -62,9 +54,9 @@ std::optional<Parameter> parse_parameter(const std::string& type) {
       {"std::optional<c10::ArrayRef<double>>", {kDoubles, true}},
       {"c10::ArrayRef<double>", {kDoubles, false}},
       {"c10::List<std::optional<at::Tensor>>const&", {kIndexList, false}},
-      {"std::array<bool,2ul>", {kBools, false}},
-      {"std::array<bool,3ul>", {kBools, false}},
-      {"std::array<bool,4ul>", {kBools, false}},
+      {"std::array<bool,2ul>", {kBools, false, 2}},
+      {"std::array<bool,3ul>", {kBools, false, 3}},
+      {"std::array<bool,4ul>", {kBools, false, 4}},
       {"c10::Stream", {kStream, false}},
       {"std::optional<at::Generator>", {kGenerator, true}}};
   const auto* found =
@@ -73,21 +65,18 @@ std::optional<Parameter> parse_parameter(const std::string& type) {
 }
 
 EntryPoint parse_signature(const char* symbol) {
-  const std::string signature = demangle(symbol);
   EntryPoint entry = {find_export(symbol), {}};
   std::string type;
   int depth = 0;
-  for (const char c : std::string_view(signature).substr(signature.find('(') + 1)) {
-    if (depth == 0 && (c == ',' || c == ')')) {
-      if (const std::optional<Parameter> parameter = parse_parameter(type)) {
-        entry.parameters.push_back(*parameter);
-      } else if (!type.empty()) {
-        return {};
-      }
-      type.clear();
-    } else if (c != ' ') {
+  for (const char c : parameters_of(symbol)) {
+    if (depth != 0 || c != ',') {
       depth += static_cast<int>(c == '<') - static_cast<int>(c == '>');
       type += c;
+    } else if (const std::optional<Parameter> parameter = parse_parameter(type)) {
+      entry.parameters.push_back(*parameter);
+      type.clear();
+    } else {
+      return {};
     }
   }
   return entry;

@@ -36,6 +36,7 @@ enum class ParameterKind : uint8_t {
 struct Parameter {
   ParameterKind kind;
   bool optional;
+  uint8_t count = 0;  // of kBools
 };
 
 struct EntryPoint {

@@ -2,12 +2,11 @@
 
 #include <map>
 #include <mutex>
-#include <new>
 
 namespace torchwick::runtime {
 namespace {
 
-Export<MadeInPlace(const std::string&, bool allows_type_variables)> parse_schema_text{
+Export<InPlace(const TorchString&, bool allows_type_variables)> parse_schema_text{
     "_ZN5torch3jit11parseSchemaERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEEb"};
 Export<uint64_t()> device_type{"_ZN3c1013DeviceObjType3getEv"};
 
@@ -16,7 +15,7 @@ bool schema_layout_holds() {
   auto* schema = memory.as<RawSchema>();
   parse_schema("some(Device d) -> ()", schema);
   return memory.is_untouched_from(sizeof(RawSchema)) &&
-         !memory.is_untouched_from(sizeof(RawSchema) - 8) && schema->words[1] == 4 &&
+         !memory.is_untouched_from(sizeof(RawSchema) - 8) && schema->name_size() == 4 &&
          schema->words[9] > schema->words[8] && schema->words[11] == schema->words[12] &&
          *schema->first_argument_type() == device_type();
 }
@@ -31,7 +30,7 @@ const uint64_t* RawSchema::first_argument_type() const {
 }
 
 void parse_schema(const std::string& text, RawSchema* memory) {
-  new (memory) MadeInPlace(parse_schema_text(text, false));
+  parse_schema_text.make_in(memory, text, false);
 }
 
 Returned type_named(const std::string& name) {

@@ -10,10 +10,11 @@ namespace torchwick::runtime {
 // All of this file rests on it.
 extern const LayoutCheck schema_layout;
 
-// It holds pointers into itself, so it stays where torch made it.
+// It may hold pointers into itself, so it stays where torch made it.
 struct RawSchema {
   const uint64_t* first_argument_type() const;
-  std::string& name() { return *reinterpret_cast<std::string*>(words); }
+  TorchString& name() { return *reinterpret_cast<TorchString*>(words); }
+  size_t name_size() const { return reinterpret_cast<const TorchString*>(words)->size(); }
 
   uint64_t words[15];
 };

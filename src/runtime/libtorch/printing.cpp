@@ -7,11 +7,11 @@
 namespace torchwick::runtime {
 namespace {
 
-Export<void(std::ostream&, const RawTensor&, int64_t line_width)> print_raw_tensor{
+Export<void(TorchStream&, const RawTensor&, int64_t line_width)> print_raw_tensor{
     "_ZN2at5printERSoRKNS_6TensorEl"};
-Export<std::string(int8_t, bool lower_case)> name_device_type{
+Export<TorchString(int8_t, bool lower_case)> name_device_type{
     "_ZN3c1014DeviceTypeNameB5cxx11ENS_10DeviceTypeEb"};
-Export<void(void*, const std::string&)> construct_device{
+Export<void(void*, const TorchString&)> construct_device{
     "_ZN3c106DeviceC1ERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"};
 
 bool device_layout_holds() {
@@ -27,14 +27,15 @@ const LayoutCheck device_layout("devices", device_layout_holds);
 
 void print_tensor(std::ostream& out, tw_tensor tensor) {
   if (print_raw_tensor) {
-    print_raw_tensor(out, libtorch->raw(tensor), 80);
+    print_through_torch(out,
+                        [&](TorchStream& to) { print_raw_tensor(to, libtorch->raw(tensor), 80); });
   } else {
     out << to_string(PythonCall("tensors.printed", {tensor_value(tensor)}).result());
   }
 }
 
 std::string device_type_name(int8_t type) {
-  return name_device_type ? name_device_type(type, true)
+  return name_device_type ? std::string(name_device_type(type, true))
                           : to_string(PythonCall("values.device_type", {routed(type)}).result());
 }
 

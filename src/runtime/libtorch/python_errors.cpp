@@ -11,9 +11,9 @@
 namespace torchwick::runtime {
 namespace {
 
-Export<void(const std::exception_ptr&)> translate_exception{
+Export<void(const TorchExceptionPointer&)> translate_exception{
     "_ZN5torch29translate_exception_to_pythonERKNSt15__exception_ptr13exception_ptrE"};
-Export<std::string(std::string)> rewrite_message{
+Export<TorchString(TorchString&&)> rewrite_message{
     "_ZN5torch15processErrorMsgENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"};
 
 bool warning_handler_layout_holds() {
@@ -29,7 +29,7 @@ bool warning_handler_layout_holds() {
 thread_local const std::exception_ptr* exception_to_throw = nullptr;
 
 void throw_again(uint64_t* /*stack*/, uint64_t /*arguments*/, uint64_t /*results*/) {
-  std::rethrow_exception(*exception_to_throw);
+  called_by_torch([] { std::rethrow_exception(*exception_to_throw); });
 }
 
 PyObject* run_action(PyObject* capsule, PyObject* element) {
@@ -91,7 +91,7 @@ void raise_out_of_range(const std::string& message) {
 
 std::string python_message(const std::string& message) {
   if (rewrite_message) {
-    return rewrite_message(message);
+    return std::string(rewrite_message(TorchString(message)));
   }
   try {
     throw_torch_error(message);

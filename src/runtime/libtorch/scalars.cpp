@@ -3,7 +3,6 @@
 #include <bit>
 #include <complex>
 #include <cstring>
-#include <sstream>
 #include <utility>
 
 #include "runtime/libtorch/exceptions.h"
@@ -12,7 +11,7 @@
 namespace torchwick::runtime {
 namespace {
 
-Export<void(std::ostream&, const RawScalar&)> print_raw_scalar{"_ZN3c10lsERSoRKNS_6ScalarE"};
+Export<void(TorchStream&, const RawScalar&)> print_raw_scalar{"_ZN3c10lsERSoRKNS_6ScalarE"};
 Export<void(int64_t*)> promote_symint{"_ZN3c106SymInt19promote_to_negativeEv"};
 Export<bool(Returned*, PyObject*, bool)> load_scalar{
     "_ZN8pybind116detail11type_casterIN3c106ScalarEvE4loadENS_6handleEb"};
@@ -26,7 +25,7 @@ constexpr std::pair<int64_t, RawScalar::Tag> kScalarTags[] = {{TW_DOUBLE, RawSca
 // torch prints one number of each kind.
 bool scalar_layout_holds() {
   const auto half = std::bit_cast<int64_t>(0.5);
-  std::ostringstream text;
+  TorchStringStream text;
   for (const tw_value& value :
        {tw_value{TW_DOUBLE, {half}, {0}}, tw_value{TW_INT, {-3}, {0}}, tw_value{TW_UINT, {7}, {0}},
         tw_value{TW_COMPLEX, {0}, {half}}, tw_value{TW_BOOL, {1}, {0}}}) {
@@ -74,7 +73,7 @@ void print_scalar(std::ostream& out, const tw_value& value) {
   } else if (is_symbolic(value)) {
     print_scalar(out, guarded_number(value));
   } else if (scalar_layout.holds()) {
-    print_raw_scalar(out, raw_scalar(value));
+    print_through_torch(out, [&](TorchStream& to) { print_raw_scalar(to, raw_scalar(value)); });
   } else if (value.tag == TW_DOUBLE) {
     out << value.d;
   } else if (value.tag == TW_COMPLEX) {

@@ -33,7 +33,7 @@ struct RawMaker {
   RawList sizes;
   std::optional<RawList> strides = {};
   std::optional<int64_t> storage_offset = {};
-  void* empty_function[4] = {};
+  std::array<void*, sizeof(TorchCallback<int>) / sizeof(void*)> empty_function = {};
   // A std::unique_ptr with its deleter, from which torch takes the pointer.
   void (*release)(void*) = nullptr;
   tw_owner* owner = nullptr;

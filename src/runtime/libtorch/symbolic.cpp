@@ -17,34 +17,31 @@ Export<Returned(const RawTensor&, int64_t)> symbolic_numel{"_ZN2at6native9sym_nu
 Export<Returned(const RawTensor&, int64_t)> symbolic_offset{
     "_ZN2at6native18sym_storage_offsetERKNS_6TensorE"};
 
-// Virtual functions, whose places in the table are found from a plain tensor's.
+// Virtual functions, whose places in the table are found in their class's own.
+Variable<void*> tensor_functions{"_ZTVN3c1010TensorImplE"};
 Export<RawList(void*)> symbolic_sizes{"_ZNK3c1010TensorImpl16sym_sizes_customEv"};
 Export<RawList(void*)> symbolic_strides{"_ZNK3c1010TensorImpl18sym_strides_customEv"};
 std::atomic<size_t> sizes_place = 0;
 std::atomic<size_t> strides_place = 0;
 
-RawList call_virtual(tw_tensor tensor, size_t place) {
-  return (*reinterpret_cast<RawList (***)(void*)>(tensor))[place](tensor);
-}
-
-bool find_place(tw_tensor tensor, const AnyExport& method, std::atomic<size_t>& place) {
+bool find_place(const AnyExport& method, std::atomic<size_t>& place) {
   constexpr size_t kSearched = 32;
-  void** functions = *reinterpret_cast<void***>(tensor);
-  place = static_cast<size_t>(
-      std::find(functions, functions + kSearched, find_export(method.name())) - functions);
+  void** functions = &*tensor_functions + kFirstVirtualFunction;
+  place = static_cast<size_t>(std::find(functions, functions + kSearched, method.address()) -
+                              functions);
   return method && place < kSearched;
 }
 
 bool symbolic_layout_holds() {
   const OwnedTensor tensor(new_vector(3, kFloat));
   const auto is_only = [&](size_t place, int64_t number) {
-    const RawList list = call_virtual(tensor.get(), place);
+    const RawList list = call_virtual<RawList>(tensor.get(), place);
     return list.size == 1 && *static_cast<const int64_t*>(list.data) == number;
   };
   return symbolic_stride && symbolic_numel && symbolic_offset &&
          symbolic_size({tensor.get()}, 0).words[0] == 3 &&
-         find_place(tensor.get(), symbolic_sizes, sizes_place) && is_only(sizes_place, 3) &&
-         find_place(tensor.get(), symbolic_strides, strides_place) && is_only(strides_place, 1);
+         find_place(symbolic_sizes, sizes_place) && is_only(sizes_place, 3) &&
+         find_place(symbolic_strides, strides_place) && is_only(strides_place, 1);
 }
 
 const LayoutCheck symbolic_layout("symbolic-sizes", symbolic_layout_holds);
@@ -108,8 +105,8 @@ tw_value plain_extents(tw_tensor tensor, int32_t property) {
   if (!symbolic_layout.holds()) {
     return {};
   }
-  const RawList list = call_virtual(static_cast<tw_tensor>(libtorch->raw(tensor).impl),
-                                    property == TW_SIZE ? sizes_place : strides_place);
+  const RawList list = call_virtual<RawList>(libtorch->raw(tensor).impl,
+                                             property == TW_SIZE ? sizes_place : strides_place);
   const auto* words = static_cast<const int64_t*>(list.data);
   const bool is_plain = std::all_of(words, words + list.size,
                                     [](int64_t word) { return word > kLargestBoxedSymInt; });

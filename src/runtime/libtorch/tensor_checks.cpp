@@ -16,13 +16,15 @@ struct RawArgument {
   int32_t position;
 };
 
-using CheckAll = void(const char* caller, RawList arguments);
-
-CheckAll* find_check(const std::string& what) {
+void* find_check(const std::string& what) {
   const std::string name = "checkAll" + what;
-  return reinterpret_cast<CheckAll*>(find_export(
+  return find_export(
       ("_ZN2at" + std::to_string(name.size()) + name + "EPKcN3c108ArrayRefINS_9TensorArgEEE")
-          .c_str()));
+          .c_str());
+}
+
+void run_check(const std::string& what, const char* caller, RawList arguments) {
+  call_torch<void, const char*, RawList>(find_check(what), caller, arguments);
 }
 
 // torch names both of two tensors that differ.
@@ -38,7 +40,7 @@ bool tensor_argument_layout_holds() {
   const RawTensor tensors[] = {{one.get()}, {two.get()}};
   const RawArgument arguments[] = {{&tensors[0], "x", 1}, {&tensors[1], "y", 7}};
   try {
-    find_check("SameNumel")("f", {arguments, 2});
+    run_check("SameNumel", "f", {arguments, 2});
   } catch (const std::exception& error) {
     return std::string_view(error.what()).find("#7 'y'") != std::string_view::npos;
   }
@@ -65,7 +67,7 @@ void check_tensors(const std::string& what, const char* caller,
   for (const auto& [tensor, name, position] : given) {
     arguments.push_back({&tensors.emplace_back(libtorch->raw(tensor)), name, position});
   }
-  find_check(what)(caller, {arguments.data(), arguments.size()});
+  run_check(what, caller, {arguments.data(), arguments.size()});
 }
 
 }  // namespace torchwick::runtime

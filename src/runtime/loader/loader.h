@@ -4,8 +4,11 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace torchwick::runtime {
+
+extern const char* const kModuleEnding;
 
 // A library that is already in the process. Look-ups include the libraries that it needs.
 class LoadedLibrary {
@@ -19,7 +22,7 @@ class LoadedLibrary {
                        const std::function<void(const char*)>& visit) const;
 
  private:
-  void* handle_;
+  std::vector<void*> handles_;  // its own first
 };
 
 // Null unless the program, or a library that it has loaded for all to see, has the symbol.
@@ -29,6 +32,9 @@ void* find_in_process(const char* symbol);
 void* find_in_file(const char* path, const char* symbol);
 
 void after_fork_in_child(void (*action)());
+
+// Empty if it is not set.
+std::string environment_value(const char* name);
 
 std::string demangle(const char* symbol);
 

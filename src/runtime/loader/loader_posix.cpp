@@ -34,19 +34,21 @@ size_t count_symbols(const uint32_t* table) {
 
 }  // namespace
 
+const char* const kModuleEnding = ".so";
+
 LoadedLibrary::LoadedLibrary(const char* soname)
-    : handle_(dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)) {
-  if (handle_ == nullptr) {
+    : handles_{dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)} {
+  if (handles_[0] == nullptr) {
     throw std::runtime_error(std::string("importing torch did not load ") + soname);
   }
 }
 
-void* LoadedLibrary::find(const char* symbol) const { return dlsym(handle_, symbol); }
+void* LoadedLibrary::find(const char* symbol) const { return dlsym(handles_[0], symbol); }
 
 void LoadedLibrary::for_each_export(std::string_view prefix,
                                     const std::function<void(const char*)>& visit) const {
   link_map* map = nullptr;
-  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) {
+  if (dlinfo(handles_[0], RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) {
     throw std::runtime_error(dlerror());
   }
   const auto address_of = [map](ElfW(Sxword) tag) -> const void* {
@@ -84,6 +86,11 @@ void* find_in_file(const char* path, const char* symbol) {
 }
 
 void after_fork_in_child(void (*action)()) { pthread_atfork(nullptr, nullptr, action); }
+
+std::string environment_value(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
 
 std::string demangle(const char* symbol) {
   const std::unique_ptr<char, void (*)(void*)> text(

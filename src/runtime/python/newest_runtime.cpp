@@ -21,7 +21,7 @@ const tw_runtime* installed_runtime() try {
     const Reference bytes = checked(PyUnicode_EncodeFSDefault(PyTuple_GetItem(folders.get(), i)));
     const char* folder = "";
     PyBytes_AsStringAndSize(bytes.get(), &folder, nullptr);
-    if (void* found = find_in_file((folder + std::string("/_runtime.so")).c_str(),
+    if (void* found = find_in_file((folder + std::string("/_runtime") + kModuleEnding).c_str(),
                                    TORCHWICK_RUNTIME_SYMBOL)) {
       return static_cast<const tw_runtime*>(found);
     }

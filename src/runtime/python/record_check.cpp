@@ -23,8 +23,11 @@ std::string this_platform() {
 
 std::string this_python() {
   const Reference sys = checked(PyImport_ImportModule("sys"));
+  const bool has_flags = PyObject_HasAttrString(sys.get(), "abiflags") != 0;
   return attribute_text(attribute(sys.get(), "implementation"), "cache_tag") +
-         attribute_text(sys, "abiflags");
+         (has_flags            ? attribute_text(sys, "abiflags")
+          : is_free_threaded() ? "t"
+                               : "");
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "runtime/libtorch/pybind_layouts.h"
 #include "runtime/loader/loader.h"
 #include "runtime/python/instances.h"
+#include "runtime/torch_abi/torch_abi.h"
 
 namespace torchwick::runtime {
 namespace {
@@ -126,6 +127,7 @@ void* load_for_full_build(PyObject* instance, const pybind::LocalType* local) {
 }
 
 // The attribute that marks a module-local class, for each version of pybind11 in this process.
+// With another ABI, neither side could read the other's type_info.
 std::vector<std::string> local_attributes() {
   constexpr std::string_view kRegistry = "__pybind11_internals_";
   const Reference keys = checked(PyDict_Keys(PyInterpreterState_GetDict(PyInterpreterState_Get())));
@@ -133,7 +135,7 @@ std::vector<std::string> local_attributes() {
   for (Py_ssize_t i = 0; i < PyList_Size(keys.get()); ++i) {
     PyObject* key = PyList_GetItem(keys.get(), i);
     if (const std::string name = is_instance(key, PyUnicode_Type) ? to_string(key) : "";
-        name.starts_with(kRegistry)) {
+        name.starts_with(kRegistry) && kIsTorchsOwnAbi) {
       names.push_back(std::string(kLocalAttribute) + name.substr(kRegistry.size()));
     }
   }

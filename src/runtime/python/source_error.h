@@ -1,19 +1,8 @@
 // A Python exception that a binary's own code has met or raised.
 #pragma once
 
-#include <stdexcept>
-
 #include "runtime/cpython/objects.h"
-
-// pybind11's class of this name, which has never changed. torch's bindings let it through, and have
-// it raise itself. So a kernel's exception reaches Python as it is, even through the dispatcher.
-namespace pybind11 {
-class builtin_exception : public std::runtime_error {  // NOLINT(readability-identifier-naming)
- public:
-  using std::runtime_error::runtime_error;
-  virtual void set_error() const = 0;
-};
-}  // namespace pybind11
+#include "runtime/torch_abi/torch_abi.h"
 
 namespace torchwick::runtime {
 

@@ -19,25 +19,17 @@
 #define TORCHWICK_KERNEL_COUNT 256
 #define TORCHWICK_TEXT(x) #x
 #define TORCHWICK_EXPANDED(x) TORCHWICK_TEXT(x)
-#ifdef __x86_64__
-#define TORCHWICK_ENTRY_SIZE 14
-#define TORCHWICK_NUMBERED_JUMP "endbr64\nmovl $torchwick_number, %ecx\njmp torchwick_run_kernel\n"
-#else
-#define TORCHWICK_ENTRY_SIZE 12
-#define TORCHWICK_NUMBERED_JUMP "hint 34\nmov w3, torchwick_number\nb torchwick_run_kernel\n"
-#endif
 // clang-format off
-asm(".pushsection .text\n.p2align 4\n"
-    ".hidden torchwick_kernel_entries\n.globl torchwick_kernel_entries\n"
-    "torchwick_kernel_entries:\n.set torchwick_number, 0\n"
+asm(TORCHWICK_BEGIN_CODE("torchwick_kernel_entries")
+    ".set torchwick_number, 0\n"
     ".rept " TORCHWICK_EXPANDED(TORCHWICK_KERNEL_COUNT) "\n"
-    TORCHWICK_NUMBERED_JUMP
+    TORCHWICK_NUMBERED_JUMP("torchwick_number", "torchwick_run_kernel")
     ".set torchwick_number, torchwick_number + 1\n"
-    ".org torchwick_kernel_entries + torchwick_number * " TORCHWICK_EXPANDED(TORCHWICK_ENTRY_SIZE) "\n"
-    ".endr\n.popsection\n");
+    ".org torchwick_kernel_entries + torchwick_number * " TORCHWICK_EXPANDED(TORCHWICK_NUMBERED_JUMP_SIZE) "\n"
+    ".endr\n" TORCHWICK_END_CODE);
 // clang-format on
-extern "C" [[gnu::visibility(
-    "hidden")]] const char torchwick_kernel_entries[TORCHWICK_KERNEL_COUNT][TORCHWICK_ENTRY_SIZE];
+extern "C" [[gnu::visibility("hidden")]] const char
+    torchwick_kernel_entries[TORCHWICK_KERNEL_COUNT][TORCHWICK_NUMBERED_JUMP_SIZE];
 
 namespace torchwick::runtime {
 namespace {
@@ -110,9 +102,11 @@ void run_kernel(Kernel& kernel, const Call& call) {
 
 void run_boxed(BoxedKernel* start, const void* /*op*/, uint64_t /*keys*/, Stack* stack) {
   auto& kernel = *static_cast<Kernel*>(start);
-  run_kernel(kernel, [&] {
-    ValueStore store;
-    push_boxed(*kernel.function.result, BoxedCall(kernel, *stack, store).root(), *stack);
+  called_by_torch([&] {
+    run_kernel(kernel, [&] {
+      ValueStore store;
+      push_boxed(*kernel.function.result, BoxedCall(kernel, *stack, store).root(), *stack);
+    });
   });
 }
 
@@ -167,5 +161,6 @@ extern "C" [[gnu::used, gnu::visibility("hidden")]] void torchwick_run_kernel(
     uint64_t* stack, uint64_t /*arguments*/, uint64_t /*results*/, uint32_t number) {
   using namespace torchwick::runtime;
   Kernel& kernel = *kernels[number];
-  run_kernel(kernel, [&] { call_on_stack(*kernel.binary, kernel.function, stack); });
+  called_by_torch(
+      [&] { run_kernel(kernel, [&] { call_on_stack(*kernel.binary, kernel.function, stack); }); });
 }

@@ -13,7 +13,7 @@
 struct tw_typed_operator_object {
   std::string name;
   tw_function signature;
-  std::shared_ptr<const torchwick::runtime::BoxedOperator> boxed;
+  torchwick::runtime::TorchShared<const torchwick::runtime::BoxedOperator> boxed;
   bool is_called_boxed;
   tw_typed_operator next;
   mutable std::atomic<bool> fits_schema = false;

@@ -23,6 +23,34 @@ Strings folders_named_in(const LinkPlan& link) {
   return named;
 }
 
+// What the source would mean to MSVC, which torch's builder uses, and does not mean to MinGW.
+Strings differences_from_msvc(const Names& names) {
+  Strings found;
+  if (names.has("long double")) {
+    found.emplace_back("long double has 80 bits, and not 64");
+  }
+  if (names.has("_MSC_VER")) {
+    found.emplace_back("_MSC_VER is not defined");
+  }
+  return found;
+}
+
+void plan_for_mingw(const Spec& spec, Plan& plan) {
+  for (Unit& unit : plan.units) {
+    // Otherwise a strict -std hides M_PI and its like.
+    unit.arguments.insert(unit.arguments.begin(), "-D_USE_MATH_DEFINES=");
+  }
+  // Windows has none of MinGW's libraries, which come with much debugging information.
+  append(plan.link.libraries, {"-static", "-Wl,--no-insert-timestamp"});
+  if (!has_item(spec.cflags, "-g")) {
+    plan.link.libraries.emplace_back("-Wl,--strip-all");
+  }
+  if (const Strings differences = differences_from_msvc(plan.lean.names); !differences.empty()) {
+    plan.notices.push_back(spec.name + " is compiled by MinGW, where unlike with MSVC " +
+                           join(differences, ", and "));
+  }
+}
+
 class Windows : public Platform {
  public:
   std::string why_not_full(const Toolchain& tools) const override {
@@ -32,12 +60,10 @@ class Windows : public Platform {
                      " does not; set CXX to cl or clang-cl";
   }
 
-  void plan_link(const Spec& /*spec*/, const BuildTools& tools, Plan& plan) const override {
+  void plan_link(const Spec& spec, const BuildTools& tools, Plan& plan) const override {
     Strings& libraries = plan.link.libraries;
     if (plan.is_lean()) {
-      // Windows has none of MinGW's libraries.
-      append(libraries, tools.cxx.speaks_msvc() ? Strings() : Strings{"-static"});
-      return;
+      return tools.cxx.speaks_msvc() ? void() : plan_for_mingw(spec, plan);
     }
     // A DLL from which nothing is imported is not loaded, and this one registers the GPU's kernels.
     if (tools.gpu && !tools.gpu->torch_libraries(tools.torch).empty()) {

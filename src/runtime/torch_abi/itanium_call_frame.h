@@ -34,6 +34,8 @@ class CallFrame {
   static constexpr size_t kStackWords = 32;
 
  public:
+  static constexpr bool kCalleeDestroysArguments = false;
+
   // On x86-64 the address of a result in memory takes the first integer register.
   explicit CallFrame(bool result_in_memory)
       : registers_(kIntegerRegisters - (result_in_memory && !kArm ? 1 : 0)) {}
@@ -72,6 +74,9 @@ class CallFrame {
       used_ = kArm ? registers_ : used_;
     }
   }
+
+  // A std::array of them, with one in each byte.
+  void add_bools(uint64_t bits, size_t /*count*/) { add_word(bits); }
 
   // std::optional<double>, whose two halves x86-64 puts in different kinds of register.
   void add_optional_double(double number, bool present) {

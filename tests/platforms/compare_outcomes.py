@@ -1,0 +1,44 @@
+"""Compares the outcomes that the differential tests logged on Linux with those on Windows."""
+
+import json
+import math
+import re
+import sys
+from collections import defaultdict
+
+NUMBER = r"(-?(?:\d+\.\d+(?:e[-+]?\d+)?|\de[-+]\d+))"
+
+
+def read(path):
+    outcomes = defaultdict(list)
+    with open(path, encoding="utf-8") as file:
+        for test, facts in map(json.loads, file):
+            outcomes[test].append(facts)
+    return outcomes
+
+
+def are_alike(linux, windows):
+    """The two systems' mathematical libraries round differently."""
+    ours, theirs = (re.split(NUMBER, text) for text in (linux, windows))
+    return ours[::2] == theirs[::2] and all(
+        math.isclose(float(a), float(b), rel_tol=1e-2, abs_tol=1e-5)
+        for a, b in zip(ours[1::2], theirs[1::2], strict=True)
+    )
+
+
+def main():
+    linux, windows = map(read, sys.argv[1:])
+    failed = compared = 0
+    for test, theirs in windows.items():
+        pairs = list(zip(linux[test], theirs, strict=False))
+        compared += len(pairs)
+        different = [pair for pair in pairs if pair[0] != pair[1] and not are_alike(*pair)]
+        if different or len(linux[test]) != len(theirs):
+            failed += 1
+            print(f"{test}: {len(different)} of {len(pairs)}", *different[:1], sep="\n  ")
+    print(f"{compared} outcomes in {len(windows)} tests; {failed} tests differ")
+    return 1 if failed or not compared else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
