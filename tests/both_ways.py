@@ -6,10 +6,8 @@ import re
 import sys
 from pathlib import Path
 
-import torch
-
 import torchwick
-from outcomes import outcome
+from outcomes import outcome, seed
 from torchwick import _runtime
 from torchwick._environment import MODULE_ENDING
 
@@ -61,7 +59,7 @@ def assert_same(both, name, make_arguments, context=contextlib.nullcontext, note
     """`name` is a function's, or a callable that takes the module and then the arguments."""
     results = []
     for module in both:
-        torch.manual_seed(1)
+        seed(1)
         arguments = make_arguments()
         function = getattr(module, name) if isinstance(name, str) else name.__get__(module)
         with context():

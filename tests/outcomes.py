@@ -1,11 +1,20 @@
 """Reduces a call to plain data, so that two builds of one function can be compared exactly."""
 
+import functools
 import json
 import os
 import re
 import warnings
 
 import torch
+
+# torch's own notes the stack for each kind of GPU that it has not started, which takes long.
+seed = torch.manual_seed if torch.cuda.is_available() else torch.default_generator.manual_seed
+
+
+@functools.cache
+def _log(path):
+    return open(path, "a", 1, "utf-8")
 
 
 def describe(value, arguments=()):
@@ -47,14 +56,14 @@ def _gradients(result, arguments):
 def neutral(text):
     """Without addresses, and without what tells the two builds' names apart."""
     return re.sub(
-        r"0x[0-9a-f]+| \(Triggered internally at .*|(?<=cases)_(lean|full)",
+        r"0x[0-9a-fA-F]+| \(Triggered internally at .*|(?<=cases)_(lean|full)",
         "",
         str(text),
     )
 
 
 def outcome(function, *arguments, **keywords):
-    torch.manual_seed(7)
+    seed(7)
     facts = {}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -72,6 +81,5 @@ def outcome(function, *arguments, **keywords):
     # scripts/test-platforms compares these between systems.
     if log := os.environ.get("TEST_OUTCOMES"):
         test = os.environ["PYTEST_CURRENT_TEST"].rpartition("tests/")[2]
-        with open(log, "a", encoding="utf-8") as file:
-            print(json.dumps([test, repr(facts)]), file=file)
+        _log(log).write(json.dumps([test, repr(facts)]) + "\n")
     return facts

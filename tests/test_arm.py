@@ -3,8 +3,10 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
+import torch
 
 import torchwick
 from audits import false_claims
@@ -31,6 +33,45 @@ def test_a_lean_wheel_has_the_tag_and_runs_against_the_table():
     assert run_against_table(binary, CROSS, QEMU, "-rdynamic") == AGAINST_TABLE
     with pytest.raises(ImportError, match="built for linux_aarch64, and this is linux_x86_64"):
         torchwick.load_library(binary)
+
+
+HALVES = """
+#include <cstdio>
+#include <cstring>
+#ifdef TORCHS
+#include <torch/headeronly/util/Half.h>
+#else
+#include <c10/util/Half.h>
+#endif
+extern "C" void print_halves() {
+  unsigned long long digest = 0;
+  const auto add = [&](auto value) {
+    unsigned long long bits = 0;
+    std::memcpy(&bits, &value, sizeof(value));
+    digest = (digest * 1099511628211ULL) ^ bits ^ sizeof(value);
+  };
+  for (unsigned bits = 0; bits < 65536; ++bits) {
+    const c10::Half a(bits, c10::Half::from_bits()), b = 0.37F;
+    const double above = static_cast<double>(a) * (1 + 0x1p-11 + 0x1p-40);
+    add(float(a)), add(c10::Half(above)), add(c10::Half(int(bits) * 3)), add(-a), add(a < b);
+    add(a + b), add(a * 3), add(a / 2.5), add(1.5F - a), add(a * int64_t{70000});
+  }
+  std::printf("%llx %x\\n", digest, c10::Half(1 + 0x1p-11 + 0x1p-40).x);
+}
+"""
+
+
+def test_half_converts_through_arms_own_type_as_torchs_does():
+    source = write("halves.cpp", HALVES)
+    lean = torchwick.build("halves", source, headers="lean", output="halves.so")
+    main = write("main.cpp", 'extern "C" void print_halves(); int main() { print_halves(); }')
+    torchs = ["-std=c++20", "-DTORCHS", f"-I{Path(torch.__file__).parent}/include", source]
+    printed = []
+    for words in ([lean], torchs):
+        subprocess.run([CROSS, main, *words, "-o", "program"], check=True)
+        printed.append(subprocess.check_output([*QEMU, "./program"], text=True))
+    assert printed[0] == printed[1]
+    assert printed[0].split()[1] == "3c01"  # through a float it would be 3c00
 
 
 def test_a_full_build_needs_a_torch_for_arm():

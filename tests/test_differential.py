@@ -14,7 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import torchwick
 from both_ways import BUILDS, CASES, TAKERS, assert_same, is_slow
 from helpers import needs_lean
-from outcomes import neutral, outcome
+from outcomes import neutral, outcome, seed
 
 pytestmark = [needs_lean, pytest.mark.xdist_group("differential")]
 
@@ -83,6 +83,7 @@ def test_the_two_builds_are_what_they_claim(both):
 @pytest.mark.parametrize("case", CASES)
 def test_tensor_case(both, case):
     name = f"case_{case}"
+    seed(1)
     for module in both:  # torch gives some warnings only once in a process
         for make in TENSORS:
             outcome(getattr(module, name), make(), make())

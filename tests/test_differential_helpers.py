@@ -10,7 +10,7 @@ import torch
 
 from both_ways import BUILDS, FOLDER, is_slow, load_cases
 from helpers import needs_lean, run_cli, start_python
-from outcomes import outcome
+from outcomes import outcome, seed
 
 pytestmark = [needs_lean, pytest.mark.xdist_group("helpers")]
 
@@ -47,7 +47,7 @@ def without_prefixes(text):
 def same(modules, call, make_arguments=tuple):
     results = []
     for module in modules:
-        torch.manual_seed(1)
+        seed(1)
         result = outcome(call.__get__(module), *make_arguments())
         if "error" in result:
             result["error"] = result["error"][0], without_prefixes(result["error"][1])
@@ -187,6 +187,7 @@ def test_exceptions_from_torch_have_their_own_classes(modules):
 @pytest.mark.parametrize(
     "way", [1, *(pytest.param(way, marks=pytest.mark.slow) for way in (0, 2, 3, 4))]
 )
+@pytest.mark.skipif(os.name != "posix", reason="it looks for a signal")
 def test_the_log_has_the_same_lines_and_a_failed_check_aborts(modules, way):
     code = "import resource, torch, torchwick; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
     results = []

@@ -46,6 +46,10 @@ CUDA_MISTAKES = [
     "void f(torch::Tensor x) { x. += 1; }",
     "torch::Tensor f(torch::Tensor x) { return std::make_tuple(x, x); }",
     "void f() { dim3 blocks(1, 2, 3, 4); }",
+    "auto f(unsigned n) { return std::min(n, 65535); }",
+    "__global__ void k(int n) { CUDA_KERNEL_LOOP(i, n) {} }",
+    "auto f() { return torch::Device(torch::kCUDA).dtype(torch::kFloat); }",
+    "void sizes_of(long n) { auto sizes = {n, 3}; }",
     'int f();\nextern "C" int f();',
     "__global__ void k(at::PackedTensorAccessor64<float, 1> a) { a.numel(); }",
 ]

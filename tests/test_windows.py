@@ -1,14 +1,13 @@
-"""Builds for Windows. cl and link are stand-ins; clang-cl, lld-link, MinGW and Wine are real."""
+"""Builds for Windows. cl and link are stand-ins; clang-cl, lld-link and MinGW are real."""
 
 import glob
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 import torchwick
-from audits import binary_of, false_claims, finding
+from audits import binary_of
 from helpers import (
     GXX,
     compiled,
@@ -21,8 +20,7 @@ from helpers import (
     value_source,
     write,
 )
-from projects import built_wheel, names_in, project, setup_project, unpacked, wheel_of
-from toolchains import AGAINST_TABLE, SCALE, Recorder, made_up_torch, run_against_table
+from toolchains import Recorder, made_up_torch
 from torchwick import _core
 
 pytestmark = needs_lean
@@ -229,21 +227,10 @@ def test_the_record_names_the_folders_beside_the_import_libraries(monkeypatch):
 
 
 @needs(MINGW)
-@needs("wine")
-@pytest.mark.skipif("WINEPREFIX" not in os.environ, reason="scripts/test-platforms sets up Wine")
-@pytest.mark.parametrize("way", ["pyproject.toml", "setup.py"])
-def test_a_lean_wheel_passes_its_audit_and_runs_under_wine(monkeypatch, way):
+def test_what_mingw_reads_otherwise_than_msvc_is_told(monkeypatch):
     monkeypatch.setenv("CXX", MINGW)
-    if way == "setup.py":
-        wheel = built_wheel(
-            setup_project({"k.cpp": SCALE}, "ext_modules=[CppExtension('demo._C', ['k.cpp'])]")
-        )[0]
-    else:
-        wheel = wheel_of(project({"k.cpp": SCALE}))
-    assert wheel.name == "demo-1.0-py3-none-win_amd64.whl"
-    assert sorted(names_in(wheel)) == ["demo/_C.pyd", "demo/__init__.py"]
-    assert false_claims(wheel) == [] and run_cli("audit", wheel).returncode == 0
-    findings = binary_of(wheel, torch="2.10")["findings"]
-    assert "not have for Windows" in finding(findings, "platform", "doubt")
-    shutil.copy(unpacked(wheel) / "demo/_C.pyd", ".")
-    assert run_against_table("_C.pyd", MINGW, ["wine"], "-static") == AGAINST_TABLE
+    with logged() as messages:
+        torchwick.build_inline("plain", "double f() { return M_PI; }")
+        torchwick.build_inline("k", "#ifndef _MSC_VER\nlong double x;\n#endif")
+    [notice] = [message for message in messages if "compiled by MinGW" in message]
+    assert notice.startswith("k ") and "80 bits" in notice and "_MSC_VER is not defined" in notice

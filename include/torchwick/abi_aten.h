@@ -28,7 +28,8 @@ enum tw_aten_action {
   TW_CUDA_FREE = 10,               // such an address, as an integer
   TW_CUDA_EMPTY_CACHE = 11,
   TW_CUSPARSE_HANDLE = 12,  // none; an address
-  TW_CUDNN_HANDLE = 13      // likewise
+  TW_CUDNN_HANDLE = 13,     // likewise
+  TW_SET_CAUSE = 14         // as pointers, an error from error_from_exception and one for it to own
 };
 
 typedef struct tw_aten_table {

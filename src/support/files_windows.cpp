@@ -172,12 +172,23 @@ void make_link(const std::string& path, const std::string& target) {
 }
 
 // A virus scanner or an indexer holds a new file for a moment.
+// A DLL that is loaded cannot be replaced, and can be renamed. A later call removes it.
+static void move_aside(const std::string& path) {
+  for (const std::string& earlier : matching_paths(path + ".replaced-*")) {
+    DeleteFileW(long_path(earlier).c_str());
+  }
+  MoveFileExW(long_path(path).c_str(), long_path(path + ".replaced-" + random_name()).c_str(), 0);
+}
+
 void rename_path(const std::string& from, const std::string& to) {
   const DWORD flags = is_folder(from) ? 0 : MOVEFILE_REPLACE_EXISTING;
   for (DWORD pause = 1; MoveFileExW(long_path(from).c_str(), long_path(to).c_str(), flags) == 0;
        pause *= 2) {
     if (const int code = last_errno(); code != EACCES || pause > 256) {
       fail_on("create", to, code);
+    }
+    if (pause == 8 && flags != 0 && is_file(to)) {
+      move_aside(to);
     }
     Sleep(pause);
   }

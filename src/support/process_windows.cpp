@@ -84,6 +84,11 @@ Process::Process(const Command& command) {
     outcome_.start_error = last_errno();
     return;
   }
+  // Wine gives no handle for a program of Linux's.
+  if (started.hProcess == nullptr) {
+    outcome_.start_error = ENOEXEC;
+    return;
+  }
   id_ = 1;
   handle_ = owned(started.hProcess);
   job_ = owned(CreateJobObjectW(nullptr, nullptr));

@@ -207,14 +207,15 @@ Compiler find_compiler(const ProbeContext& probes, const std::string& preferred)
     return identify_compiler(setting, "CXX", probes);
   }
   // torch for Windows has MSVC's ABI.
-  for (const char* name : {preferred.c_str(), kOnWindows ? "cl" : "", "c++", "g++", "clang++"}) {
+  for (const char* name : {preferred.c_str(), kOnWindows ? "cl" : "", kOnWindows ? "clang-cl" : "",
+                           "c++", "g++", "clang++"}) {
     if (*name != '\0' && !find_program(name, probes.environment).empty()) {
       return identify_compiler(name, "CXX", probes);
     }
   }
-  throw Error(
-      "there is no C++ compiler on the PATH. Install g++ or clang++, or set CXX to a compiler's "
-      "path");
+  throw Error(std::string("there is no C++ compiler on the PATH. Install ") +
+              (kOnWindows ? "MinGW-w64's g++" : "g++ or clang++") +
+              ", or set CXX to a compiler's path");
 }
 
 }  // namespace torchwick

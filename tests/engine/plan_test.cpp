@@ -108,7 +108,8 @@ TEST_F(PlanTest, ADllHasNoneOfElfsFlags) {
   EXPECT_EQ(spec().file_name(), "ext.pyd");
   EXPECT_THAT(plan.units[0].arguments, Not(Contains("-fPIC")));
   EXPECT_THAT(plan.link.arguments, Not(Contains(HasSubstr("-Wl,"))));
-  EXPECT_EQ(plan.link.libraries, Strings{"-static"});
+  EXPECT_THAT(plan.link.libraries,
+              testing::ElementsAre("-static", "-Wl,--no-insert-timestamp", "-Wl,--strip-all"));
   EXPECT_THAT(plan.record.dll_folders, Contains(testing::EndsWith("/kit/bin")));
   EXPECT_THROW(full(), Error);
 

@@ -7,6 +7,19 @@ import sys
 from collections import defaultdict
 
 NUMBER = r"(-?(?:\d+\.\d+(?:e[-+]?\d+)?|\de[-+]\d+))"
+# What torch and Python for Windows say otherwise, and its spelling on Linux.
+OWN_WORDS = [
+    (r"is only available for these backends.*?\), 'causes'", ""),
+    (r"FAILED at \S+ please", ""),
+    (r"struct c10::", "c10::"),
+    (r"unsigned __int64|long unsigned int", "uint64"),
+    (r"__int64|long int", "int64"),
+    (r"unsigned short|short unsigned int", "uint16"),
+    (r"short int", "short"),
+    (r"unit at: \w+", ""),
+]
+# `long` has 32 bits, and torch does not notice that a count of elements overflows.
+OWN_RESULTS = ["test_tensor_case[overloads]", "test_tensor_case[narrow]"]
 
 
 def read(path):
@@ -17,9 +30,15 @@ def read(path):
     return outcomes
 
 
+def in_common_words(text):
+    for pattern, replacement in OWN_WORDS:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
 def are_alike(linux, windows):
     """The two systems' mathematical libraries round differently."""
-    ours, theirs = (re.split(NUMBER, text) for text in (linux, windows))
+    ours, theirs = (re.split(NUMBER, in_common_words(text)) for text in (linux, windows))
     return ours[::2] == theirs[::2] and all(
         math.isclose(float(a), float(b), rel_tol=1e-2, abs_tol=1e-5)
         for a, b in zip(ours[1::2], theirs[1::2], strict=True)
@@ -30,6 +49,8 @@ def main():
     linux, windows = map(read, sys.argv[1:])
     failed = compared = 0
     for test, theirs in windows.items():
+        if any(name in test for name in OWN_RESULTS):
+            continue
         pairs = list(zip(linux[test], theirs, strict=False))
         compared += len(pairs)
         different = [pair for pair in pairs if pair[0] != pair[1] and not are_alike(*pair)]

@@ -1,6 +1,9 @@
 // Exceptions, the TORCH_CHECK family and the messages that they build.
 #pragma once
 
+#ifdef _WIN32
+#include <torchwick/abi_aten.h>
+#endif
 #include <torchwick_lean/base.h>
 #ifdef TORCHWICK_USES_ERROR_TEXT
 #include <torchwick/abi_aten.h>
@@ -103,6 +106,33 @@ struct RaisesItself {
   ~RaisesItself() = default;
 };
 
+#ifdef _WIN32
+inline tw_error current_error() noexcept;
+
+// A DLL has its own C++ library, so the runtime cannot see what its exception has nested in it.
+inline tw_error with_cause(tw_error error) noexcept {
+  try {
+    throw;
+  } catch (const std::nested_exception& outer) {
+    try {
+      if (outer.nested_ptr() && outer.nested_ptr() != std::current_exception()) {
+        outer.rethrow_nested();
+      }
+    } catch (...) {
+      const tw_value both[] = {make_span(TW_POINTER, error, 0),
+                               make_span(TW_POINTER, current_error(), 0)};
+      int64_t unused = 0;
+      torchwick_table->aten->act(TW_SET_CAUSE, both, &unused);
+    }
+    return error;
+  } catch (...) {
+    return error;
+  }
+}
+#else
+TORCHWICK_INLINE tw_error with_cause(tw_error error) noexcept { return error; }
+#endif
+
 // For use in a catch block, at the edge of the binary.
 inline tw_error current_error() noexcept {
   try {
@@ -112,9 +142,9 @@ inline tw_error current_error() noexcept {
   } catch (const RaisesItself& exception) {
     return exception.torchwick_error();
   } catch (const std::exception& exception) {
-    return torchwick_table->error_from_exception(exception.what(), &typeid(exception));
+    return with_cause(torchwick_table->error_from_exception(exception.what(), &typeid(exception)));
   } catch (...) {
-    return torchwick_table->error_from_exception(nullptr, nullptr);
+    return with_cause(torchwick_table->error_from_exception(nullptr, nullptr));
   }
 }
 

@@ -23,6 +23,11 @@ inline int get_thread_num() {
   return static_cast<int>(torchwick::lean::torch_state(TW_THREAD_NUMBER));
 }
 inline bool in_parallel_region() {
+#ifdef _OPENMP
+  if (omp_in_parallel() != 0) {
+    return true;
+  }
+#endif
   return torchwick::lean::torch_state(TW_IN_PARALLEL_REGION) != 0;
 }
 
@@ -46,7 +51,8 @@ inline bool is_worth_threads(int64_t count, int64_t grain) {
 template <class Body>
 void run_in_shares(int64_t begin, int64_t end, int64_t grain, const Body& body) {
   std::exception_ptr failure;
-#pragma omp parallel
+  // The binary's OpenMP may be another than torch's, and then knows nothing of its setting.
+#pragma omp parallel num_threads(at::get_num_threads())
   {
     const int64_t team = omp_get_num_threads();
     const int64_t wanted = grain > 0 ? at::divup(end - begin, grain) : team;

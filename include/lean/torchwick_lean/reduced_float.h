@@ -10,7 +10,7 @@
 #elif defined(__HIPCC__)
 #include <hip/hip_fp16.h>
 #elif defined(__aarch64__)
-#error "on Arm, torch's Half converts through float16_t and needs torch's own headers"
+using float16_t = __fp16;  // all that is kept of <arm_neon.h>, which takes long to read
 #endif
 
 namespace torchwick::lean {
@@ -86,6 +86,10 @@ struct alignas(2) Half {
   C10_HOST_DEVICE operator float() const {
     return __half2float(*reinterpret_cast<const __half*>(&x));
   }
+#elif defined(__aarch64__) && !defined(__CUDACC__) && !defined(__HIPCC__)
+  // So a double is rounded once, and not to a float first.
+  Half(__fp16 number) : x(torchwick::lean::same_bits<uint16_t>(number)) {}
+  operator __fp16() const { return torchwick::lean::same_bits<__fp16>(x); }
 #else
   C10_HOST_DEVICE Half(float number) : x(torchwick::lean::half_from_float(number)) {}
   C10_HOST_DEVICE operator float() const { return torchwick::lean::float_from_half(x); }

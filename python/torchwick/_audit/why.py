@@ -7,7 +7,7 @@ import os
 
 from torchwick._audit.report import Report, audit, new_auditor
 from torchwick._audit.report_text import finding_lines
-from torchwick._paths import AnyPath, to_engine
+from torchwick._paths import AnyPath
 
 LONGEST_TEXT = 64 << 20
 
@@ -32,6 +32,12 @@ def _findings_here(target: AnyPath) -> list[Report]:
     return sorted(findings, key=lambda finding: finding["level"] != "fault")
 
 
+def _file_of(error: BaseException) -> str:
+    """Windows's message leaves it out."""
+    path = getattr(error, "path", None)
+    return f'\nError loading "{path}"' if path and "DLL load failed" in str(error) else ""
+
+
 def why(subject: AnyPath | BaseException) -> list[Report]:
     """Explains an error, its text or a symbol, or says what stops a module or a file loading here.
 
@@ -40,7 +46,7 @@ def why(subject: AnyPath | BaseException) -> list[Report]:
     if isinstance(subject, BaseException):
         import traceback
 
-        subject = "".join(traceback.format_exception(subject))
+        subject = "".join(traceback.format_exception(subject)) + _file_of(subject)
     text = os.fspath(subject)
     check_length(len(text))
     if os.path.exists(text) or not isinstance(subject, str):
@@ -58,9 +64,9 @@ def why(subject: AnyPath | BaseException) -> list[Report]:
 def add_explanation(error: ImportError | OSError) -> None:
     """Adds to a loader's error, which keeps its type and its own first line."""
     # torch.ops.load_library puts the loader's words in the cause.
-    text = f"{error}\n{error.__cause__ or ''}"
+    text = f"{error}\n{error.__cause__ or ''}{_file_of(error)}"
     with contextlib.suppress(ValueError, OSError, RuntimeError):
-        findings = new_auditor(here=True).explain(to_engine(text))
+        findings = new_auditor(here=True).explain(text.encode(errors="replace").decode())
         lines = [line for finding in findings for line in finding_lines(finding)]
         if lines:
             error.args = ("\n".join([str(error), *lines]),)

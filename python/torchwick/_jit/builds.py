@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from torchwick._environment import python_environment, unserved_platform
 from torchwick._info import BuildInfo, remember
 from torchwick._jit.builder_changes import builder_changes
-from torchwick._jit.torch_builder import torch_original
+from torchwick._jit.torch_builder import failing_as, first_line, leaves_to_torch, torch_original
 from torchwick._load.loader import open_library, open_module
 from torchwick._load.shared_types import with_borrowed_types
 from torchwick._paths import from_engine, remove_at_exit, to_engine
@@ -200,9 +200,14 @@ def load(arguments: Arguments) -> Any:
             open_library(path)
         return info.path
 
-    return _compile_and(
-        open_binary, arguments, ExecutionOptions(checked_executor(arguments["executor"]))
-    )
+    options = ExecutionOptions(checked_executor(arguments["executor"]))
+    try:
+        return _compile_and(open_binary, arguments, options)
+    except (RuntimeError, ImportError) as error:
+        if not leaves_to_torch(error, arguments["headers"]):
+            raise
+        with failing_as(error):
+            return _load_with_torch(arguments, first_line(error), logging.WARNING)
 
 
 def require_served() -> None:

@@ -2,12 +2,34 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
+from collections.abc import Iterator
 from typing import Any
+
+from torchwick._environment import IS_WINDOWS
 
 TORCH_BUILDER = "torch.utils.cpp_extension"
 FOR_PACKAGES = ("BuildExtension", "CppExtension", "CUDAExtension", "SyclExtension")
 originals: dict[str, Any] = {}
+
+
+def leaves_to_torch(error: Exception, headers: str) -> bool:
+    """On Windows, torch's builder may find a Visual Studio, or use one better."""
+    return IS_WINDOWS and headers != "lean" and "would not cure this" not in str(error)
+
+
+def first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0].rstrip(".:")
+
+
+@contextlib.contextmanager
+def failing_as(error: Exception) -> Iterator[None]:
+    """If torch's builder fails too, the first failure says more."""
+    try:
+        yield
+    except Exception as second:
+        raise error from second
 
 
 def torch_original(name: str) -> Any:

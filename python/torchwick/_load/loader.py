@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib.machinery
 import importlib.util
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from torchwick._environment import MODULE_ENDING
+from torchwick._environment import IS_WINDOWS, MODULE_ENDING
 from torchwick._info import info_from_record, read_binary, remember
 from torchwick._load.importable import make_importable
 from torchwick._load.shared_types import free_to_bind
-from torchwick._paths import AnyPath, folder_until_exit
+from torchwick._paths import AnyPath, folder_until_exit, from_engine
 
 if TYPE_CHECKING:
     from torchwick import _core
@@ -32,6 +34,13 @@ def _private_copy(path: str) -> str:
     return shutil.copy(path, os.path.join(folder_until_exit(), "binary" + MODULE_ENDING))
 
 
+@functools.cache
+def _path_to_open(path: str) -> str:
+    """CPython cannot load from a path that the locale could not decode, nor Windows a long one."""
+    is_undecoded = any("\udc80" <= character <= "\udcff" for character in path)
+    return _private_copy(path) if is_undecoded or (IS_WINDOWS and len(path) > 250) else path
+
+
 def _check(record: _core.BuildRecord) -> None:
     from torchwick import _runtime
 
@@ -39,9 +48,14 @@ def _check(record: _core.BuildRecord) -> None:
 
 
 @contextlib.contextmanager
-def _failures_explained() -> Iterator[None]:
+def _opening(path: str) -> Iterator[None]:
+    """Shows Windows where the binary's DLLs are, and explains a failure."""
     try:
-        yield
+        with contextlib.ExitStack() as folders:
+            if sys.platform == "win32":
+                for folder in filter(os.path.isdir, read_binary(path)[0].dll_folders):
+                    folders.enter_context(os.add_dll_directory(from_engine(folder)))
+            yield
     except (ImportError, OSError) as error:
         from torchwick._audit.why import add_explanation
 
@@ -62,12 +76,10 @@ def open_module(name: str, path: str) -> ModuleType:
         if (name, path) not in _modules:
             earlier = sum(other == name for other, _ in _modules)
             spec_name = _spec_name(name, earlier)
-            # CPython cannot import from a path that the locale could not decode.
-            undecoded = any("\udc80" <= character <= "\udcff" for character in path)
-            origin = _private_copy(path) if undecoded else path
+            origin = _path_to_open(path)
             loader = importlib.machinery.ExtensionFileLoader(spec_name, origin)
             spec = importlib.machinery.ModuleSpec(spec_name, loader, origin=origin)
-            with _failures_explained():
+            with _opening(path):
                 module = importlib.util.module_from_spec(spec)
             with free_to_bind(origin, _spec_name(name, earlier - 1) if earlier else None):
                 loader.exec_module(module)
@@ -93,8 +105,8 @@ def open_library(path: str) -> None:
 
     from torchwick import _runtime
 
-    with _failures_explained(), _runtime.library_failures_raised():
-        torch.ops.load_library(path)
+    with _opening(path), _runtime.library_failures_raised():
+        torch.ops.load_library(_path_to_open(path))
 
 
 def _name_to_open(path: str) -> str:

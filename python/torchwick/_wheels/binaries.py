@@ -11,17 +11,24 @@ from pathlib import Path
 
 from torchwick import _core
 from torchwick._core import BuildRecord
+from torchwick._environment import IS_WINDOWS
 from torchwick._info import read_binary
 from torchwick._paths import to_engine
 
 ABI_SUFFIX = re.compile(r"\.(abi3t?|cpython-[\w-]+)\.so$")
+_ANY_ENDING = re.compile(r"\.((abi3t?|cpython-[\w-]+)\.so|(cp3\w+-win_\w+\.)?pyd)$")
+
+
+def _is_for_windows(record: BuildRecord) -> bool:
+    """A record names its platform only if that is not the one that built it."""
+    return record.platform.startswith("win_") if record.platform else IS_WINDOWS
 
 
 def suffix_for(record: BuildRecord) -> str:
     """The ending under which exactly the Pythons that can load the binary will find it."""
-    if record.platform.startswith("win_"):
+    if _is_for_windows(record):
         python = record.python.replace("cpython-", "cp")
-        return f".{python}-{record.platform}.pyd" if python else ".pyd"
+        return f".{python}-{record.platform or 'win_amd64'}.pyd" if python else ".pyd"
     if record.python and record.platform:
         return f".{record.python}-{record.platform.removeprefix('linux_')}-linux-gnu.so"
     if record.python:
@@ -32,8 +39,11 @@ def suffix_for(record: BuildRecord) -> str:
 def remove_other_builds(binary: Path) -> None:
     """Those under the same name with another ending, which could be taken in its place."""
     for other in binary.parent.iterdir():
-        if other != binary and ABI_SUFFIX.sub(".so", other.name) == ABI_SUFFIX.sub(
-            ".so", binary.name
+        if (
+            other != binary
+            and _ANY_ENDING.sub(binary.suffix, other.name)
+            == _ANY_ENDING.sub(binary.suffix, binary.name)
+            and other.suffix == binary.suffix
         ):
             other.unlink()
 
@@ -73,7 +83,7 @@ def place_binaries(stage: Path) -> None:
         except (ValueError, OSError):  # another tool's
             continue
         target = binary.with_name(ABI_SUFFIX.sub(suffix_for(record), binary.name))
-        if record.platform.startswith("win_"):  # whatever ending setuptools gave it
+        if _is_for_windows(record):  # whatever ending setuptools gave it
             target = binary.with_name(binary.name.split(".")[0] + suffix_for(record))
         if target != binary and target.exists():
             raise ValueError(

@@ -15,7 +15,7 @@ from torchwick._core import BuildRecord
 from torchwick._environment import torch_root
 from torchwick._info import read_binary
 from torchwick._jit.builder_changes import builder_changes
-from torchwick._jit.torch_builder import torch_original
+from torchwick._jit.torch_builder import failing_as, first_line, leaves_to_torch, torch_original
 from torchwick._paths import to_engine
 from torchwick._reporter import announce, say
 from torchwick._wheels import setup_commands
@@ -164,7 +164,10 @@ class BuildExtension(build_ext):
                 say(f"{ext.name} needs torch's own headers: {str(error).splitlines()[0]}")
                 records[ext.name] = extension.with_full_headers().build(destination)
         except (RuntimeError, ValueError, OSError) as error:
-            raise CompileError(str(error)) from None
+            if not leaves_to_torch(error, self.headers):
+                raise CompileError(str(error)) from None
+            with failing_as(CompileError(str(error))):
+                self._leave_to_torch(ext, first_line(error))
         remove_other_builds(destination)
 
     def _enforce_limited_api(self, extension: setuptools.Extension) -> None:

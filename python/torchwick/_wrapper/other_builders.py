@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from torchwick._environment import torch_root
+from torchwick._environment import IS_WINDOWS, torch_root
 from torchwick._import_hooks import after_import
 from torchwick._reporter import announce
 from torchwick._wrapper.commands import compilers_wrapped, own_command
@@ -101,6 +101,8 @@ def _watch_setuptools(setuptools: ModuleType) -> None:
 
 @functools.cache
 def reach_other_builders() -> None:
+    if IS_WINDOWS:  # whose compilers' commands the wrapper cannot read
+        return
     _reach_cmake()
     after_import("setuptools", _watch_setuptools)
     after_import("scikit_build_core.build", _watch_scikit_build)

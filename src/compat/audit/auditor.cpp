@@ -2,6 +2,7 @@
 
 #include "compat/audit/system_check.h"
 #include "compat/audit/torch_check.h"
+#include "compat/explain/missing_dll.h"
 #include "compat/rules/gpu_rules.h"
 #include "compat/rules/libraries.h"
 #include "compat/rules/torch_releases.h"
@@ -226,7 +227,11 @@ Findings Auditor::judge_loading(const Needs& needs, const Package& package) {
   }
   Findings findings =
       needs.torch.abi == "none" ? Findings() : check_torch(needs, *installed_torch(), history);
-  append(findings, loader().check(needs, package, history));
+  if (needs.binary->format == "elf") {
+    append(findings, loader().check(needs, package, history));
+  } else if (!needs.binary->file.empty()) {
+    append(findings, check_dlls(*needs.binary, here_, environment_));
+  }
   Needs borrowing;
   borrowing.borrowed = needs.borrowed;
   append(findings, check_outside(borrowing, nullptr, true));

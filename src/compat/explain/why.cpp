@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compat/explain/missing_dll.h"
 #include "compat/explain/missing_library.h"
 #include "compat/explain/missing_symbol.h"
 #include "compat/explain/refusals.h"
@@ -123,6 +124,23 @@ class Explainer {
       compare_with_neighbours(name, platform, exporting, finding);
     }
     return finding;
+  }
+
+  // Empty unless the text leads to a DLL for this machine.
+  Findings dll_failure(const std::string& text) {
+    std::optional<Binary> binary = try_read_library(dll_named_in(text));
+    if (!binary || binary->format != "pe" || platform_of(*binary) != here_.platform) {
+      return {};
+    }
+    Findings findings = check_dlls(*binary, here_, Environment::current());
+    const Package package = {"library", {*binary}, {}, "", "", ""};
+    for (const Import& import : binary->imports) {
+      if (findings.empty() && supplier_of(import.library) == Supplier::kTorch &&
+          installed_torch() != nullptr && installed_torch()->exporters(import.name).empty()) {
+        findings.push_back(symbol(import.name, "", package));
+      }
+    }
+    return findings;
   }
 
  private:
@@ -247,14 +265,14 @@ class Explainer {
     }
     if (contains_any(line, {"DLL load failed", "WinError 126", "WinError 127"})) {
       const bool is_symbol = contains_any(line, {"procedure", "WinError 127"});
-      return Finding{
-          Level::kFault, "windows-dll",
-          is_symbol ? "a DLL was found but lacks a function, which usually means that the "
-                      "extension was built for another torch"
-                    : "a DLL was not found: torch had not been imported, is a CPU-only "
-                      "build, or is for another CUDA",
-          "`import torch` first; on Linux, `torchwick audit WHEEL --torch VERSION` names "
-          "the DLL and the function"};
+      return Finding{Level::kFault, "windows-dll",
+                     is_symbol
+                         ? "a DLL was found but lacks a function, which usually means that the "
+                           "extension was built for another torch"
+                         : "a DLL was not found: torch had not been imported, is a CPU-only "
+                           "build, or is for another CUDA",
+                     "`import torch` first; on that machine, `torchwick why MODULE` names the DLL "
+                     "and the function"};
     }
     if (const std::string name = first_word(line_after(line, "operator "));
         contains(name, "::") && contains(line, "does not exist")) {
@@ -308,7 +326,12 @@ Findings explain_error(const std::string& text, const Here& here, const Knowledg
        (is_shim(word) && knowledge.history.knows(word)))) {
     return {explainer.symbol(word, "", std::nullopt)};
   }
-  Findings findings;
+  Findings findings = contains_any(text, {"DLL load failed", "WinError 12", "of its dependencies"})
+                          ? explainer.dll_failure(text)
+                          : Findings();
+  if (!findings.empty()) {
+    return findings;
+  }
   std::set<std::string> explained;
   const auto explain = [&](const std::string& line) {
     std::optional<Finding> finding =

@@ -49,10 +49,11 @@ struct Judge {
     const bool is_about_namespace =
         says({"name followed by \"::\"", "cuda\" has not been declared"});
     return !sees_torchs_cuda &&
-           (is_about_namespace ? is_in_cuda_namespace
-                               : !says({"member"}) &&
-                                     (quoted[0] == "cudaStream_t" ||
-                                      starts_with_any(quoted[0], {"AT_CUDA_CHECK", "C10_CUDA_"})));
+           (is_about_namespace
+                ? is_in_cuda_namespace
+                : !says({"member"}) &&
+                      (is_one_of(quoted[0], {"cudaStream_t", "CUDA_KERNEL_LOOP", "CUBLAS_CHECK"}) ||
+                       starts_with_any(quoted[0], {"AT_CUDA_CHECK", "C10_CUDA_"})));
   }
 
   // nvcc does not say which name that is, but points at it. The tables have few namespaces, so
@@ -112,8 +113,10 @@ struct Judge {
     const std::string arguments =
         without_accessors(line_after(error.details, "argument types are: "));
     return says({"no instance of function template", "no instance of overloaded function"}) &&
-           quoted.size() == 1 && names.has(quoted[0]) &&
-           (!index.has(quoted[0], "dgtsmk") || quoted[0].starts_with("cublas")) &&
+           quoted.size() == 1 &&
+           (is_one_of(quoted[0], {"std::min", "std::max"}) ||
+            (names.has(quoted[0]) &&
+             (!index.has(quoted[0], "dgtsmk") || quoted[0].starts_with("cublas")))) &&
            !arguments.empty() && !contains_any(arguments, {"::", "{"});
   }
 
@@ -175,7 +178,7 @@ struct Judge {
     }
     // The tables have every member that these lack.
     const std::string type = split("? " + owner_text.substr(0, owner_text.find('<')), " ").back();
-    if (is_one_of(type, {"c10::ArrayRef", "c10::TensorOptions"})) {
+    if (is_one_of(type, {"c10::ArrayRef", "c10::Device", "c10::TensorOptions"})) {
       return !index.has(name, "d") &&
              !has_item(index.classes_lacking(name), std::string(line_after(type, "::")));
     }
@@ -292,7 +295,8 @@ struct Judge {
                  "cannot be used to initialize an entity", "cannot be assigned to an entity",
                  "must be a modifiable lvalue", "must have a constant value", "must have integral",
                  "invalid conversion from", "assignment of read-only", "arguments, but",
-                 "requires a pointer", "must have pointer-to-class type but it has type",
+                 "requires a pointer", "cannot deduce \"auto\" type",
+                 "must have pointer-to-class type but it has type",
                  "must have class type but it has type",
                  "must have pointer-to-object type but it has type"});
   }
@@ -307,8 +311,8 @@ bool may_read_otherwise(const Names& names, const TorchNames& index) {
                             "co_return", "co_yield"}) ||
            (index.has(name, "d") && !entry.second.is_macro && home.header.empty() &&
             dispatch_macro(name).empty() &&
-            !starts_with_any(name,
-                             {"AT_CUDA_CHECK", "C10_CUDA_CHECK", "C10_CUDA_KERNEL_LAUNCH_CHECK"}));
+            !starts_with_any(name, {"AT_CUDA_CHECK", "C10_CUDA_CHECK",
+                                    "C10_CUDA_KERNEL_LAUNCH_CHECK", "CUDA_KERNEL_LOOP"}));
   });
 }
 

@@ -58,10 +58,9 @@ tw_error current_cause(const void* type) {
 tw_error error_from_exception(const char* what, const void* type) {
   tw_error error = allocate_error();
   error->has_message = true;
-  error->cause = current_cause(type);
-  const std::string kind = error->cause != nullptr ? "nested " : "";
-  error->message = what != nullptr ? what : "Caught an unknown " + kind + "exception!";
+  error->message = what != nullptr ? what : "Caught an unknown exception!";
   error->type = static_cast<const std::type_info*>(type);
+  set_cause(error, current_cause(type));
   return error;
 }
 
@@ -105,6 +104,13 @@ void throw_error(tw_error error) {
   throw_like<std::domain_error, std::invalid_argument, std::length_error, std::out_of_range,
              std::logic_error, std::range_error, std::overflow_error, std::underflow_error>(*error);
   throw_with_cause(std::runtime_error(error->message), error->cause);
+}
+
+void set_cause(tw_error error, tw_error cause) {
+  release_error(std::exchange(error->cause, cause));
+  if (cause != nullptr && error->type == nullptr) {
+    error->message = "Caught an unknown nested exception!";
+  }
 }
 
 const char* error_what(tw_error error) {

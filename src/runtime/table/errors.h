@@ -49,6 +49,9 @@ inline void throw_if(tw_error error) {
   }
 }
 
+// It takes over the cause, which may be null.
+void set_cause(tw_error error, tw_error cause);
+
 const char* error_what(tw_error error);
 void release_error(tw_error error);
 

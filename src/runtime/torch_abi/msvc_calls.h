@@ -77,13 +77,17 @@ MsvcCall call_msvc(const MsvcFunction& function, void* result,
                    std::remove_reference_t<Parameters>&... arguments) {
   MsvcCall call;
   call.address = function.address;
-  ((call.words[call.count++] = word_for<Parameters>(arguments)), ...);
-  if (function.returns_class) {
-    uint64_t* place = call.words + (function.is_method ? 1 : 0);
-    std::copy_backward(place, call.words + call.count, call.words + call.count + 1);
-    *place = reinterpret_cast<uintptr_t>(result);
-    ++call.count;
+  // The result's address comes first, or after a method's object.
+  const auto add = [&](uint64_t word) {
+    call.words[call.count++] = word;
+    if (call.count == 1 && function.returns_class && function.is_method) {
+      call.words[call.count++] = reinterpret_cast<uintptr_t>(result);
+    }
+  };
+  if (function.returns_class && !function.is_method) {
+    add(reinterpret_cast<uintptr_t>(result));
   }
+  (add(word_for<Parameters>(arguments)), ...);
   try {
     call.run();
   } catch (...) {

@@ -1,0 +1,142 @@
+"""torchwick itself on Windows. These run only there, with MinGW's g++ on the PATH or in CXX."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+import torch
+
+import torchwick
+from helpers import compiled, logged, run_cli, run_python, write
+
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="this is not Windows")
+TWICE = "torch::Tensor twice(torch::Tensor x) { return x * %s; }"
+ODD = "a b, \N{GREEK SMALL LETTER ALPHA}"
+
+
+def test_the_readmes_example_builds_once_and_follows_its_header():
+    def load():
+        source = '#include "factor.h"\n' + TWICE % "FACTOR"
+        with logged() as messages:
+            module = torchwick.load_inline(
+                "example", source, functions="twice", extra_include_paths=[ODD], headers="lean"
+            )
+        return module.twice(torch.ones(2)).tolist(), compiled(messages)
+
+    write(f"{ODD}/factor.h", "#define FACTOR 2")
+    assert [load(), load()] == [([2, 2], ["main.cpp"]), ([2, 2], [])]
+    write(f"{ODD}/factor.h", "#define FACTOR 30")
+    assert load() == ([30, 30], ["main.cpp"])
+
+
+def test_operators_from_a_cache_with_a_long_path(monkeypatch):
+    monkeypatch.setenv("TORCHWICK_CACHE_DIR", os.path.abspath("/".join([ODD, *["x" * 90] * 3])))
+    source = write(
+        f"{ODD}/k.cpp",
+        "#include <torch/extension.h>\n"
+        + TWICE % 2
+        + 'TORCH_LIBRARY(far, m) { m.def("twice", twice); }',
+    )
+    assert len(torchwick.load("far", source, is_python_module=False, headers="lean")) > 260
+    assert torch.ops.far.twice(torch.ones(1)).item() == 2
+
+
+def test_a_loaded_binary_is_replaced_and_a_loaded_cache_is_cleared():
+    for factor in (2, 3):
+        torchwick.build_inline("k", TWICE % factor, functions="twice", output="k.pyd")
+        assert torchwick.load_library("k.pyd").twice(torch.ones(1)).item() == factor
+    module = torchwick.load_inline("held", TWICE % 4, functions="twice")
+    assert run_cli("cache", "clear").returncode == 0
+    assert module.twice(torch.ones(1)).item() == 4
+
+
+def test_a_mistake_is_reported_without_torchs_builder():
+    with pytest.raises(RuntimeError, match=r"main.cpp:1: .*cuont") as failure:
+        torchwick.load_inline("k", "int f(int count) { return cuont; }")
+    assert failure.value.__cause__ is None
+
+
+def test_without_a_compiler_torchs_builder_is_tried(monkeypatch):
+    monkeypatch.setenv("CXX", "missing")
+    monkeypatch.setattr("torch.utils.cpp_extension.load_inline", lambda name: None)
+    with logged() as messages:
+        assert torchwick.load_inline("k", "") is None
+    assert any(message.endswith("so torch builds k") for message in messages)
+
+
+def test_a_script_for_torchs_builder_runs_and_spawns_a_worker():
+    write(
+        "script.py",
+        f"""
+        import multiprocessing, torch, torchwick
+        from torch.utils.cpp_extension import load_inline
+        if __name__ == "__main__":
+            module = load_inline("spawned", {TWICE % 2!r}, functions="twice")
+            with multiprocessing.Pool(1) as pool:
+                print(pool.apply(module.twice, [torch.ones(1)]).item(), torchwick.build_info(module).headers)
+        """,
+    )
+    done = run_cli("run", "script.py")
+    assert done.stdout.split() == ["2.0", "lean"], done.stderr
+
+
+@pytest.mark.parametrize(("example", "package"), [("pyproject", "softclip"), ("setup-py", "norms")])
+def test_a_wheel_is_built_and_passes_its_audit(monkeypatch, example, package):
+    monkeypatch.setenv("CUDA_HOME", "none")
+    shutil.copytree(
+        Path(__file__).parents[1] / "examples" / example,
+        ODD,
+        ignore=shutil.ignore_patterns("build", "*.egg-info"),
+    )
+    done = run_cli("build", "--wheel", ODD, "--output", "dist")
+    assert done.returncode == 0, done.stderr
+    [wheel] = Path("dist").glob("*-py3-none-win_amd64.whl")
+    zipfile.ZipFile(wheel).extractall("site")
+    assert torchwick.audit("site", here=True)["packages"][0]["verdict"] == "compatible"
+    run_python(
+        f"import sys; sys.path.insert(0, 'site'); sys.modules['torchwick'] = None; import {package}"
+    )
+
+
+def test_doctor_finds_the_compiler():
+    done = run_cli("doctor")
+    assert "gcc" in done.stdout and torch.__version__ in done.stdout, done.stderr
+
+
+def test_why_names_the_dll_or_the_function_that_a_module_lacks(monkeypatch):
+    def make_dll(name):
+        source = write("own.cpp", f'extern "C" __declspec(dllexport) int {name}() {{ return 7; }}')
+        subprocess.run(
+            [os.environ.get("CXX", "g++"), "-shared", "-static", source, "-o", "lib/own.dll"],
+            check=True,
+        )
+
+    def explanations():
+        with pytest.raises(ImportError, match="DLL load failed") as failure:
+            __import__("user")
+        text = f'File "{os.path.abspath("site/__init__.py")}", line 1\nImportError: {failure.value}'
+        [finding] = torchwick.why(failure.value)
+        assert torchwick.why(text) == [finding]
+        assert torchwick.why("site/user.pyd")[0]["message"].endswith(finding["message"])
+        return finding["message"], finding["fix"]
+
+    os.mkdir("lib")
+    make_dll("seven")
+    code = 'extern "C" int seven();\nint f() { return seven(); }'
+    flags = [f"-L{os.path.abspath('lib')}", "-l:own.dll"]
+    torchwick.build_inline("user", code, functions="f", extra_ldflags=flags, output="site/user.pyd")
+    assert run_python("import torchwick; print(torchwick.load_library('site/user.pyd').f())") == "7"
+    monkeypatch.syspath_prepend("site")
+    os.rename("lib", "moved")
+    assert explanations()[0] == "user.pyd needs own.dll, which was not found"
+    monkeypatch.setenv("PATH", os.path.abspath("moved"), prepend=os.pathsep)
+    assert explanations()[1].endswith("moved") and "only on the PATH" in explanations()[0]
+    os.mkdir("lib")
+    make_dll("eight")
+    shutil.move("lib/own.dll", "site")
+    # Wine would load it, and fail at the call.
+    assert "user.pyd needs seven, which " in torchwick.why("site/user.pyd")[0]["message"]
