@@ -2,6 +2,7 @@
 //
 // Usage: table_host BINARY ENTRY_POINT NUMBER. It calls each function of the module with the tensor
 // [1, 2, 3] and the number, and prints the tensor or the error that comes back.
+#include <dlfcn.h>
 #include <torchwick/abi.h>
 
 #include <cstdio>
@@ -9,13 +10,7 @@
 #include <string>
 #include <vector>
 
-#ifdef _WIN32
-#include <windows.h>
-#define EXPORTED extern "C" __declspec(dllexport)
-#else
-#include <dlfcn.h>
 #define EXPORTED extern "C" __attribute__((visibility("default")))
-#endif
 
 struct tw_tensor_object {
   std::vector<float> values;
@@ -139,11 +134,7 @@ int main(int count, char** words) {
   add_errors();
   add_tensors();
   add_modules();
-#ifdef _WIN32
-  auto* entry = reinterpret_cast<void*>(GetProcAddress(LoadLibraryA(words[1]), words[2]));
-#else
   void* entry = dlsym(dlopen(words[1], RTLD_NOW), words[2]);
-#endif
   const bool is_loaded = entry != nullptr && reinterpret_cast<void* (*)()>(entry)() != nullptr;
   std::printf("tensors left: %d\n", live_tensors);
   return is_loaded ? 0 : 1;

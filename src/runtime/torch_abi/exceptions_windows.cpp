@@ -207,6 +207,7 @@ const void* TorchExceptionPointer::object() const {
 MsvcCaught* take_thrown_object(void* record) noexcept {
   const ULONG_PTR* words = static_cast<EXCEPTION_RECORD*>(record)->ExceptionInformation;
   const auto* throw_info = std::bit_cast<const void*>(words[2]);
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): nothing can be thrown from a handler
   auto* caught = new MsvcCaught{{std::bit_cast<const void*>(words[1]), throw_info},
                                 throw_info,
                                 std::bit_cast<void*>(words[3])};
