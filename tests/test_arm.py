@@ -11,7 +11,16 @@ import torch
 import torchwick
 from audits import false_claims
 from helpers import needs, needs_lean, write
-from projects import project, unpacked, wheel_of
+from projects import (
+    LEAN_NEEDS,
+    RUNTIME_NEED,
+    hook,
+    names_in,
+    project,
+    requirements_of,
+    unpacked,
+    wheel_of,
+)
 from toolchains import AGAINST_TABLE, SCALE, run_against_table
 
 CROSS = "aarch64-linux-gnu-g++"
@@ -33,6 +42,16 @@ def test_a_lean_wheel_has_the_tag_and_runs_against_the_table():
     assert run_against_table(binary, CROSS, QEMU, "-rdynamic") == AGAINST_TABLE
     with pytest.raises(ImportError, match="built for linux_aarch64, and this is linux_x86_64"):
         torchwick.load_library(binary)
+
+
+def test_a_build_for_another_platform_cannot_have_this_machines_runtime():
+    root = project({"k.cpp": SCALE})
+    promised = hook(root, "prepare_metadata_for_build_wheel", "meta")
+    built = root / "dist" / hook(root, "build_wheel", "dist", None, f"meta/{promised}")
+    assert requirements_of(built) == [*LEAN_NEEDS, RUNTIME_NEED]
+    assert names_in(built) == ["demo/_C.so", "demo/__init__.py"]
+    with pytest.raises(ValueError, match="the compiler builds for linux_aarch64"):
+        torchwick.build("a", write("a.cpp", SCALE), embed_runtime=True)
 
 
 HALVES = """

@@ -277,16 +277,23 @@ def test_an_editable_install_needs_no_torchwick(python, way):
     assert alone(python, f"{code}; print(int(twice(x)))") == "2"
 
 
+@pytest.mark.slow
 @needs(MINGW)
-def test_a_build_for_another_platform_cannot_have_this_machines(monkeypatch):
+def test_a_wheel_for_windows_carries_a_runtime_that_is_compiled_for_it(monkeypatch):
     monkeypatch.setenv("CXX", MINGW)
     root = project(VALUE)
     promised = hook(root, "prepare_metadata_for_build_wheel", "meta")
     built = root / "dist" / hook(root, "build_wheel", "dist", None, f"meta/{promised}")
-    assert requirements_of(built) == [*LEAN_NEEDS, RUNTIME_NEED]
-    assert names_in(built) == ["demo/_C.pyd", "demo/__init__.py"]
+    assert requirements_of(built) == LEAN_NEEDS
+    runtime = zipfile.ZipFile(built).extract("demo.libs/torchwick_runtime.dll")
+    assert binary_of(runtime)["platform"] == "windows_x86_64"
+
+
+@needs(MINGW)
+def test_a_binary_for_windows_cannot_hold_the_runtime(monkeypatch):
+    monkeypatch.setenv("CXX", MINGW)
     with pytest.raises(ValueError, match="the compiler builds for win_amd64"):
-        torchwick.build("a", root / "csrc/a.cpp", embed_runtime=True)
+        torchwick.build("a", write("a.cpp", LEAN), embed_runtime=True)
 
 
 def test_single_files_with_the_runtime_embedded(python):

@@ -16,7 +16,7 @@ WORKFLOW = ROOT / ".github/workflows/release.yml"
 
 @needs("actionlint")
 def test_it_passes_actionlint():
-    subprocess.run(["actionlint", WORKFLOW], check=True)
+    subprocess.run(["actionlint", *WORKFLOW.parent.iterdir()], check=True)
 
 
 @pytest.mark.parametrize("ending", ["", ".1", "rc1", '"; true; "'])

@@ -15,4 +15,6 @@ def test_each_name_stands_once_in_the_libtorch_folder():
         for name in NAME.findall(re.sub(r'"\s+"', "", path.read_text())):
             places[name].append(path.parent.name)
     assert "_ZN3c1013InferenceMode10is_enabledEv" in places
-    assert {name: folders for name, folders in places.items() if folders != ["libtorch"]} == {}
+    elsewhere = {name: folders for name, folders in places.items() if folders != ["libtorch"]}
+    # Each ABI searches for the operators' namespace in its own spelling.
+    assert elsewhere == {"_ZN2at4_ops": ["torch_abi"]}

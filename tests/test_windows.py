@@ -234,3 +234,27 @@ def test_what_mingw_reads_otherwise_than_msvc_is_told(monkeypatch):
         torchwick.build_inline("k", "#ifndef _MSC_VER\nlong double x;\n#endif")
     [notice] = [message for message in messages if "compiled by MinGW" in message]
     assert notice.startswith("k ") and "80 bits" in notice and "_MSC_VER is not defined" in notice
+
+
+@needs(MINGW)
+def test_mingw_takes_the_flags_that_a_project_has_for_cl_and_link(monkeypatch):
+    monkeypatch.setenv("CXX", MINGW)
+    write("own/forced.h", "#define FORCED 1")
+    folder = write("own/found.h", "#define FOUND 1").parent.absolute()
+    source = """
+        #include <found.h>
+        #if !(__OPTIMIZE__ && _OPENMP && __AVX2__ && FORCED && FOUND && A == 2 && B && !defined C)
+        #error a flag was lost
+        #endif
+        static_assert(__cplusplus == 201703);
+        extern "C" int WSAGetLastError();
+        int f() { return WSAGetLastError(); }
+    """
+    flags = f"/O2 /std:c++17 /openmp /arch:AVX2 /DA=2 /D B /DC /UC /I{folder} /FIforced.h /bigobj"
+    unused = "/MD /EHsc /W3 /wd4624 /fp:fast /Zc:__cplusplus /permissive- -I /Data/none"
+    linked = [f"/LIBPATH:{folder}", "/NOLOGO", "ws2_32.lib", "c10.lib"]
+    options = {"functions": "f", "extra_ldflags": linked, "headers": "lean"}
+    binary = torchwick.build_inline("k", source, extra_cflags=[flags, unused], **options)
+    assert b"WS2_32.dll" in binary.read_bytes()
+    with pytest.raises(RuntimeError, match="/Zp1"):
+        torchwick.build_inline("k", "int f() { return 1; }", extra_cflags=["/Zp1"], **options)

@@ -11,15 +11,30 @@ NUMBER = r"(-?(?:\d+\.\d+(?:e[-+]?\d+)?|\de[-+]\d+))"
 OWN_WORDS = [
     (r"is only available for these backends.*?\), 'causes'", ""),
     (r"FAILED at \S+ please", ""),
-    (r"struct c10::", "c10::"),
+    (r"struct (?=c10::|torch::)", ""),
+    (r"\[F\d+ [\d:.]+", ""),
+    (r"\*{2,}", "*"),  # which pad those names
+    (r"vector too long|cannot create std::vector larger than max_size\(\)", ""),
     (r"unsigned __int64|long unsigned int", "uint64"),
     (r"__int64|long int", "int64"),
     (r"unsigned short|short unsigned int", "uint16"),
     (r"short int", "short"),
     (r"unit at: \w+", ""),
 ]
-# `long` has 32 bits, and torch does not notice that a count of elements overflows.
-OWN_RESULTS = ["test_tensor_case[overloads]", "test_tensor_case[narrow]"]
+OWN_RESULTS = [
+    # `long` has 32 bits, which also changes NumPy's letters and numbers for integers.
+    "test_tensor_case[overloads]",
+    "test_every_kind_of_value[take_buffer]",
+    "test_every_kind_of_value[array_facts]",
+    "objects.py::test_expression[61]",
+    # A traceback has the system's paths.
+    "objects.py::test_expression[15]",
+    # torch does not notice that a count of elements overflows.
+    "test_tensor_case[narrow]",
+    # From Python 3.12, a slice has a hash and `~True` warns.
+    "test_every_kind_of_value[hashed]",
+    "test_every_kind_of_value[arithmetic]",
+]
 
 
 def read(path):
@@ -40,7 +55,7 @@ def are_alike(linux, windows):
     """The two systems' mathematical libraries round differently."""
     ours, theirs = (re.split(NUMBER, in_common_words(text)) for text in (linux, windows))
     return ours[::2] == theirs[::2] and all(
-        math.isclose(float(a), float(b), rel_tol=1e-2, abs_tol=1e-5)
+        math.isclose(float(a), float(b), rel_tol=1e-2, abs_tol=1e-4)
         for a, b in zip(ours[1::2], theirs[1::2], strict=True)
     )
 

@@ -59,6 +59,23 @@ bool is_own_python(const std::string& library, const Here& here) {
                    {"python3.dll", "python" + replace_all(here.python, "cpython-", "") + ".dll"});
 }
 
+Findings check_imports(const Binary& user, const std::string& library, const Binary& dll) {
+  Strings lacking;
+  for (const Import& import : user.imports) {
+    if (import.library == library && !import.is_delayed && !import.name.starts_with('#') &&
+        !dll.has_export(import.name)) {
+      lacking.push_back(readable(import.name));
+    }
+  }
+  if (lacking.empty()) {
+    return {};
+  }
+  return {{Level::kFault, "symbol-missing",
+           base_name(user.file) + " needs " + list_some(lacking) + ", which " + dll.file +
+               " does not have",
+           "install the release of " + library + " that it was built with"}};
+}
+
 }  // namespace
 
 Findings check_dlls(const Binary& binary, const Here& here, const Environment& environment) {
@@ -78,24 +95,17 @@ Findings check_dlls(const Binary& binary, const Here& here, const Environment& e
       std::optional<Binary>& dll = entry->second;
       if (is_new && file.empty()) {
         findings.push_back(explain_lost(library, user, here, environment));
-      } else if (is_new && !is_known && !(dll = try_read_library(file))) {
-        findings.push_back({Level::kFault, "platform", file + " is not a 64-bit DLL",
-                            "replace it with one for x64"});
-      } else if (is_new && dll && supplier_of(library) != Supplier::kSystem) {
-        users.push_back(&*dll);
-      }
-      Strings lacking;
-      for (const Import& import : user.imports) {
-        if (dll && import.library == library && !import.is_delayed &&
-            !import.name.starts_with('#') && !dll->has_export(import.name)) {
-          lacking.push_back(readable(import.name));
+      } else if (is_new && !is_known) {
+        dll = try_read_library(file);
+        if (!dll) {
+          findings.push_back({Level::kFault, "platform", file + " is not a 64-bit DLL",
+                              "replace it with one for x64"});
+        } else if (supplier_of(library) != Supplier::kSystem) {
+          users.push_back(&*dll);
         }
       }
-      if (dll && !lacking.empty()) {
-        findings.push_back({Level::kFault, "symbol-missing",
-                            base_name(user.file) + " needs " + list_some(lacking) + ", which " +
-                                dll->file + " does not have",
-                            "install the release of " + library + " that it was built with"});
+      if (dll) {
+        append(findings, check_imports(user, library, *dll));
       }
     }
   }

@@ -6,9 +6,22 @@
 #include "engine/spec/package_rules.h"
 #include "support/hash.h"
 #include "toolchain/flags.h"
+#include "toolchain/mingw_flags.h"
 #include "toolchain/old_flags.h"
 
 namespace torchwick {
+namespace {
+
+void translate_flags_for_mingw(Spec& spec) {
+  const std::string folder = spec.flag_folder();
+  spec.cflags = with_real_folders(compile_flags_for_mingw(spec.cflags), folder);
+  spec.ldflags = with_real_folders(link_flags_for_mingw(spec.ldflags), folder);
+  for (Source& source : spec.sources) {
+    source.flags = with_real_folders(compile_flags_for_mingw(source.flags), folder);
+  }
+}
+
+}  // namespace
 
 BuildTools settle_tools(Spec& spec, const PythonEnvironment& python, const ProbeContext& probes,
                         const Store& store) {
@@ -31,6 +44,9 @@ BuildTools settle_tools(Spec& spec, const PythonEnvironment& python, const Probe
         (tools.gpu_targets.empty() ? "nvcc's default" : join(tools.gpu_targets, ", ")) + " alone");
   }
   spec.target = tools.cxx.target();
+  if (spec.target.is_windows() && !tools.cxx.speaks_msvc()) {
+    translate_flags_for_mingw(spec);
+  }
   if (spec.packaging) {
     settle_limited_api(spec, tools.python, probes.observer);
   }

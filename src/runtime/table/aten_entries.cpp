@@ -74,8 +74,8 @@ void act_on_aten(int32_t action, const tw_value* arguments, int64_t& answer) {
       return require_success(shim::cuda_free(std::bit_cast<void*>(arguments->i)),
                              "invalid device pointer");
     case TW_SET_CAUSE:
-      return set_cause(std::bit_cast<tw_error>(arguments[0].p),
-                       std::bit_cast<tw_error>(arguments[1].p));
+      return set_cause(static_cast<tw_error>(const_cast<void*>(arguments[0].p)),
+                       static_cast<tw_error>(const_cast<void*>(arguments[1].p)));
     case TW_CUDA_EMPTY_CACHE: {
       const PythonCall call("cuda.empty_cache");
       return;
