@@ -243,15 +243,15 @@ def test_mingw_takes_the_flags_that_a_project_has_for_cl_and_link(monkeypatch):
     folder = write("own/found.h", "#define FOUND 1").parent.absolute()
     source = """
         #include <found.h>
-        #if !(__OPTIMIZE__ && _OPENMP && __AVX2__ && FORCED && FOUND && A == 2 && B && !defined C)
+        #if !(__OPTIMIZE__ && _OPENMP && __AVX2__ && FORCED && FOUND && TWO == 2 && ON && !OFF)
         #error a flag was lost
         #endif
         static_assert(__cplusplus == 201703);
         extern "C" int WSAGetLastError();
         int f() { return WSAGetLastError(); }
     """
-    flags = f"/O2 /std:c++17 /openmp /arch:AVX2 /DA=2 /D B /DC /UC /I{folder} /FIforced.h /bigobj"
-    unused = "/MD /EHsc /W3 /wd4624 /fp:fast /Zc:__cplusplus /permissive- -I /Data/none"
+    flags = f"/O2 /std:c++17 /openmp /arch:AVX2 /DTWO=2 /D ON /DOFF /UOFF /I{folder} /FIforced.h"
+    unused = "/bigobj /MD /EHsc /W3 /wd4624 /fp:fast /Zc:__cplusplus /permissive- -I /Data/none"
     linked = [f"/LIBPATH:{folder}", "/NOLOGO", "ws2_32.lib", "c10.lib"]
     options = {"functions": "f", "extra_ldflags": linked, "headers": "lean"}
     binary = torchwick.build_inline("k", source, extra_cflags=[flags, unused], **options)
