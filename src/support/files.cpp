@@ -180,9 +180,4 @@ void link_or_copy(const std::string& path, const std::string& original) {
   }
 }
 
-void remove_tree(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::remove_all(to_system_path(path), ignored);
-}
-
 }  // namespace torchwick

@@ -111,6 +111,11 @@ void rename_path(const std::string& from, const std::string& to) {
 
 void touch(const std::string& path) { utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
 
+void remove_tree(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove_all(to_system_path(path), ignored);
+}
+
 void remove_if_empty(const std::string& folder) { rmdir(folder.c_str()); }
 
 Strings matching_paths(const std::string& pattern) {

@@ -171,7 +171,6 @@ void make_link(const std::string& path, const std::string& target) {
   }
 }
 
-// A virus scanner or an indexer holds a new file for a moment.
 // A DLL that is loaded cannot be replaced, and can be renamed. A later call removes it.
 static void move_aside(const std::string& path) {
   for (const std::string& earlier : matching_paths(path + ".replaced-*")) {
@@ -180,6 +179,7 @@ static void move_aside(const std::string& path) {
   MoveFileExW(long_path(path).c_str(), long_path(path + ".replaced-" + random_name()).c_str(), 0);
 }
 
+// A virus scanner or an indexer holds a new file for a moment.
 void rename_path(const std::string& from, const std::string& to) {
   const DWORD flags = is_folder(from) ? 0 : MOVEFILE_REPLACE_EXISTING;
   for (DWORD pause = 1; MoveFileExW(long_path(from).c_str(), long_path(to).c_str(), flags) == 0;
@@ -200,6 +200,21 @@ void touch(const std::string& path) {
   if (const std::shared_ptr<void> file = open_attributes(path, FILE_WRITE_ATTRIBUTES)) {
     SetFileTime(file.get(), nullptr, nullptr, &now);
   }
+}
+
+// MinGW's remove_all never ends if a file stays, as one that is open or loaded may.
+void remove_tree(const std::string& path) {
+  const std::wstring wide = long_path(path);
+  const DWORD attributes = GetFileAttributesW(wide.c_str());
+  if (attributes == INVALID_FILE_ATTRIBUTES || (attributes & FILE_ATTRIBUTE_DIRECTORY) == 0) {
+    DeleteFileW(wide.c_str());
+    return;
+  }
+  const bool is_link = (attributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0;
+  for (const std::string& name : is_link ? Strings() : list_folder(path)) {
+    remove_tree(path_from(path, name));
+  }
+  RemoveDirectoryW(wide.c_str());
 }
 
 void remove_if_empty(const std::string& folder) { RemoveDirectoryW(long_path(folder).c_str()); }

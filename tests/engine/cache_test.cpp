@@ -65,7 +65,7 @@ TEST(PackedInputs, HoldOnlyForAReaderThatUnpacksThem) {
   const Scratch scratch;
   Inputs inputs;
   for (int i = 0; i < 100; ++i) {
-    inputs.add_file(scratch.write(std::to_string(i) + "\n.h", "text"));
+    inputs.add_file(scratch.write(std::to_string(i) + (kOnWindows ? " .h" : "\n.h"), "text"));
   }
   Fields manifest;
   write_packed(inputs, manifest);

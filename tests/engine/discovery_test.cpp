@@ -11,7 +11,8 @@ TEST(Discovery, AMissingToolIsNamedWithTheFix) {
   const Scratch empty;
   Observer observer;
   const ProbeContext host = {Environment().with("PATH", empty.path()), observer};
-  EXPECT_THAT([&] { find_compiler(host); }, fails_with("Install g++ or clang++"));
+  EXPECT_THAT([&] { find_compiler(host); },
+              fails_with(kOnWindows ? "Install MinGW" : "Install g++ or clang++"));
   EXPECT_THAT([&] { find_cuda_kit({true, {}, {empty.path()}}, {}, host); },
               fails_with("nvcc was not found. Install the CUDA toolkit"));
 }

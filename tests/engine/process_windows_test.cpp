@@ -105,5 +105,16 @@ TEST(Scheduler, RunsJobsInTheirOrder) {
   EXPECT_THROW(run_jobs({job("code page", {})}, {1, kMegabyte}, observer, allowance), JobFailure);
 }
 
+TEST(Files, ATreeIsRemovedButForAFileThatIsInUse) {
+  const Scratch scratch;
+  const std::string used = scratch.write("tree/a/used", "");
+  const std::string other = scratch.write("tree/b/other", "");
+  const auto held = owned(CreateFileW(widen(used).c_str(), GENERIC_READ, FILE_SHARE_READ, nullptr,
+                                      OPEN_EXISTING, 0, nullptr));
+  remove_tree(path_from(scratch.path(), "tree"));
+  EXPECT_TRUE(is_file(used));
+  EXPECT_FALSE(is_folder(parent_of(other)));
+}
+
 }  // namespace
 }  // namespace torchwick
