@@ -62,10 +62,11 @@ TEST(BuildLock, AHolderThatHasStoppedIsNotAwaitedForEver) {
 }
 
 TEST(PackedInputs, HoldOnlyForAReaderThatUnpacksThem) {
+  const std::string ending = kOnWindows ? " .h" : "\n.h";
   const Scratch scratch;
   Inputs inputs;
   for (int i = 0; i < 100; ++i) {
-    inputs.add_file(scratch.write(std::to_string(i) + (kOnWindows ? " .h" : "\n.h"), "text"));
+    inputs.add_file(scratch.write(std::to_string(i) + ending, "text"));
   }
   Fields manifest;
   write_packed(inputs, manifest);
@@ -83,7 +84,7 @@ TEST(PackedInputs, HoldOnlyForAReaderThatUnpacksThem) {
 
   manifest.lines[0].second.erase(100, 4);
   EXPECT_FALSE(read_inputs(manifest).unchanged());
-  scratch.write("7\n.h", "other");
+  scratch.write("7" + ending, "other");
   EXPECT_FALSE(read_inputs(imported).unchanged());
 }
 
