@@ -1,9 +1,12 @@
 """torchwick itself on Windows. These run only there, with MinGW's g++ on the PATH or in CXX."""
 
+import logging
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 import zipfile
 from pathlib import Path
 
@@ -82,6 +85,36 @@ def test_a_script_for_torchs_builder_runs_and_spawns_a_worker():
     )
     done = run_cli("run", "script.py")
     assert done.stdout.split() == ["2.0", "lean"], done.stderr
+
+
+def test_two_processes_that_want_one_build_compile_it_once():
+    code = f"""if True:
+        import torchwick
+        print(torchwick.build_inline("once", {TWICE % 2!r}, functions="twice", verbose=True))
+    """
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    both = [subprocess.Popen([sys.executable, "-c", code], text=True, **pipes) for _ in range(2)]
+    outputs = [process.communicate()[0] for process in both]
+    assert [process.returncode for process in both] == [0, 0], outputs
+    assert "".join(outputs).count("compiling main.cpp") == 1
+    assert len({output.splitlines()[-1] for output in outputs}) == 1
+
+
+def test_ctrl_c_stops_a_build_and_the_next_one_works():
+    class Interrupter(logging.Handler):
+        def emit(self, record):
+            if record.getMessage().startswith("compiling"):
+                threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+
+    logger, handler = logging.getLogger("torchwick"), Interrupter()
+    with logged(), pytest.raises(KeyboardInterrupt):
+        logger.addHandler(handler)
+        try:
+            torchwick.build_inline("stopped", TWICE % 2, functions="twice")
+        finally:
+            logger.removeHandler(handler)
+    module = torchwick.load_inline("stopped", TWICE % 2, functions="twice")
+    assert not torchwick.build_info(module).cached and module.twice(torch.ones(1)).item() == 2
 
 
 @pytest.mark.parametrize(("example", "package"), [("pyproject", "softclip"), ("setup-py", "norms")])

@@ -66,7 +66,9 @@ def test_a_lean_wheel_needs_only_torch(way):
 
 def test_the_attention_packages_own_tests_pass(monkeypatch):
     monkeypatch.setenv("CUDA_HOME", "/none")
-    site = unpacked(wheel_of(shutil.copytree(ROOT / "packages/attention", "attention")))
+    site = unpacked(
+        wheel_of(shutil.copytree(ROOT / "packages/attention", Path("attention").absolute()))
+    )
     tests = "attention/tests/test_attention.py"
     chosen = "not first_operator and not opcheck and not compile"
     for torch in TORCHES:

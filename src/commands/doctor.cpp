@@ -1,10 +1,12 @@
 #include "commands/doctor.h"
 
+#include "compat/explain/build_failures.h"
 #include "engine/cache/store.h"
 #include "engine/exec/scheduler.h"
 #include "engine/spec/lists.h"
 #include "support/error.h"
 #include "support/paths.h"
+#include "support/process.h"
 #include "support/temporary_folder.h"
 #include "toolchain/architectures.h"
 #include "toolchain/cuda_host.h"
@@ -125,6 +127,19 @@ class Doctor {
         choose_cuda_host(kit_.value_or(CudaKit()), cxx_.value_or(Compiler()), {}, probes_).compiler;
     checkup.value = chosen.description();
     checkup.origin = origin_among({"NVCC_CCBIN", "CC"}, "the compilers that the toolkit accepts");
+    checkup.problem = try_nvcc(chosen);
+  }
+
+  // The cause and the cure, if a trial fails for a known reason.
+  std::string try_nvcc(const Compiler& host) {
+    const Strings trial = {"-ccbin",   host.path,     "-x",        "cu", "-ptx",
+                           "-include", "cuda_fp16.h", kNullDevice, "-o", kNullDevice};
+    const Outcome outcome = torchwick::run(
+        {concat({kit_.value_or(CudaKit()).nvcc, trial}), environment_.with("LC_ALL", "C"), "/"},
+        quiet_);
+    const auto found =
+        find_build_failure(plain_log(outcome.report()), python_.own_headers + "/lean");
+    return found && found->is_known ? found->finding.message + "; " + found->finding.fix : "";
   }
 
   void devices(Checkup& checkup) {

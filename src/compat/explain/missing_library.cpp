@@ -42,7 +42,9 @@ Finding explain_cuda_library(const std::string& library, const TorchInstall& tor
     return {Level::kFault, "cuda-major",
             "the binary was built for " + wanted + " and needs " + library + ", but torch brings " +
                 (torch.installed() ? "CUDA " + torch.cuda : "another CUDA, or none"),
-            "install a torch for " + wanted + ", or a build of the extension for torch's CUDA"};
+            "install a torch for " + wanted +
+                ", or a build of the extension for torch's CUDA; to rebuild it, pass "
+                "--no-cache-dir, or pip takes the old wheel from its cache"};
   }
   return {Level::kFault, "library-missing",
           library + " is part of " + wanted + ", and was neither loaded nor found",
@@ -159,6 +161,10 @@ Finding explain_unlinked_symbol(const std::string& symbol, const History& histor
                 " is the C++ library's, and the one that was loaded is older than "
                 "the compiler's, or was not linked",
             "update libstdc++, or rebuild with an older compiler; link with g++, not gcc"};
+  }
+  if (needs_device_link(symbol)) {
+    return {Level::kFault, "device-link",
+            symbol + " comes from nvcc's device link, and there was none", kDeviceLinkAdvice};
   }
   const std::string library = usual_library(symbol);
   return {Level::kFault, "underlinked",

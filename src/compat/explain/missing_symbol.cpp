@@ -32,8 +32,14 @@ bool is_in_cuda_libraries(const std::string& symbol, const History& history) {
 }
 
 // Says which side is the older.
-std::string fate_of(const std::vector<Version>& exporting, const TorchView& torch,
-                    const History& history) {
+std::string fate_of(const std::string& name, const std::vector<Version>& exporting,
+                    const TorchView& torch, const History& history) {
+  if (exporting.empty() && contains_any(name, {"c10::optional<", "c10::basic_string_view<"})) {
+    return "it has a class that torch replaced with the standard library's, so the binary was "
+           "built "
+           "for a torch older than " +
+           as_floor(history.releases().front());
+  }
   if (exporting.empty()) {
     return "no release from " + history.describe(history.releases()) +
            " exports it, so the binary was built for an older one, a newer one or a nightly";
@@ -63,6 +69,28 @@ std::vector<Version> releases_exporting(const std::string& symbol, const std::st
     }
   }
   return found;
+}
+
+std::optional<Finding> explain_element_type(const std::string& symbol, const std::string& platform,
+                                            const History& history) {
+  constexpr std::pair<const char*, const char*> kTypes[] = {{"long long", "int64_t"},
+                                                            {"unsigned long long", "uint64_t"},
+                                                            {"char", "int8_t"},
+                                                            {"__half", "at::Half"},
+                                                            {"__nv_bfloat16", "at::BFloat16"}};
+  const std::string name = readable(symbol);
+  for (const auto& [used, right] : kTypes) {
+    if (contains(name, "at::Tensor") &&
+        contains_any(
+            name, {std::string("data_ptr<") + used + ",", std::string("data_ptr<") + used + ">"}) &&
+        releases_exporting(symbol, platform, history).empty()) {
+      return Finding{
+          Level::kFault, "element-type",
+          "the source calls " + name + ", which compiles, but which no torch defines",
+          std::string("write data_ptr<") + right + ">() in the source, and cast its result"};
+    }
+  }
+  return std::nullopt;
 }
 
 Finding explain_missing_symbol(const std::string& symbol, const TorchView* torch,
@@ -100,6 +128,12 @@ Finding explain_missing_symbol(const std::string& symbol, const TorchView* torch
     finding.fix = std::string("rebuild it with -D_GLIBCXX_USE_CXX11_ABI=") + (is_new ? "1" : "0") +
                   ", or get the wheel marked cxx11abi" + (is_new ? "TRUE" : "FALSE") +
                   "; a shim for the symbol would crash";
+    if (exporting.empty()) {
+      finding.message +=
+          "; no known release exports it with either, so it is also for another torch, most likely "
+          "an older one";
+      finding.fix = std::string(kRebuild) + "; if the build sets the ABI itself, " + finding.fix;
+    }
   } else if (!is_one_of(torch->accelerator, {"", "cuda"}) &&
              is_in_cuda_libraries(symbol, history)) {
     finding.code = "wrong-accelerator";
@@ -107,7 +141,7 @@ Finding explain_missing_symbol(const std::string& symbol, const TorchView* torch
     finding.fix = "install a torch for CUDA, or a build of the extension for " + torch->accelerator;
     return finding;
   } else {
-    finding.message += fate_of(exporting, *torch, history);
+    finding.message += fate_of(name, exporting, *torch, history);
   }
   if (const std::optional<Overload> overload = overload_in(*torch, symbol)) {
     finding.evidence.push_back("the nearest overload there is " + readable(overload->symbol) +

@@ -15,4 +15,8 @@ Finding explain_missing_symbol(const std::string& symbol, const TorchView* torch
                                const std::string& platform, const std::vector<Version>& working,
                                const History& history);
 
+// For a data_ptr<T> whose T no torch has, so that no other torch would help.
+std::optional<Finding> explain_element_type(const std::string& symbol, const std::string& platform,
+                                            const History& history);
+
 }  // namespace torchwick

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compat/explain/build_failures.h"
 #include "compat/explain/missing_dll.h"
 #include "compat/explain/missing_library.h"
 #include "compat/explain/missing_symbol.h"
@@ -103,6 +104,9 @@ class Explainer {
                  const std::optional<Package>& package, std::string platform = "") {
     if (platform.empty()) {
       platform = name.starts_with('?') ? "windows_x86_64" : here_.platform;
+    }
+    if (std::optional<Finding> finding = explain_element_type(name, platform, history_)) {
+      return *finding;
     }
     if (!looks_like_torch(name) && !is_shim(name) &&
         (!history_.knows(name) || !history_.standard_version(name).empty())) {
@@ -332,6 +336,10 @@ Findings explain_error(const std::string& text, const Here& here, const Knowledg
   if (!findings.empty()) {
     return findings;
   }
+  // What comes after the cause of a failed build only follows from it.
+  const std::string log = plain_log(text);
+  const auto failure = find_build_failure(log, here.data_folder + "/../include/lean");
+  const size_t end = failure && failure->is_known ? failure->offset : log.size();
   std::set<std::string> explained;
   const auto explain = [&](const std::string& line) {
     std::optional<Finding> finding =
@@ -345,7 +353,7 @@ Findings explain_error(const std::string& text, const Here& here, const Knowledg
   };
   // A terminal or a log may have broken the line after the colon.
   std::string_view broken;
-  for_each_line(text, [&](std::string_view line) {
+  for_each_line(std::string_view(log).substr(0, end), [&](std::string_view line) {
     if (ends_with_any(line, {"symbol:", "symbol: "})) {
       broken = line;
     } else if (!line.empty() && broken.size() + line.size() >= kShortestError &&
@@ -353,6 +361,9 @@ Findings explain_error(const std::string& text, const Here& here, const Knowledg
       explain(std::string(std::exchange(broken, {})).append(line));
     }
   });
+  if (failure && (failure->is_known || findings.empty())) {
+    findings.push_back(failure->finding);
+  }
   return findings;
 }
 

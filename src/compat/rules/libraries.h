@@ -26,6 +26,14 @@ std::string accelerator_of(const std::string& library);
 // nothing.
 std::string usual_library(const std::string& symbol);
 
+// Whether it is one that relocatable device code leaves for nvcc's device link to define.
+inline bool needs_device_link(std::string_view symbol) {
+  return starts_with_any(symbol, {"__cudaRegisterLinkedBinary", "__fatbinwrap"});
+}
+constexpr const char* kDeviceLinkAdvice =
+    "code that is compiled with -rdc or -dc needs a device link: leave that flag out, or build a "
+    "CUDAExtension with dlink=True";
+
 // Zero unless the name gives CUDA's major version, as libcudart.so.12 and cublas64_13.dll do.
 int cuda_major_of(const std::string& library);
 // Whether that major has the library under this very name: libcusparse.so.12 is in 12 and 13.

@@ -2,6 +2,8 @@
 
 #include <cerrno>
 
+#include "compat/explain/build_failures.h"
+#include "compat/rules/libraries.h"
 #include "engine/exec/long_build_hint.h"
 #include "engine/exec/plan_executor.h"
 #include "engine/exec/suspect_file.h"
@@ -22,6 +24,18 @@ namespace {
   throw Error("Error building extension '" + spec.name + "' with lean headers: " + obstacle.reason +
               "\nIf the source is right, headers=\"auto\" builds it with torch's own headers." +
               (obstacle.diagnostics.empty() ? "" : "\n" + obstacle.diagnostics));
+}
+
+// For a failure that the machine or its tools caused, which no headers would cure.
+void stop_for_missing_part(const Spec& spec, const JobFailure& failure, const Toolchain& tools) {
+  if (std::ranges::any_of(missing_symbols(failure.report), needs_device_link)) {
+    throw Error("Error building extension '" + spec.name + "': " + kDeviceLinkAdvice);
+  }
+  const auto found = find_build_failure(plain_log(failure.report), tools.lean_folder());
+  if (found && is_one_of(found->finding.code, {"toolkit-incomplete", "disk-full"})) {
+    throw Error("Error building extension '" + spec.name + "', in " + failure.label + ": " +
+                found->finding.message + "\nfix: " + found->finding.fix + "\n" + failure.report);
+  }
 }
 
 void describe_tools(const BuildSetup& setup, Observer& observer) {
@@ -92,6 +106,7 @@ struct Builder {
     try {
       binary = make_binary(plan, workspace);
     } catch (const JobFailure& failure) {
+      stop_for_missing_part(spec, failure, tools);
       return recover_from(failure, plan, choices);
     }
     const Strings inputs = binary.observed.inputs.paths();
@@ -173,8 +188,13 @@ struct Builder {
                                   probes.environment);
       return keep(plan, binary, reason);
     } catch (const JobFailure& failure) {
+      stop_for_missing_part(spec, failure, tools);
+      const auto found = find_build_failure(plain_log(failure.report), tools.lean_folder());
       throw Error("Error building extension '" + spec.name + "', in " + failure.label + ":\n" +
-                  failure.report);
+                  failure.report +
+                  (found && found->is_known
+                       ? "\n" + found->finding.message + "\nfix: " + found->finding.fix
+                       : ""));
     }
   }
 

@@ -103,7 +103,8 @@ Product link_for_other_systems(Plan plan, std::vector<Product> objects, Workspac
     return link_binary(final, objects, workspace);
   } catch (const JobFailure& failure) {
     const Strings symbols = missing_symbols(failure.report);
-    if (symbols.empty() || (plan.is_lean() && std::ranges::any_of(symbols, might_be_torchs))) {
+    if (symbols.empty() || std::ranges::any_of(symbols, needs_device_link) ||
+        (plan.is_lean() && std::ranges::any_of(symbols, might_be_torchs))) {
       throw;
     }
     throw Error("Error building extension '" + workspace.spec.name +

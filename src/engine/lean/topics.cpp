@@ -37,34 +37,6 @@ bool has_word(const Names& names, std::string_view word) {
 
 }  // namespace
 
-bool matches(std::string_view pattern, std::string_view text) {
-  const size_t star = pattern.find('*');
-  if (star == std::string_view::npos || !text.starts_with(pattern.substr(0, star))) {
-    return pattern == text;
-  }
-  const std::string_view rest = pattern.substr(star + 1);
-  const std::string_view next = rest.substr(0, rest.find('*'));
-  if (next == rest) {
-    return text.substr(star).ends_with(rest);
-  }
-  for (size_t at = star; (at = text.find(next, at)) != std::string_view::npos; ++at) {
-    if (matches(rest, text.substr(at))) {
-      return true;
-    }
-  }
-  return false;
-}
-
-std::vector<Strings> read_table(const std::string& path) {
-  std::vector<Strings> rows;
-  for (const std::string& line : split(read_file(path), "\n")) {
-    if (!line.starts_with('#')) {
-      rows.push_back(split(line, "\t"));
-    }
-  }
-  return rows;
-}
-
 Topics select_topics(const std::vector<Strings>& rows, const Names& names,
                      const std::set<std::string>& wanted) {
   Topics topics;

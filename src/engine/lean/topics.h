@@ -11,6 +11,7 @@
 #pragma once
 
 #include "engine/scan/scanner.h"
+#include "support/data_tables.h"
 
 namespace torchwick {
 
@@ -23,11 +24,5 @@ struct Topics {
 // `wanted` are topics that are needed whatever the source says.
 Topics select_topics(const std::vector<Strings>& rows, const Names& names,
                      const std::set<std::string>& wanted);
-
-// A pattern's `*` stands for any text.
-bool matches(std::string_view pattern, std::string_view text);
-
-// The columns of each line of a table that is not a comment.
-std::vector<Strings> read_table(const std::string& path);
 
 }  // namespace torchwick

@@ -1,0 +1,149 @@
+"""`torchwick why` on the logs of failed builds, and the same explanations in torchwick's errors."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import torchwick
+from audits import finding
+from helpers import GXX, needs_lean, needs_nvcc, run_cli, write
+
+PIP = """Collecting fused
+  Building wheel for fused (pyproject.toml) ... error
+  error: subprocess-exited-with-error
+  Building wheel for fused (pyproject.toml) did not run successfully.
+      cpp_extension.py:1: UserWarning: Failed to initialize NumPy: No module named 'numpy'
+      cpp_extension.py:2: UserWarning: CUDA_HOME environment variable is not set
+      FAILED: /tmp/build/k.o
+      {}
+      ninja: build stopped: subcommand failed.
+      subprocess.CalledProcessError: Command '['ninja', '-v']' returned non-zero exit status 1.
+      g++: error: /tmp/build/k.o: No such file or directory
+      RuntimeError: Error compiling objects for extension
+ERROR: Failed building wheel for fused
+"""
+NO_TORCH = "ModuleNotFoundError: No module named 'torch'"
+CAUSES = [
+    (f'File "/tmp/pip-build-env-x/build_meta.py"\n{NO_TORCH}', "build-isolation", "--no-build-isolation"),
+    (f"The build backend returned an error\n{NO_TORCH}", "build-isolation", "uv"),
+    (NO_TORCH, "no-torch", "pip install torch"),
+    ("ModuleNotFoundError: No module named 'pkg_resources'", "build-requirement", "setuptools<81"),
+    ("ModuleNotFoundError: No module named 'psutil'", "build-requirement", "psutil"),
+    ("RuntimeError: Ninja is required to load C++ extensions", "build-requirement", "pip install ninja"),
+    ("k.cpp:1:10: fatal error: 'Python.h' file not found", "python-headers", "python3-dev"),
+    ("OSError: CUDA_HOME environment variable is not set. Please", "no-toolkit", "CPU-only"),
+    ("[Errno 2] No such file or directory: ':/opt/cuda/bin/nvcc'", "no-toolkit", "CUDA_HOME=/opt/cuda`"),
+    ("[Errno 2] No such file or directory: '/opt/cuda/bin/nvcc'", "no-toolkit", "cuda-toolkit"),
+    ("sh: 1: cicc: not found", "toolkit-incomplete", "nvvm"),
+    ("cuda_fp16.h:9:10: fatal error: nv/target: No such file or directory", "toolkit-incomplete", "cccl"),
+    ("a.h(3): fatal error C1083: Cannot open include file: 'cusparse.h': No such", "cuda-headers", "CPATH"),
+    ("The detected CUDA version (12.4) mismatches the version that was used", "cuda-mismatch", "CUDA 12.4"),
+    ("RuntimeError: ('The detected CUDA version (%s) mismatches the same CUDA versions.', '12.4', '13.0')", "cuda-mismatch", "12.4, and torch was built with CUDA 13.0"),
+    ("nvcc fatal   : Unsupported gpu architecture 'compute_120'", "architecture", "from CUDA 12.8"),
+    ("ValueError: Unknown CUDA arch (8.9) or GPU not supported", "architecture", "architecture 8.9"),
+    ("arch_list[-1] += '+PTX'\nIndexError: list index out of range", "architecture", "TORCH_CUDA_ARCH_LIST"),
+    ("ptxas k.ptx, line 9; error   : Feature 'cp.async' requires .target sm_80 or higher", "architecture", "need sm_80"),
+    ("host_config.h:1:2: error: #error -- unsupported GNU version! gcc versions later than 11 are not supported!", "host-compiler", "CXX=g++-11"),
+    ("std_function.h:435:145: error: parameter packs not expanded with '...':", "host-compiler", "g++-10"),
+    ("error: Microsoft Visual C++ 14.0 or greater is required.", "no-compiler", "Build Tools"),
+    ("all.h:4:2: error: #error C++17 or later compatible compiler is required", "cxx-standard", "-std=c++17"),
+    ("c++: fatal error: Killed signal terminated program cc1plus", "out-of-memory", "MAX_JOBS"),
+    ("Killed", "out-of-memory", "MAX_JOBS"),
+    ("k.cu:2:10: fatal error: cutlass/cutlass.h: No such file or directory", "source-missing", "git submodule"),
+    ("k.cu:2:10: fatal error: THC/THC.h: No such file or directory", "removed-name", "ATen/cuda/CUDAContext.h"),
+    ('k.cu(9): error: identifier "AT_CHECK" is undefined', "removed-name", "TORCH_CHECK"),
+    ("k.cpp:9:3: error: 'rfft' is not a member of 'at'", "removed-name", "torch::fft::rfft"),
+    ("k.cpp:9:3: error: cannot convert 'const at::DeprecatedTypeProperties' to 'c10::ScalarType'", "old-source", "scalar_type()"),
+    ("k.cpp:9:3: error: 'solve' was not declared in this scope\nk.cpp:10:1: error: more", "unknown-error", "'solve'"),
+    ("", "unknown-error", "whole log"),
+    ("ImportError: /h/torch_extensions/py311/f/f.so: cannot open shared object file", "build-unfinished", "verbose=True"),
+    ("Only a single TORCH_LIBRARY can be used to register the namespace feat; please", "defined-twice", "TORCH_LIBRARY(feat"),
+    ("ImportError: libcudnn.so.9: cannot open shared object file", "library-missing", "libcudnn.so.9"),
+    ("undefined symbol: _ZNK2at10TensorBase8data_ptrIxEEPT_v", "element-type", "data_ptr<int64_t>"),
+    ("undefined symbol: _ZNK2at10TensorBase8data_ptrI6__halfEEPT_v", "element-type", "at::Half"),
+    ("undefined symbol: __cudaRegisterLinkedBinary_0a_4_k_cu_11", "device-link", "dlink=True"),
+    ("undefined symbol: _ZN2at4_ops3sum4callERKNS_6TensorEN3c108optionalINS5_10ScalarTypeEEE", "symbol-missing", "older than 2.6"),
+    ("undefined symbol: _ZN5torch3jit17parseSchemaOrNameERKSs", "string-abi", "for another torch"),
+]  # fmt: skip
+
+
+def only_cause(log):
+    [found] = torchwick.why(log)
+    return found["code"], finding([found], found["code"])
+
+
+@pytest.mark.parametrize(("line", "code", "words"), CAUSES)
+def test_the_cause_is_found_among_warnings_and_consequences(line, code, words):
+    log = PIP.format(line)
+    found, text = only_cause(log)
+    assert found == code and words in text
+    coloured = "".join(f"\x1b[0;31m{each}\x1b[0m\r\n" for each in log.splitlines())
+    assert only_cause(coloured) == (found, text)
+
+
+def test_the_earliest_of_two_causes_is_taken():
+    full, killed = "error: No space left on device", "nvcc error : 'cicc' died due to signal 9"
+    assert only_cause(PIP.format(f"{full}\n{killed}"))[0] == "disk-full"
+    assert only_cause(PIP.format(f"{killed}\n{full}"))[0] == "out-of-memory"
+
+
+@given(st.lists(st.sampled_from([c[0] for c in CAUSES] + ["\x1b[", "*", "{2}", "\r"]), max_size=4))
+def test_any_mixture_has_a_cause(pieces):
+    assert torchwick.why(PIP.format("".join(pieces)))
+
+
+def failure_of(*command):
+    environment = os.environ | {"LC_ALL": "C.UTF-8"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert done.returncode != 0
+    return done.stdout + done.stderr
+
+
+def test_real_messages_of_gcc_ld_and_pip():
+    compile_it = [GXX, "-fdiagnostics-color=always", "-shared", "k.cpp"]
+    write("k.cpp", "void f() { AT_CHECK(1); }")
+    assert "use TORCH_CHECK" in only_cause(failure_of(*compile_it))[1]
+    write("k.cpp", "#include <torch/extension.h>")
+    assert only_cause(failure_of(*compile_it))[0] == "torch-headers"
+    write("k.cpp", "")
+    assert "find libabsent\n" in only_cause(failure_of(*compile_it, "-labsent"))[1] + "\n"
+    write("p/pyproject.toml", "[build-system]\nrequires=[]\nbuild-backend='b'\nbackend-path=['.']")
+    write("p/b.py", "def get_requires_for_build_wheel(settings):\n    import torch")
+    log = failure_of(sys.executable, "-m", "pip", "wheel", "--no-index", "./p")
+    assert only_cause(log)[0] == "build-isolation"
+
+
+@needs_nvcc
+def test_a_real_message_of_nvcc():
+    log = failure_of("nvcc", "-arch=compute_35", "-c", write("k.cu", ""))
+    assert "CUDA 12.0 dropped it" in only_cause(log)[1]
+
+
+@needs_nvcc
+@needs_lean
+def test_a_toolkit_without_cicc_is_named_by_the_build_and_by_doctor(monkeypatch):
+    real, kit = Path(shutil.which("nvcc")).resolve().parents[1], Path("kit").absolute()
+    (kit / "bin").mkdir(parents=True)
+    for part in [*real.iterdir(), *(real / "bin").iterdir()]:
+        if part.name not in ("bin", "nvvm", "nvcc", "cicc"):
+            (kit / part.relative_to(real)).symlink_to(part)
+    shutil.copy(real / "bin/nvcc", kit / "bin")
+    monkeypatch.setenv("CUDA_HOME", str(kit))
+    with pytest.raises(RuntimeError, match="lacks its compiler cicc"):
+        torchwick.build("k", write("k.cu", "__global__ void k() {}"), arch="8.0")
+    done = run_cli("doctor")
+    assert done.returncode == 1 and "lacks its compiler cicc" in done.stdout
+
+
+@needs_nvcc
+@needs_lean
+def test_relocatable_code_is_told_of_the_device_link():
+    source = write("k.cu", "__global__ void k(float* p) { *p = 1; }")
+    with pytest.raises(RuntimeError, match="dlink=True"):
+        torchwick.build("k", source, extra_cuda_cflags=["-rdc=true"], arch="8.0", headers="lean")
