@@ -55,6 +55,9 @@ CAUSES = [
     ("all.h:4:2: error: #error C++17 or later compatible compiler is required", "cxx-standard", "-std=c++17"),
     ("c++: fatal error: Killed signal terminated program cc1plus", "out-of-memory", "MAX_JOBS"),
     ("Killed", "out-of-memory", "MAX_JOBS"),
+    ("nvcc fatal   : Unknown option '-generate-dependencies-with-compile'", "old-toolkit", "which nvcc"),
+    ("error: [Errno 18] Invalid cross-device link: 'f.whl' -> '/tmp/f.whl'", "two-disks", "TMPDIR"),
+    ("RuntimeError: Not compiled with GPU support", "built-for-cpu", "FORCE_CUDA"),
     ("k.cu:2:10: fatal error: cutlass/cutlass.h: No such file or directory", "source-missing", "git submodule"),
     ("k.cu:2:10: fatal error: THC/THC.h: No such file or directory", "removed-name", "ATen/cuda/CUDAContext.h"),
     ('k.cu(9): error: identifier "AT_CHECK" is undefined', "removed-name", "TORCH_CHECK"),
@@ -120,9 +123,12 @@ def test_real_messages_of_gcc_ld_and_pip():
 
 
 @needs_nvcc
-def test_a_real_message_of_nvcc():
+def test_real_messages_of_nvcc():
     log = failure_of("nvcc", "-arch=compute_35", "-c", write("k.cu", ""))
     assert "CUDA 12.0 dropped it" in only_cause(log)[1]
+    write("k.cu", "#include <cuda_fp16.h>\n__global__ void k(half* p) { p[0] = p[1] + p[2]; }")
+    log = failure_of("nvcc", "-D__CUDA_NO_HALF_OPERATORS__", "-ptx", "k.cu")
+    assert only_cause(log)[0] == "half-operators"
 
 
 @needs_nvcc
