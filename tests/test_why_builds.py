@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import torchwick
 from audits import finding
-from helpers import GXX, needs_lean, needs_nvcc, run_cli, write
+from helpers import GXX, NVCC, needs_lean, needs_nvcc, run_cli, write
 
 PIP = """Collecting fused
   Building wheel for fused (pyproject.toml) ... error
@@ -124,17 +124,18 @@ def test_real_messages_of_gcc_ld_and_pip():
 
 @needs_nvcc
 def test_real_messages_of_nvcc():
-    log = failure_of("nvcc", "-arch=compute_35", "-c", write("k.cu", ""))
+    log = failure_of(NVCC, "-arch=compute_35", "-c", write("k.cu", ""))
     assert "CUDA 12.0 dropped it" in only_cause(log)[1]
     write("k.cu", "#include <cuda_fp16.h>\n__global__ void k(half* p) { p[0] = p[1] + p[2]; }")
-    log = failure_of("nvcc", "-D__CUDA_NO_HALF_OPERATORS__", "-ptx", "k.cu")
+    torchs_flags = ["-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__"]
+    log = failure_of(NVCC, *torchs_flags, "-ptx", "k.cu")
     assert only_cause(log)[0] == "half-operators"
 
 
 @needs_nvcc
 @needs_lean
 def test_a_toolkit_without_cicc_is_named_by_the_build_and_by_doctor(monkeypatch):
-    real, kit = Path(shutil.which("nvcc")).resolve().parents[1], Path("kit").absolute()
+    real, kit = Path(NVCC).resolve().parents[1], Path("kit").absolute()
     (kit / "bin").mkdir(parents=True)
     for part in [*real.iterdir(), *(real / "bin").iterdir()]:
         if part.name not in ("bin", "nvvm", "nvcc", "cicc"):
