@@ -36,8 +36,7 @@ std::string fate_of(const std::string& name, const std::vector<Version>& exporti
                     const TorchView& torch, const History& history) {
   if (exporting.empty() && contains_any(name, {"c10::optional<", "c10::basic_string_view<"})) {
     return "it has a class that torch replaced with the standard library's, so the binary was "
-           "built "
-           "for a torch older than " +
+           "built for a torch older than " +
            as_floor(history.releases().front());
   }
   if (exporting.empty()) {

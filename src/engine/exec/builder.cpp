@@ -26,15 +26,22 @@ namespace {
               (obstacle.diagnostics.empty() ? "" : "\n" + obstacle.diagnostics));
 }
 
+std::optional<Finding> known_cause(const JobFailure& failure, const Toolchain& tools) {
+  const auto found = find_build_failure(plain_log(failure.report), tools.lean_folder());
+  return found && found->is_known ? std::optional(found->finding) : std::nullopt;
+}
+
+std::string cause_and_fix(const Finding& cause) { return cause.message + "\nfix: " + cause.fix; }
+
 // For a failure that the machine or its tools caused, which no headers would cure.
-void stop_for_missing_part(const Spec& spec, const JobFailure& failure, const Toolchain& tools) {
+void stop_for_missing_part(const Spec& spec, const JobFailure& failure,
+                           const std::optional<Finding>& cause) {
   if (std::ranges::any_of(missing_symbols(failure.report), needs_device_link)) {
     throw Error("Error building extension '" + spec.name + "': " + kDeviceLinkAdvice);
   }
-  const auto found = find_build_failure(plain_log(failure.report), tools.lean_folder());
-  if (found && is_one_of(found->finding.code, {"toolkit-incomplete", "disk-full"})) {
+  if (cause && is_one_of(cause->code, {"toolkit-incomplete", "disk-full"})) {
     throw Error("Error building extension '" + spec.name + "', in " + failure.label + ": " +
-                found->finding.message + "\nfix: " + found->finding.fix + "\n" + failure.report);
+                cause_and_fix(*cause) + "\n" + failure.report);
   }
 }
 
@@ -106,7 +113,7 @@ struct Builder {
     try {
       binary = make_binary(plan, workspace);
     } catch (const JobFailure& failure) {
-      stop_for_missing_part(spec, failure, tools);
+      stop_for_missing_part(spec, failure, known_cause(failure, tools));
       return recover_from(failure, plan, choices);
     }
     const Strings inputs = binary.observed.inputs.paths();
@@ -188,13 +195,10 @@ struct Builder {
                                   probes.environment);
       return keep(plan, binary, reason);
     } catch (const JobFailure& failure) {
-      stop_for_missing_part(spec, failure, tools);
-      const auto found = find_build_failure(plain_log(failure.report), tools.lean_folder());
+      const std::optional<Finding> cause = known_cause(failure, tools);
+      stop_for_missing_part(spec, failure, cause);
       throw Error("Error building extension '" + spec.name + "', in " + failure.label + ":\n" +
-                  failure.report +
-                  (found && found->is_known
-                       ? "\n" + found->finding.message + "\nfix: " + found->finding.fix
-                       : ""));
+                  failure.report + (cause ? "\n" + cause_and_fix(*cause) : ""));
     }
   }
 
