@@ -112,6 +112,12 @@ std::string_view without_margin(std::string_view line) {
   }
 }
 
+// A tool that wraps its output puts a long path or symbol on a line of its own, and indents it.
+bool is_wrapped_word(std::string_view line, std::string_view kept) {
+  constexpr size_t kShortestWrapped = 60;
+  return kept.size() >= kShortestWrapped && line.starts_with(' ') && !contains(kept, " ");
+}
+
 // As notebooks and compilers number the source that they show.
 bool is_numbered(std::string_view line) {
   line.remove_prefix(std::min(line.find_first_not_of("-> [\xE2\x9D\xB1"), line.size()));
@@ -146,6 +152,9 @@ Log::Log(std::string_view text) : pieces_(size_t{1} << kPieceHashBits) {
       line.remove_prefix(take_plain(line, plain));
     }
     const std::string_view kept = without_margin(plain);
+    if (!lines_.empty() && is_wrapped_word(plain, kept)) {
+      lines_.back() = ' ';
+    }
     if (!kept.empty()) {
       lines_.append(kept).push_back('\n');
     }
