@@ -175,7 +175,7 @@ def test_headers_are_scanned_however_they_are_reached(monkeypatch):
         if header in ("ATen/ATen.h", "torch/extension.h")
         else pytest.param(header, marks=pytest.mark.slow)
         for header in re.findall(r"^([\w/.]+)\t", (LEAN / "headers.tsv").read_text(), re.M)
-        if not re.search(r"cuda/|hip/|^THC|^torch/version.h", header)
+        if not re.search(r"cuda/|CUDA|hip/|^THC|^torch/version.h", header)
     ],
 )
 def test_each_header_brings_what_torchs_brings(header):

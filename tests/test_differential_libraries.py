@@ -15,6 +15,7 @@ from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch.jit._trace import trace
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.checkpoint import checkpoint
 
 import torchwick
@@ -197,6 +198,51 @@ def test_errors_that_name_their_source_have_the_same_class(libraries, call, erro
             call(ops)
 
 
+class Raising(TorchDispatchMode):
+    """Raises the error in place of a call, after letting some through."""
+
+    def __init__(self, error, calls):
+        super().__init__()
+        self.error, self.calls = error, calls
+
+    def __torch_dispatch__(self, function, _types, arguments=(), keywords=None):
+        self.calls -= 1
+        if self.calls == -1:
+            raise self.error
+        return function(*arguments, **keywords or {})
+
+
+@pytest.mark.parametrize("calls", range(6))
+@pytest.mark.parametrize("kind", [KeyError, RuntimeError, NotImplementedError])
+def test_pythons_exception_passes_through_an_autograd_function(libraries, kind, calls):
+    x = torch.ones(2, 2, requires_grad=True)
+    for ops in libraries:
+        with (
+            pytest.raises(kind, match="from Python") as caught,
+            Raising(kind("from Python"), calls),
+        ):
+            ops.stretch(x, 2).sum().backward()
+        assert caught.type is kind
+
+
+def test_pythons_exception_passes_through_a_call_with_a_dictionary(libraries):
+    x = torch.ones(2)
+    for ops in libraries:
+        with pytest.raises(KeyError, match="from Python"), Raising(KeyError("from Python"), 0):
+            ops.call_renamed(x)
+
+
+def test_a_python_kernels_exception_passes_through_an_autograd_function(libraries):
+    def fail(*_):
+        raise KeyError("from Python")
+
+    for ops in libraries:
+        with torch.library._scoped_library(ops.name, "IMPL") as library:
+            library.impl("stretch", fail, "SparseCPU")
+            with pytest.raises(KeyError, match="from Python"):
+                ops.stretch(torch.ones(2, 2).to_sparse(), 1)
+
+
 def test_one_compiled_graph_serves_every_size(libraries):
     for ops in libraries:
         counter = torch._dynamo.testing.CompileCounterWithBackend("aot_eager")
@@ -248,10 +294,12 @@ def test_the_slower_routes_give_the_same(binaries, libraries, without, monkeypat
         ops.scalars(1j, 2), ops.texts("a", ["b"], None), ops.call_lists(x), ops.old_written(x),
         ops.strides_of(x), ops.arithmetic(x, 2), ops.with_autocast(x), ops.cast_all([x]),
         torch.autograd.grad(ops.stretch(x.requires_grad_(), 2).sum(), x), ops.below_autograd(x),
+        ops.is_defined("aten::add", "Tensor"), ops.is_defined("aten::add", "int"),
+        torch.autograd.grad(checkpoint(ops.power, x, 3, use_reentrant=False).sum(), x),
     )"""
-    expected = eval(expression, {"torch": torch, "ops": libraries[1], "x": torch.ones(2, 2)})
+    expected = eval(expression, globals() | {"ops": libraries[1], "x": torch.ones(2, 2)})
     monkeypatch.setenv("TORCHWICK_WITHOUT", without)
-    start = f"import torch; torch.ops.load_library({str(binaries[0])!r}); ops = torch.ops.libraries_cases_lean"
+    start = f"import torch; from torch.utils.checkpoint import checkpoint; torch.ops.load_library({str(binaries[0])!r}); ops = torch.ops.libraries_cases_lean"
     assert run_python(f"{start}; x = torch.ones(2, 2); print({expression})") == neutral(expected)
 
 

@@ -232,7 +232,9 @@ def test_the_differential_suite_passes_without_private_symbols(both, tmp_path):
     (folder := tmp_path / "prebuilt").mkdir()
     for module in both:
         (folder / f"{module.__name__}.so").symlink_to(module.__file__)
+    # torch::class_ has no slower route, and its own tests check the error that says so.
     files = sorted(Path(__file__).parent.glob("test_differential*.py"))
+    files.remove(Path(__file__).with_name("test_differential_classes.py"))
     done = subprocess.run(
         [
             sys.executable,

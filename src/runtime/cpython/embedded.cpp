@@ -36,6 +36,7 @@ Reference embedded(std::string_view name) {
   if (loaded.load() == nullptr) {
     PyObject* none = nullptr;
     loaded.compare_exchange_strong(none, run_module(source).release());
+    call_embedded("route.hide_module_from_dynamo", "O", loaded.load());
   }
   return attribute(loaded.load(), std::string(name.substr(dot + 1)).c_str());
 }

@@ -9,7 +9,7 @@
 #include <atomic>
 #include <optional>
 
-#include "runtime/cpython/api.h"
+#include "runtime/cpython/objects.h"
 
 namespace torchwick::runtime {
 
@@ -39,11 +39,20 @@ class AttachedMidCall {
   explicit AttachedMidCall(Need need = kInPlaceOfExport)
       : is_safe_((need == kAsUsual && PyGILState_GetThisThreadState() != nullptr) ||
                  wait_until_safe()) {}
+  AttachedMidCall(const AttachedMidCall&) = delete;
+  AttachedMidCall& operator=(const AttachedMidCall&) = delete;
+  ~AttachedMidCall() {
+    if (pending_) {
+      set_exception(std::move(pending_));
+    }
+  }
 
  private:
   static bool wait_until_safe();
   bool is_safe_;
   Attached attached_;
+  // torch's python_error leaves its exception set while the stack unwinds.
+  Reference pending_ = PyErr_Occurred() != nullptr ? take_exception() : Reference();
 };
 
 // What the GIL would have given code that has not said it is thread-safe, in a Python without one:

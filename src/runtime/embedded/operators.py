@@ -6,18 +6,25 @@ from typing import Any
 import torch
 
 
-def _overload(name: str) -> Any:
+def _parts(name: str) -> tuple[str, str, str]:
     space, _, rest = name.rpartition("::")
     base, _, overload = rest.partition(".")
-    return getattr(getattr(getattr(torch.ops, space or "aten"), base), overload or "default")
+    return space or "aten", base, overload
+
+
+def _overload(name: str) -> Any:
+    space, base, overload = _parts(name)
+    return getattr(getattr(getattr(torch.ops, space), base), overload or "default")
 
 
 def schema_text(name: str) -> str:
+    """`torch.ops` also has TorchScript's own operators, and those that were undone."""
+    space, base, overload = _parts(name)
     try:
-        operator = _overload(name)
-    except AttributeError:
+        found = torch._C._dispatch_find_schema_or_throw(f"{space}::{base}", overload)
+    except RuntimeError:
         return ""
-    return str(operator._schema)
+    return str(found.schema())
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from types import FunctionType, ModuleType
 from typing import Any
 
 import torch
@@ -46,12 +47,15 @@ def hide_from_dynamo(function: Any) -> None:
         frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
 
 
+def hide_module_from_dynamo(module: ModuleType) -> None:
+    for each in vars(module).values():
+        if isinstance(each, FunctionType) and each.__module__ == module.__name__:
+            hide_from_dynamo(each)
+
+
 def dictionary(keys_and_values: list[Any]) -> dict[Any, Any]:
     return dict(zip(keys_and_values[::2], keys_and_values[1::2], strict=True))
 
 
 def keys_and_values(mapping: dict[Any, Any]) -> tuple[Any, ...]:
     return tuple(each for item in mapping.items() for each in item)
-
-
-hide_from_dynamo(run)

@@ -25,6 +25,30 @@ void destroy_callback(PyObject* capsule) {
   delete callback;
 }
 
+// Releases the error.
+void raise_for(const Callback& callback, tw_error error) {
+  const bool is_foreign = error->kind == TW_FOREIGN_ERROR;
+  const bool is_kernel = callback.use == CallbackUse::kKernel;
+  if (is_foreign && is_kernel && error->has_message) {
+    // Releases differ in what they make of a standard exception from a kernel, so torch is asked.
+    try {
+      throw_error(error);
+    } catch (...) {
+      throw_through_operator(std::current_exception());
+    }
+  } else if (is_foreign && !is_kernel && callback.retain == nullptr) {
+    // The binary throws a forward pass's exception again, so it must not be used up here. That of
+    // pybind11 can be raised only once, and torch's python_error relies on staying set.
+    if (PyErr_Occurred() != nullptr) {
+      error->exception = std::make_exception_ptr(PythonError());
+    }
+    release_error(error);
+    PyErr_SetString(*PyExc_RuntimeError, "the forward pass failed");
+  } else {
+    raise(error, true);
+  }
+}
+
 Reference run_callback(const Callback& callback, PyObject* arguments) {
   ValueStore store;
   const tw_value given = value_from_python(*callback.function.arguments, arguments, store);
@@ -35,16 +59,8 @@ Reference run_callback(const Callback& callback, PyObject* arguments) {
   if (thread != nullptr) {
     PyEval_RestoreThread(thread);
   }
-  // Releases differ in what they make of a standard exception from a kernel, so torch is asked.
-  if (error != nullptr && callback.use == CallbackUse::kKernel && error->has_message &&
-      error->kind == TW_FOREIGN_ERROR) {
-    try {
-      throw_error(error);
-    } catch (...) {
-      throw_through_operator(std::current_exception());
-    }
-  } else if (error != nullptr) {
-    raise(error, true);
+  if (error != nullptr) {
+    raise_for(callback, error);
     return {};
   }
   return routed_object(result.root());

@@ -42,7 +42,6 @@ void serve_request(int32_t request, const tw_exchange& exchange) {
   if (request == TW_REQUEST_FUNCTION) {
     tw_value& name = given.items()[0];
     name = store.kept(text_value(demangle(std::string(text_of(name)).c_str())));
-    call_embedded("route.hide_from_dynamo", "O", embedded("autograd.backward").get());
   }
   const PythonCall call(kAsUsual, kRequests[request], given.items());
   const tw_value result = value_from_python(*exchange.result, call.result(), store);

@@ -127,6 +127,11 @@ bool all_suit_stable_stack(const tw_type& type, bool is_result) {
   return type.tag == TW_TUPLE ? std::ranges::all_of(items_of(type), suits) : suits(&type);
 }
 
+bool may_save_for_backward(std::string_view dispatch_key) {
+  return dispatch_key.empty() || dispatch_key.starts_with("Auto") ||
+         dispatch_key.starts_with("CompositeImplicit");
+}
+
 }  // namespace
 
 void run_method(Kernel& method, Stack& stack) {
@@ -143,6 +148,11 @@ bool add_kernel(Kernel& kernel, const tw_library_definition& block, const char* 
   if (boxed_call_layout.holds() && can_box(kernel.function)) {
     register_boxed_kernel(block, dispatch_key, kernel.name, kernel, run_boxed);
     return true;
+  }
+  // Only a boxed call can carry Python's own exception through torch, and checkpointing stops its
+  // second pass with one.
+  if (!boxed_call_layout.holds() && may_save_for_backward(dispatch_key)) {
+    return false;
   }
   if (!all_suit_stable_stack(*kernel.function.arguments, false) ||
       !all_suit_stable_stack(*kernel.function.result, true)) {
