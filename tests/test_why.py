@@ -51,6 +51,8 @@ CUDA_TORCH = {
         ("undefined symbol: THPVariableClass", "import-order", ["`import torch` before"]),
         ("undefined symbol: curandCreateGenerator", "underlinked", ["-lcurand"]),
         ("undefined symbol: _Z6launchPf", "underlinked", ["launch(float*)", "source file"]),
+        ("undefined symbol: _Z4loadRKSs", "string-abi", ["load(std::string const&)", "CXX11_ABI=0"]),
+        ("undefined symbol: _ZNKSt10filesystem4path12has_filenameEv", "glibcxx", ["-lstdc++fs"]),
         ("undefined symbol: _PyThreadState_UncheckedGet", "python", ["another Python"]),
         ("undefined symbol: cudaLibraryLoadData, version libcudart.so.12", "cuda-minor", ["newer CUDA"]),
         ("libc10.so: cannot open shared object file: No such file", "import-order", ["`import torch`"]),

@@ -155,6 +155,13 @@ Finding explain_missing_version(const std::string& version, const Binary* librar
 }
 
 Finding explain_unlinked_symbol(const std::string& symbol, const History& history) {
+  if (starts_with_any(symbol, {"_ZNSt10filesystem", "_ZNKSt10filesystem"})) {
+    return {Level::kFault, "glibcxx",
+            readable(symbol) +
+                " is in libstdc++ from GCC 9 on, and before that in a library of its own",
+            "with GCC 8, link with -lstdc++fs or use a newer compiler; otherwise update the "
+            "libstdc++ that the process loads"};
+  }
   if (const std::string version = history.standard_version(symbol); !version.empty()) {
     Finding finding = explain_missing_version(version, nullptr, nullptr);
     finding.evidence.push_back("it is for " + readable(symbol) +
@@ -179,6 +186,14 @@ Finding explain_unlinked_symbol(const std::string& symbol, const History& histor
   if (needs_device_link(symbol)) {
     return {Level::kFault, "device-link",
             symbol + " comes from nvcc's device link, and there was none", kDeviceLinkAdvice};
+  }
+  if (string_abi_of(symbol) == kOldStrings) {
+    return {Level::kFault, "string-abi",
+            "no library that the binary links defines " + readable(symbol) +
+                ", which is not torch's. The binary has the pre-cxx11 string ABI, and most "
+                "libraries have the other",
+            "rebuild it against a torch for which torch.compiled_with_cxx11_abi() is true, or "
+            "build that library with -D_GLIBCXX_USE_CXX11_ABI=0; check too that it is linked"};
   }
   const std::string library = usual_library(symbol);
   return {Level::kFault, "underlinked",
