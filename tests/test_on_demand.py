@@ -143,6 +143,18 @@ def test_a_build_compiles_no_kernel():
     assert 'k.cu(5): error: static assertion failed with "unlucky"' in broken
 
 
+@pytest.mark.parametrize(
+    "header", ["c10/util/complex.h", pytest.param("torch/extension.h", marks=pytest.mark.slow)]
+)
+def test_torchs_own_headers_are_shortened_too(header):
+    with logged() as messages:
+        built = build(f"#include <{header}>\n{KERNELS}", headers="full")
+    assert not [message for message in messages if "compiled again" in message]
+    done = run_cli("warm", built, "--arch", "8.0", "--verbose")
+    assert "5 kernels compiled" in done.stdout
+    assert "compiled again" not in done.stderr
+
+
 def test_each_kernel_is_compiled_once_from_what_the_binary_holds(binary):
     assert use(binary, ONE, ONE, PLAIN) == ["ready"] * 3
     assert compiled_code() == ["plain in k.cu", "put in k.cu"]

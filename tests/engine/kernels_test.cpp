@@ -46,6 +46,16 @@ TEST(Shortened, KeepsWhatActsWithoutBeingNamedOrIsNotUnderstood) {
   }
 }
 
+TEST(Shortened, KeepsALiteralOperatorWithWhateverNamesIt) {
+  const std::string header =
+      "namespace a { constexpr int operator\"\"_if(long double) { return 7; } }\n"
+      "namespace b { using a::operator\"\"_if; }";
+  EXPECT_THAT(what_is_left(header, "using namespace b;"), Not(HasSubstr("_if")));
+  for (const char* use : {"using namespace b; int x = 1.0_if;", "int x = b::operator\"\"_if(1);"}) {
+    EXPECT_THAT(what_is_left(header, use), AllOf(HasSubstr("return 7"), HasSubstr("using a::")));
+  }
+}
+
 TEST(Shortened, KeepsASpecializationOnlyWithItsClass) {
   const std::string header =
       "struct Rare; typedef int Common; template <class T> struct Hash;\n"

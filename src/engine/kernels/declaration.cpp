@@ -232,7 +232,9 @@ class DeclarationReader {
     const bool has_name = tokens_[start] == "using" && !is_one_of(rest[0], {"namespace", "enum"});
     if (has_name && rest.has("=") && rest.is_name(0) && rest[1] != "::") {
       found_.names = {rest[0]};
-    } else if (has_name && !rest.has("operator") && !rest.has(",")) {
+    } else if (has_name && !rest.has(",") && rest.has("\"\"")) {
+      found_.names = {"\"\""};
+    } else if (has_name && !rest.has(",") && !rest.has("operator")) {
       found_.names = {rest[rest.size() - 1]};
     }
     found_.kind = found_.names.empty() ? Kind::kDirective : Kind::kAlias;

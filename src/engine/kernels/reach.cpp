@@ -120,7 +120,7 @@ class Reach::Search {
     for (size_t i = 0; i < tokens.size(); ++i) {
       const std::string_view word = tokens[i];
       if (!is_identifier(word)) {
-        if (word.size() > 1 && tokens[i - 1] != "operator" && has_literal_suffix(tokens, i)) {
+        if (word.size() > 1 && has_literal_suffix(tokens, i)) {
           add_name("\"\"");
         }
         continue;
