@@ -3,6 +3,7 @@
 import math
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -108,7 +109,12 @@ def test_on_demand_and_then_without_a_compiler(on_demand, tmp_path):
     ids=["full", "flags"],
 )
 def test_other_builds_on_demand(tmp_path, options):
-    assert_all_run(build(tmp_path, "on-demand", **options))
+    binary = build(tmp_path, "on-demand", **options)
+    # With torch's headers, one first use after another would take many minutes.
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+        codes = [in_process(binary, f"print(call({name!r}))") for name in usable()]
+        assert [int(each) for each in threads.map(run_python, codes)] == list(usable().values())
+    assert_all_run(binary)
 
 
 def test_on_demand_with_its_own_runtime(on_demand, tmp_path):
