@@ -85,6 +85,15 @@ def test_source_that_names_torchs_version_is_tied_to_it(monkeypatch):
         torchwick.load_library(tied)
 
 
+def test_python_objects_are_arguments_under_the_undefined_behaviour_sanitizer():
+    flags = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error", "-fno-sanitize=vptr"]
+    source = "py::object same(py::object x) { return x; }"
+    module = torchwick.load_inline(
+        "sanitized", source, functions="same", extra_cflags=flags, headers="lean"
+    )
+    assert module.same(source) is source
+
+
 def test_what_is_not_a_whole_torchwick_binary_is_refused(binary):
     Path("short.so").write_bytes(binary.read_bytes()[:5000])
     for path, message in (

@@ -288,7 +288,7 @@ struct Converting {
     return Converting<U>::load;
   }
   template <class U>
-  static constexpr decltype(tw_converter::load) loader(long) {
+  static constexpr std::nullptr_t loader(long) {
     return nullptr;
   }
 
@@ -301,7 +301,9 @@ struct Converting {
                                    1, items};
 
   static T read(const tw_value& value) {
-    static_assert(converter.load != nullptr, "this type cannot be an argument");
+    // With -fsanitize=undefined, gcc cannot compare a function's address in a constant.
+    static_assert(!std::is_null_pointer_v<decltype(loader<T>(0))>,
+                  "this type cannot be an argument");
     auto* holder = static_cast<tw_holder*>(const_cast<void*>(value.p));
     return pybind11::detail::cast_op<T>(std::move(static_cast<Loaded*>(holder)->held));
   }
