@@ -168,7 +168,7 @@ def test_an_alert_follows_the_setting_for_determinism(modules, only_warns):
     assert HAS_NO_LOG or results[0] == results[1]
 
 
-@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="ASan aborts in place of a bad_alloc")
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan throws no bad_alloc")
 def test_exceptions_from_torch_have_their_own_classes(modules):
     classes = [module.class_of(which) for which in range(5) for module in modules]
     # Through Python, a standard exception has lost its class.
